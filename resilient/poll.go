@@ -1,0 +1,176 @@
+package resilient
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+)
+
+// NoTimeout, as [PollPolicy.Timeout], leaves it to the context to end a wait.
+const NoTimeout time.Duration = -1
+
+// PollPolicy paces a wait, and states what the caller knows about the API's
+// timing. A zero field means its default.
+type PollPolicy struct {
+	// Interval is the first pause after an unsatisfying read. Pauses are
+	// jittered and grow by half, up to MaxInterval. Defaults 200ms and 5s.
+	Interval, MaxInterval time.Duration
+	// Timeout bounds the wait. Default 2m.
+	Timeout time.Duration
+	// Confirmations is how many reads in a row must satisfy. They follow each
+	// other with no pause. Default 2.
+	Confirmations int
+
+	// MaxStaleness states that every write is visible to all reads this long
+	// after it took effect. A read that decides something then first waits that
+	// long, and is certain. Default: unknown, so agreeing reads must do.
+	MaxStaleness time.Duration
+	// MaxWriteDelay states that a write which has not taken effect this long
+	// after it failed never will. A create of unknown outcome is then sent
+	// again after that time plus MaxStaleness. Default: unknown, so it never is.
+	MaxWriteDelay time.Duration
+}
+
+// Validate refuses negative fields, other than [NoTimeout], and an Interval above MaxInterval.
+func (p PollPolicy) Validate() error {
+	switch {
+	case p.Interval < 0, p.MaxInterval < 0, p.Timeout < NoTimeout, p.Confirmations < 0, p.MaxStaleness < 0, p.MaxWriteDelay < 0:
+		return &ValidationError{"PollPolicy", "no field may be negative"}
+	case p.MaxInterval > 0 && p.Interval > p.MaxInterval:
+		return &ValidationError{"PollPolicy", "Interval is above MaxInterval"}
+	}
+	return nil
+}
+
+// WithDefaults returns p with each zero field set to its default.
+func (p PollPolicy) WithDefaults() PollPolicy {
+	p.MaxInterval = cmp.Or(p.MaxInterval, max(5*time.Second, p.Interval))
+	p.Interval = cmp.Or(p.Interval, min(200*time.Millisecond, p.MaxInterval))
+	p.Timeout = cmp.Or(p.Timeout, 2*time.Minute)
+	p.Confirmations = cmp.Or(p.Confirmations, 2)
+	return p
+}
+
+// ReadUntil reads until done holds for p.Confirmations reads in a row. A read
+// error resets that count and polling goes on, unless [IsPermanent] holds for
+// it. When time runs out it returns the last value read and a [*NotConvergedError].
+func ReadUntil[T any](ctx context.Context, p PollPolicy, read func(context.Context) (T, error), done func(T) bool) (T, error) {
+	return Poll(ctx, p, read, func(v T, err error) (bool, error) {
+		if IsPermanent(err) {
+			return false, err
+		}
+		return err == nil && done(v), nil
+	})
+}
+
+// Poll is the loop under [ReadUntil]. Its check sees errors too, so it can wait
+// for a deletion, and it ends the wait for good by returning an error of its
+// own. Poll returns the last value that was read without an error.
+func Poll[T any](ctx context.Context, p PollPolicy, read func(context.Context) (T, error), check func(T, error) (done bool, fail error)) (T, error) {
+	var last T
+	if err := p.Validate(); err != nil {
+		return last, err
+	}
+	p = p.WithDefaults()
+	start, bounded := time.Now(), ctx
+	if p.Timeout != NoTimeout {
+		var cancel context.CancelFunc
+		bounded, cancel = context.WithTimeout(ctx, p.Timeout)
+		defer cancel()
+	}
+	pace := backoff.NewExponentialBackOff(backoff.WithInitialInterval(p.Interval), backoff.WithMaxInterval(p.MaxInterval),
+		backoff.WithRandomizationFactor(0.2), backoff.WithMaxElapsedTime(0))
+
+	var (
+		gaveUp NotConvergedError
+		seen   bool
+		streak int
+	)
+	for bounded.Err() == nil {
+		v, err := read(bounded)
+		gaveUp.Reads++
+		if err != nil && bounded.Err() != nil {
+			if cause := realCause(err); cause != nil {
+				gaveUp.Err = cause
+			}
+			break
+		}
+		if gaveUp.Err = err; err == nil {
+			last, seen = v, true
+		}
+		done, fail := check(v, err)
+		if fail != nil {
+			return last, fail
+		}
+		if done {
+			if streak++; streak >= p.Confirmations {
+				return last, nil
+			}
+			continue
+		}
+		streak = 0
+		asked := pauseAskedBy(err)
+		if deadline, ok := bounded.Deadline(); asked > 0 && outlasts(asked, deadline, ok) {
+			break
+		}
+		sleep(bounded, max(min(pace.NextBackOff(), p.MaxInterval), asked))
+	}
+	if ctx.Err() != nil {
+		gaveUp.Context = contextError(ctx)
+	}
+	if gaveUp.Elapsed = time.Since(start); seen {
+		gaveUp.LastSeen = describe(last)
+	}
+	return last, &gaveUp
+}
+
+// realCause strips the context's error from a read that the context cut short.
+func realCause(err error) error {
+	if api, ok := errors.AsType[*APIError](err); ok {
+		return api
+	}
+	if network, ok := errors.AsType[*redactedError](err); ok {
+		err = network
+	}
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return nil
+	}
+	return err
+}
+
+func pauseAskedBy(err error) time.Duration {
+	if pause, ok := errors.AsType[pauseError](err); ok {
+		return time.Duration(pause)
+	}
+	if api, ok := errors.AsType[*APIError](err); ok {
+		return api.RetryAfter
+	}
+	return 0
+}
+
+// describe prints scalars and Stringers only: the fields of a struct may be secret.
+func describe(v any) string {
+	_, stringer := v.(fmt.Stringer)
+	if kind := reflect.ValueOf(v).Kind(); stringer || kind == reflect.String || reflect.Bool <= kind && kind <= reflect.Float64 {
+		return printable(fmt.Sprint(v), nil)
+	}
+	return ""
+}
+
+// sleep waits for d, or until ctx ends.
+func sleep(ctx context.Context, d time.Duration) {
+	if d <= 0 {
+		return
+	}
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-ctx.Done():
+	}
+}
