@@ -1,0 +1,53 @@
+package steady
+
+import (
+	"errors"
+
+	"github.com/steady-sdk/steady/resilient"
+)
+
+// Classes of failure, for [errors.Is]. They are those of package resilient, so
+// one check serves every client of this module.
+var (
+	// ErrNotFound means that the subject of the call is gone. From a workflow
+	// it is never about something else that the call mentions, such as a VLAN.
+	ErrNotFound = resilient.ErrNotFound
+	// ErrRateLimited means that the server asked for more patience than the call had.
+	ErrRateLimited = resilient.ErrRateLimited
+	// ErrOutcomeUnknown means that a write may or may not have taken effect.
+	ErrOutcomeUnknown = resilient.ErrOutcomeUnknown
+	// ErrNotConverged means that the wanted state was not read back in time.
+	ErrNotConverged = resilient.ErrNotConverged
+	// ErrConflict means that another writer is in the way.
+	ErrConflict = resilient.ErrConflict
+	// ErrInvalid means that the call was refused before any write.
+	ErrInvalid = resilient.ErrInvalid
+	// ErrBadReply means that the server's answer was unusable.
+	ErrBadReply = resilient.ErrBadReply
+)
+
+// Failures of the Metal API, for [errors.Is].
+var (
+	// ErrProvisionFailed means that a device failed or vanished while it was being waited for.
+	ErrProvisionFailed = errors.New("provisioning failed")
+	// ErrNoCapacity means that a create was refused because the metro has no such server.
+	ErrNoCapacity = errors.New("no capacity")
+	// ErrBatchFailed means that the API accepted a VLAN batch and then failed it.
+	ErrBatchFailed = errors.New("VLAN batch failed")
+	// ErrSkipped is the result of a device that [DeviceService.ConvertFleet] did not start on.
+	ErrSkipped = errors.New("skipped")
+)
+
+// Details of a failure. Use a pointer to each with [errors.As].
+type (
+	// APIError is a reply whose status is not 2xx.
+	APIError = resilient.APIError
+	// ValidationError names the input that was refused.
+	ValidationError = resilient.ValidationError
+	// NotConvergedError says what a wait wanted and what it saw last.
+	NotConvergedError = resilient.NotConvergedError
+	// OutcomeUnknownError holds the key that settles a create later.
+	OutcomeUnknownError = resilient.OutcomeUnknownError
+	// DuplicateError lists the objects that share one create key.
+	DuplicateError = resilient.DuplicateError
+)
