@@ -25,6 +25,7 @@ type Options struct {
 	Cache     *Cache
 	Lag       Lag
 	RateLimit RateLimit
+	Metal     MetalOptions
 	// Now is the simulator's clock. Default time.Now.
 	Now func() time.Time
 	// MaxLog is how many of the latest requests [Server.Requests] keeps. Default 100,000.
