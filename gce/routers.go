@@ -1,0 +1,149 @@
+package gce
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/steady-sdk/steady/internal/readback"
+	"github.com/steady-sdk/steady/internal/rest"
+	"github.com/steady-sdk/steady/resilient"
+)
+
+// RouterRef names a Cloud Router. Writers take turns by these three strings,
+// so spell each router one way: by project id and name, not by number.
+type RouterRef struct{ Project, Region, Name string }
+
+// String returns projects/PROJECT/regions/REGION/routers/NAME.
+func (r RouterRef) String() string { return strings.Join(r.path(), "/") }
+
+// PeerID returns the import id of a peer on this router. See [ParsePeerID].
+func (r RouterRef) PeerID(peer string) string { return r.String() + "/" + peer }
+
+func (r RouterRef) location() []string { return []string{"projects", r.Project, "regions", r.Region} }
+
+func (r RouterRef) path() []string { return append(r.location(), "routers", r.Name) }
+
+func (r RouterRef) validate() error {
+	return cmp.Or(checkProject(r.Project), checkName("region", r.Region), checkName("router", r.Name))
+}
+
+// ParsePeerID splits an import id of the form
+// projects/PROJECT/regions/REGION/routers/ROUTER/PEER or PROJECT/REGION/ROUTER/PEER.
+func ParsePeerID(id string) (router RouterRef, peer string, err error) {
+	switch p := strings.Split(relativeLink(id), "/"); {
+	case len(p) == 7 && p[0] == "projects" && p[2] == "regions" && p[4] == "routers":
+		router, peer = RouterRef{p[1], p[3], p[5]}, p[6]
+	case len(p) == 4:
+		router, peer = RouterRef{p[0], p[1], p[2]}, p[3]
+	default:
+		return RouterRef{}, "", rest.Invalid("peer id", "%.200q is not projects/PROJECT/regions/REGION/routers/ROUTER/PEER", id)
+	}
+	return router, peer, cmp.Or(router.validate(), checkName("name", peer))
+}
+
+// Router is the part of a Cloud Router that concerns its peers.
+type Router struct {
+	Name  string    `json:"name"`
+	BGP   RouterBGP `json:"bgp"`
+	Peers []Peer    `json:"bgpPeers,omitempty"`
+}
+
+// RouterBGP holds the settings that peers inherit.
+type RouterBGP struct {
+	ASN                uint32        `json:"asn,omitempty"`
+	AdvertiseMode      AdvertiseMode `json:"advertiseMode,omitempty"`
+	AdvertisedGroups   []string      `json:"advertisedGroups,omitempty"`
+	AdvertisedIPRanges []IPRange     `json:"advertisedIpRanges,omitempty"`
+}
+
+// Advertisement is what a peer is actually told.
+type Advertisement struct {
+	Groups []string
+	Ranges []IPRange
+}
+
+// Advertisement returns what the router advertises to p: the peer's own lists
+// in CUSTOM mode, with no merging, and otherwise the router's.
+func (r *Router) Advertisement(p Peer) Advertisement {
+	switch {
+	case p.AdvertiseMode == AdvertiseCustom:
+		return Advertisement{slices.Clone(p.AdvertisedGroups), slices.Clone(p.AdvertisedIPRanges)}
+	case r.BGP.AdvertiseMode == AdvertiseCustom:
+		return Advertisement{slices.Clone(r.BGP.AdvertisedGroups), slices.Clone(r.BGP.AdvertisedIPRanges)}
+	default:
+		return Advertisement{Groups: []string{AllSubnets}}
+	}
+}
+
+// RouterService reads routers.
+type RouterService struct {
+	api       *api
+	histories sync.Map // RouterRef to *routerHistory, for the routers that this client wrote to
+}
+
+// Get reads a router consistently.
+func (s *RouterService) Get(ctx context.Context, ref RouterRef) (*Router, error) {
+	if err := ref.validate(); err != nil {
+		return nil, err
+	}
+	got, _, err := s.observe(ctx, ref, s.api.Poll, "")
+	if err != nil {
+		return nil, err
+	}
+	return &got.value, nil
+}
+
+func (s *RouterService) reader(ref RouterRef) func(context.Context) (*routerState, error) {
+	return readback.Reader[routerState](s.api.Client, ref.path())
+}
+
+// staleReads is how often a peer list that this client has overwritten must
+// come back in a row before it counts as someone's undoing and not as a stale read.
+const staleReads = 12
+
+var errStale = errors.New("the router still shows peers from before an earlier write")
+
+// observe reads the router until reads agree. If peer is not empty, a router
+// without it is not found. If the peers have gone back to an earlier state for
+// good, undone is the state that this client had last confirmed.
+func (s *RouterService) observe(ctx context.Context, ref RouterRef, p resilient.PollPolicy, peer string) (got, undone *routerState, err error) {
+	history := &routerHistory{}
+	if h, ok := s.histories.Load(ref); ok {
+		history, _ = h.(*routerHistory)
+	}
+	// A stale read is no failure, and must not count against the API as one.
+	even := p
+	even.MaxInterval = p.Interval
+	current := func(ctx context.Context) (*routerState, error) {
+		stale := 0
+		return readback.Retry(ctx, even, func(ctx context.Context) (*routerState, error) {
+			got, err := s.reader(ref)(ctx)
+			if err != nil || !history.isPast(got) {
+				return got, err
+			}
+			if stale++; stale < staleReads {
+				return nil, errStale
+			}
+			if undone, err = history.forget(); err != nil {
+				return nil, err
+			}
+			return got, nil
+		}, func(err error) bool { return errors.Is(err, errStale) })
+	}
+	got, err = resilient.ReadConsistent(ctx, p, func(ctx context.Context) (*routerState, error) {
+		got, err := current(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if peer != "" && got.index(peer) < 0 {
+			return nil, fmt.Errorf("peer %s: %w", ref.PeerID(peer), resilient.ErrNotFound)
+		}
+		return got, nil
+	}, func(a, b *routerState) bool { return a.peersWithout("") == b.peersWithout("") })
+	return got, undone, err
+}
