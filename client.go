@@ -19,7 +19,10 @@ type Response = rest.Response
 // Client has one service for each API area. It is safe for concurrent use, and
 // should be shared: its callers pool connections and pace each other.
 type Client struct {
-	Firewall *FirewallService
+	Devices  *DeviceService   // Metal
+	Ports    *PortService     // Metal
+	VLANs    *VLANService     // Metal
+	Firewall *FirewallService // IONOS
 
 	backends []*rest.Client
 }
@@ -28,6 +31,7 @@ type Client struct {
 type Option func(*config) error
 
 type config struct {
+	metal metalConfig
 	ionos ionosConfig
 
 	httpClient *http.Client
@@ -59,7 +63,7 @@ func (c *config) connect(baseURL string, authorize rest.Authorizer) (*rest.Clien
 // NewClient checks its options and makes no request. The services of a back end
 // that was not configured return an error that names the missing option.
 func NewClient(opts ...Option) (*Client, error) {
-	cfg := &config{}
+	cfg := &config{metal: defaultMetalConfig()}
 	for _, opt := range opts {
 		if opt == nil {
 			continue
@@ -71,11 +75,18 @@ func NewClient(opts ...Option) (*Client, error) {
 	if err := errors.Join(cfg.retry.Validate(), cfg.poll.Validate()); err != nil {
 		return nil, err
 	}
+	metal, err := newMetalAPI(cfg)
+	if err != nil {
+		return nil, err
+	}
 	firewall, err := newFirewallService(cfg)
 	if err != nil {
 		return nil, err
 	}
-	return &Client{Firewall: firewall, backends: cfg.backends}, nil
+	return &Client{
+		Devices: &DeviceService{metal}, Ports: &PortService{metal}, VLANs: &VLANService{metal},
+		Firewall: firewall, backends: cfg.backends,
+	}, nil
 }
 
 // Close closes the client's idle connections, unless they belong to

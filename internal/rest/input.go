@@ -64,12 +64,16 @@ func Query(options any) (url.Values, error) {
 	return q, nil
 }
 
-// Printable returns s as it is if a terminal can show it safely, and quoted if
-// not. Beyond 500 bytes it is cut.
+// Printable is [Escape] for a server's text, which it cuts at 500 bytes.
 func Printable(s string) string {
 	if len(s) > 500 {
 		s = strings.ToValidUTF8(s[:500], "") + "..."
 	}
+	return Escape(s)
+}
+
+// Escape returns s as it is if a terminal can show it safely, and quoted if not.
+func Escape(s string) string {
 	if !utf8.ValidString(s) || strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsPrint(r) }) {
 		return strconv.Quote(s)
 	}

@@ -1,0 +1,27 @@
+// Package steady is a client for infrastructure APIs that answer from stale
+// caches, lose replies and fill in fields on their own.
+//
+// [Client.Devices], [Client.Ports] and [Client.VLANs] speak the Packet / Equinix
+// Metal v1 API, and [Client.Firewall] speaks IONOS Cloud API v6. Equinix Metal
+// closed on 2026-06-30, and nothing here has run against a live cloud: package
+// sim simulates both.
+//
+// # The promise
+//
+// A workflow, such as [DeviceService.ConvertNetworkType], returns nil only after
+// it has read the wanted state back. A write that may have taken effect is never
+// blindly repeated, and running a failed call again finishes it. Beside an error
+// comes whatever is known: the created object, or the steps done. This assumes
+// one writer per device, and staleness that ends or can be bypassed;
+// docs/guarantees.md says what happens otherwise.
+//
+// Plain calls return (value, *Response, error), and workflows (value, error).
+// Options may always be nil. Match errors with [errors.Is], as in [ErrNotFound],
+// and reach their details with [errors.As], as in [APIError].
+//
+// # Retries
+//
+// GET, PUT and DELETE are retried after network errors and 5xx replies. A POST
+// is retried only if it provably took no effect: after a 429, or if no
+// connection was made. See [resilient.NewTransport].
+package steady

@@ -1,0 +1,343 @@
+package steady
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/steady-sdk/steady/drift"
+	"github.com/steady-sdk/steady/internal/rest"
+)
+
+const (
+	// extraScrutiny is how many more looks it takes to end a call with no write:
+	// there and straight back looks finished on a stale read.
+	extraScrutiny = 2
+	// maxRounds bounds the plans of one call, whatever else goes on.
+	maxRounds = 30
+	// maxVLANChecks is how many VLANs are looked up at once.
+	maxVLANChecks = 8
+)
+
+// run takes one device to a goal: observe, plan, act, and observe again until the plan is empty.
+type run struct {
+	observer
+	goal    goal
+	options ConvertOptions
+	result  Conversion
+	ledger  ledger
+	tries   map[string]*stepTries
+	// first is the first observation, which fixes what may be dropped.
+	first *layout
+}
+
+type stepTries struct{ sent, refused, echoed int }
+
+// attempt is the last write of a round.
+type attempt struct {
+	step          Step
+	before, after *layout
+	at            time.Time
+	err           error
+	echoed        bool // the API said that it was done
+	undone        bool // a later step of the plan reverses it
+}
+
+func (m *metalAPI) reconfigure(ctx context.Context, id string, g goal, o *ConvertOptions) (*Conversion, error) {
+	r := &run{observer: observer{m: m, id: id}, goal: g, options: *cmp.Or(o, &ConvertOptions{}), tries: map[string]*stepTries{}}
+	r.result.Device = &Device{ID: id}
+	if c, ok := g.(*convertGoal); ok {
+		r.checkAddresses = !c.to.layer3() && !c.releaseIPs
+	}
+	if err := r.locked(ctx); err != nil {
+		r.result.Steps = slices.DeleteFunc(r.result.Steps, func(s Step) bool { return slices.ContainsFunc(r.result.Remaining, s.same) })
+		return &r.result, fmt.Errorf("device %s: %w", rest.Printable(id), err)
+	}
+	return &r.result, nil
+}
+
+func (r *run) locked(ctx context.Context) error {
+	unlock, err := r.m.lock(ctx, "device", r.id)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if err := r.start(ctx); err != nil {
+		return err
+	}
+	r.result.Device = r.last
+	unlockPorts, err := r.m.lockPortsOf(ctx, r.last)
+	if err != nil {
+		return err
+	}
+	defer unlockPorts()
+	return r.converge(ctx)
+}
+
+// looks is how many looks in a row make a view believable. Each reads two
+// routes, so unless the caller asks for more, one is enough.
+func (r *run) looks() int { return max(r.m.given.Confirmations, 1) }
+
+func (r *run) converge(ctx context.Context) error {
+	v, err := r.settle(ctx, "the device and its ports to agree", func(v *view) (bool, error) {
+		if steps, err := r.goal.plan(v.device); err == nil && len(steps) > 0 {
+			return v.confirmed(r.looks())
+		}
+		if v.overruled && !v.lasted.spent(longPatience, r.m.poll) {
+			return false, nil
+		}
+		return v.confirmed(r.looks() + extraScrutiny)
+	})
+	if err != nil {
+		return err
+	}
+	r.result.Device, r.first = v.device, v.layout
+	if r.result.Remaining, err = r.goal.plan(v.device); err != nil {
+		return err
+	}
+	if err := r.checkVLANs(ctx, v); err != nil || r.options.DryRun {
+		return err
+	}
+	for round := 0; len(r.result.Remaining) > 0; round++ {
+		if round == maxRounds {
+			return fmt.Errorf("%w: the ports are still changing after %d plans; last seen %s", ErrConflict, round, rest.Escape(v.key))
+		}
+		last := r.act(ctx, v.layout)
+		if v, err = r.await(ctx, last); err != nil {
+			return err
+		}
+		if err := r.replan(v, last); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkVLANs makes sure that the plan will not fail at its end for a VLAN that cannot be assigned.
+func (r *run) checkVLANs(ctx context.Context, v *view) error {
+	var ids []string
+	for _, s := range r.result.Remaining {
+		ids = append(ids, s.Assign...)
+	}
+	var checks errgroup.Group
+	checks.SetLimit(maxVLANChecks)
+	for _, id := range sortedSet(ids) {
+		if slices.ContainsFunc(v.layout.ports, func(p portState) bool { return slices.Contains(p.vlans, id) }) {
+			continue
+		}
+		checks.Go(func() error {
+			vlan, err := readAny(ctx, r.m, id, r.m.freshVLAN(id, nil))
+			switch metro, project := v.device.Metro.Code, v.device.Project.ID; {
+			case errors.Is(err, ErrNotFound):
+				return fmt.Errorf("%w: %w", rest.Invalid("VLANs", "no VLAN has the id %q", id), rest.Incidental(err))
+			case err != nil:
+				return err
+			case metro != "" && vlan.Metro != "" && !strings.EqualFold(metro, vlan.Metro):
+				return rest.Invalid("VLANs", "VLAN %s is in metro %q, and the device in %q", id, vlan.Metro, metro)
+			case project != "" && vlan.Project.ID != "" && !strings.EqualFold(project, vlan.Project.ID):
+				return rest.Invalid("VLANs", "VLAN %s belongs to another project than the device", id)
+			}
+			return nil
+		})
+	}
+	return checks.Wait()
+}
+
+// act sends steps for as long as each reply is as planned.
+func (r *run) act(ctx context.Context, now *layout) attempt {
+	for {
+		step, later := r.result.Remaining[0], r.result.Remaining[1:]
+		a := attempt{step: step, before: now, after: step.applyTo(now)}
+		end := a.after
+		for _, s := range later {
+			end = s.applyTo(end)
+		}
+		a.undone = !a.shownIn(end)
+
+		r.m.log.DebugContext(ctx, "sending step", "device", r.id, "step", step.String())
+		reply, err := step.send(ctx, r.m)
+		a.at, a.err, a.echoed = time.Now(), err, err == nil && (reply == nil || step.shownBy(reply, a.after))
+		r.ledger.sent(a)
+		tries := r.triesOf(step)
+		tries.sent++
+		changesLayer := step.Kind == StepToLayer2 || step.Kind == StepToLayer3
+		if changesLayer {
+			r.layer3, r.toldLayer2 = drift.Optional[bool]{}, step.Kind == StepToLayer2 && err == nil
+		}
+		switch {
+		case errors.Is(err, ErrOutcomeUnknown):
+			r.result.InDoubt, r.result.Remaining = &step, later
+			return a
+		case refused(err):
+			tries.refused++
+		}
+		if !a.echoed {
+			return a
+		}
+		tries.echoed++
+		r.done(step)
+		now, r.result.Remaining = a.after, later
+		// A bond stops showing its layer once it is broken up, so the layer is read back first.
+		_, broken := now.members(now.primary().name)
+		if len(later) == 0 || changesLayer && len(broken) == 0 && later[0].Kind == StepDisbond {
+			return a
+		}
+	}
+}
+
+func (r *run) triesOf(s Step) *stepTries {
+	if r.tries[s.identity()] == nil {
+		r.tries[s.identity()] = &stepTries{}
+	}
+	return r.tries[s.identity()]
+}
+
+func (r *run) done(s Step) {
+	if slices.ContainsFunc(r.result.Steps, s.same) {
+		return
+	}
+	if r.result.Steps = append(r.result.Steps, s); r.options.OnStep != nil {
+		r.options.OnStep(s)
+	}
+}
+
+// await looks until the device shows the goal, or a state that it is safe to plan from.
+func (r *run) await(ctx context.Context, a attempt) (*view, error) {
+	inDoubt := errors.Is(a.err, ErrOutcomeUnknown)
+	if a.err != nil && (ctx.Err() != nil || !inDoubt && !refused(a.err) && !errors.Is(a.err, ErrNotFound)) {
+		return nil, a.failure(ctx.Err())
+	}
+	v, err := r.settle(ctx, r.goal.String(), func(v *view) (bool, error) {
+		r.result.Device = v.device
+		steps, err := r.goal.plan(v.device)
+		if err == nil && len(steps) == 0 {
+			if v.layout != nil {
+				r.ledger.saw(v.layout)
+			}
+			return v.confirmed(r.looks())
+		}
+		if !r.current(v, a) {
+			return false, nil
+		}
+		return v.confirmed(r.looks())
+	})
+	if err == nil {
+		return v, nil
+	}
+	if v != nil && v.layout != nil && errors.Is(err, ErrNotConverged) {
+		if conflict := r.ledger.undone(v.layout); conflict != nil {
+			return nil, conflict
+		}
+		if !inDoubt {
+			r.result.Remaining, _ = r.goal.plan(v.device) // the wait's error says more than a refusal here would
+		}
+	}
+	if a.err != nil {
+		return nil, a.failure(err)
+	}
+	return nil, fmt.Errorf("after %q: %w", a.step.String(), err)
+}
+
+// current decides whether a view that is short of the goal is the present
+// state, or a stale read that must not cause a write.
+func (r *run) current(v *view, a attempt) bool {
+	p := r.m.poll
+	inDoubt := errors.Is(a.err, ErrOutcomeUnknown)
+	landed := v.layout != nil && a.shownIn(v.layout)
+	if inDoubt && !landed && v.began.Before(a.at.Add(p.MaxWriteDelay+p.MaxStaleness)) || v.began.Before(a.at.Add(p.MaxStaleness)) {
+		return false
+	}
+	switch certain := p.MaxStaleness > 0; {
+	case v.layout == nil:
+		return v.lasted.spent(briefPatience, p)
+	case v.key == a.after.String():
+		return true
+	case refused(a.err) && (certain || v.key == a.before.String()):
+		return v.lasted.spent(2*r.triesOf(a.step).refused, p) // gives a busy port time
+	case inDoubt && !landed && p.MaxWriteDelay == 0 && a.undone:
+		// If it lands after the step that reverses it, it spoils the result.
+		return v.lasted.spent(longPatience, p)
+	case inDoubt && !landed && p.MaxWriteDelay == 0 && v.key == a.before.String():
+		return v.lasted.spent(briefPatience, p)
+	case certain:
+		return true
+	case v.key == a.before.String() && !a.echoed:
+		return v.lasted.spent(briefPatience, p) // its reply, too, showed no effect
+	case r.ledger.passed(v.key):
+		// Only a refusal, or a read that saw us further on, speaks against staleness.
+		return (a.err != nil || r.ledger.undone(v.layout) != nil) && v.lasted.spent(longPatience, p)
+	}
+	return true // no write of ours accounts for it, so it is not an echo of the past
+}
+
+// replan books the round's outcome, and plans from the view.
+func (r *run) replan(v *view, a attempt) error {
+	r.result.Device = v.device
+	landed := v.layout != nil && a.shownIn(v.layout)
+	if landed {
+		r.done(a.step)
+	}
+	steps, err := r.goal.plan(v.device)
+	if v.layout != nil && (err != nil || len(steps) > 0) {
+		err = cmp.Or(r.ledger.undone(v.layout), err, r.checkScope(steps))
+		r.ledger.resume(v.layout)
+	}
+	if errors.Is(err, ErrInvalid) {
+		// Writes have been made, so this is no longer a refusal of the input.
+		err = fmt.Errorf("%w: the device changed during the call: %s", ErrConflict, err.Error())
+	}
+	doubt := r.result.InDoubt
+	if r.result.InDoubt, r.result.Remaining = nil, steps; err != nil || len(steps) == 0 {
+		return err
+	}
+
+	tries := r.triesOf(steps[0])
+	retry := a.err != nil && !landed
+	switch {
+	case retry && (errors.Is(a.err, ErrNotFound) || r.triesOf(a.step).refused >= maxRefusals):
+		return a.failure(nil)
+	case tries.sent < maxSends:
+		return nil
+	case retry:
+		if doubt != nil && doubt.same(steps[0]) {
+			r.result.InDoubt, r.result.Remaining = doubt, steps[1:]
+		}
+		return a.failure(nil)
+	case tries.echoed == tries.sent:
+		return fmt.Errorf("%w: %q was done %d times and does not hold: another writer undoes it, or the API ignores it; last seen %s",
+			ErrConflict, steps[0].String(), tries.sent, rest.Escape(v.key))
+	}
+	return fmt.Errorf("%w: %q was sent %d times with no effect; wanted %s; last seen %s",
+		ErrNotConverged, steps[0].String(), tries.sent, r.goal, rest.Escape(v.key))
+}
+
+// checkScope keeps a later plan from dropping a VLAN that was not there when the goal was fixed.
+func (r *run) checkScope(steps []Step) error {
+	for _, s := range steps {
+		first := r.first.port(s.Port)
+		if first == nil {
+			return fmt.Errorf("%w: port %q appeared during the call", ErrConflict, s.Port)
+		}
+		for _, id := range without(s.Unassign, first.vlans) {
+			if !r.ledger.wrote(s.Port, id) {
+				return fmt.Errorf("%w: another writer put VLAN %q on %q during the call", ErrConflict, id, s.Port)
+			}
+		}
+	}
+	return nil
+}
+
+// failure is the attempt's error, with whatever went wrong afterwards.
+func (a attempt) failure(then error) error {
+	err := fmt.Errorf("%s: %w", a.step, rest.Incidental(a.err))
+	if then != nil && !errors.Is(err, then) {
+		return fmt.Errorf("%w; then: %w", err, then)
+	}
+	return err
+}
