@@ -119,6 +119,7 @@ func (m *matcher) pair(i, j int) { m.partner[i], m.owner[j] = j, i }
 
 // pairEqual pairs as many equal elements as can be.
 func (m *matcher) pairEqual(ctx context.Context) ([]int, error) {
+	m.pairIdentical()
 	if err := m.pairGreedily(ctx); err != nil {
 		return nil, err
 	}
@@ -139,10 +140,28 @@ func (m *matcher) pairEqual(ctx context.Context) ([]int, error) {
 	return m.partner, nil
 }
 
-// pairGreedily gives each desired element the first free one that equals it.
+// pairIdentical needs no traits, so it also keeps lists without any linear.
+func (m *matcher) pairIdentical() {
+	free := map[string][]int{}
+	for j, v := range m.have {
+		key := fingerprint(v)
+		free[key] = append(free[key], j)
+	}
+	for i, v := range m.want {
+		if key := fingerprint(v); len(free[key]) > 0 {
+			m.pair(i, free[key][0])
+			free[key] = free[key][1:]
+		}
+	}
+}
+
+// pairGreedily gives each unpaired desired element the first free one that equals it.
 func (m *matcher) pairGreedily(ctx context.Context) error {
 	used := map[trait]int{} // how many leading holders are taken
 	for i := range m.want {
+		if m.partner[i] != unpaired {
+			continue
+		}
 		t := m.rarest(i)
 		holders := m.holders[t]
 		for used[t] < len(holders) && m.owner[holders[used[t]]] != unpaired {

@@ -114,6 +114,15 @@ func (h *routerHistory) wrote(before, after *routerState) {
 	h.latest, h.expires = after, time.Now().Add(historyLifetime)
 }
 
+// caughtUp takes r as the late read-back of the last write, if that had none.
+func (h *routerHistory) caughtUp(r *routerState) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.latest == nil && h.past != nil {
+		h.latest = r
+	}
+}
+
 // forget drops the history, and returns the last state that was confirmed. It
 // refuses while the last write has never shown: reads are then plainly behind.
 func (h *routerHistory) forget() (*routerState, error) {

@@ -123,8 +123,12 @@ func (s *RouterService) observe(ctx context.Context, ref RouterRef, p resilient.
 		stale := 0
 		return readback.Retry(ctx, even, func(ctx context.Context) (*routerState, error) {
 			got, err := s.reader(ref)(ctx)
-			if err != nil || !history.isPast(got) {
-				return got, err
+			if err != nil {
+				return nil, err
+			}
+			if !history.isPast(got) {
+				history.caughtUp(got)
+				return got, nil
 			}
 			if stale++; stale < staleReads {
 				return nil, errStale
