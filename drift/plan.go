@@ -1,7 +1,6 @@
 package drift
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -164,15 +163,7 @@ func (p Plan) Changed(path ...string) bool {
 
 // DecodeMerged stores Merged in the value that dst points to, as
 // json.Unmarshal would. It fails if Merged holds [Unknown].
-func (p Plan) DecodeMerged(dst any) error {
-	text, err := json.Marshal(p.Merged)
-	if err == nil {
-		dec := json.NewDecoder(strings.NewReader(string(text)))
-		dec.UseNumber()
-		err = dec.Decode(dst)
-	}
-	if err != nil {
-		return fmt.Errorf("drift: decode the merged document: %w", err)
-	}
-	return nil
-}
+func (p Plan) DecodeMerged(dst any) error { return decode(p.Merged, dst) }
+
+// DecodeState is [Plan.DecodeMerged] for State.
+func (p Plan) DecodeState(dst any) error { return decode(p.State, dst) }

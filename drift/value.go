@@ -76,17 +76,22 @@ func copyValue(v any, depth int) (any, error) {
 		}
 		return out, nil
 	}
-	text, err := json.Marshal(v)
-	if err != nil {
-		return nil, err
-	}
-	dec := json.NewDecoder(bytes.NewReader(text))
-	dec.UseNumber()
 	var decoded any
-	if err := dec.Decode(&decoded); err != nil {
+	if err := decode(v, &decoded); err != nil {
 		return nil, err
 	}
 	return copyValue(decoded, depth)
+}
+
+// decode stores v in dst by way of JSON, keeping numbers exact.
+func decode(v, dst any) error {
+	text, err := json.Marshal(v)
+	if err != nil {
+		return err
+	}
+	dec := json.NewDecoder(bytes.NewReader(text))
+	dec.UseNumber()
+	return dec.Decode(dst)
 }
 
 var numberSyntax = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d{1,9})?$`)

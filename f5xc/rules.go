@@ -43,6 +43,9 @@ func specRules(prefix, namespace string, status []string) []drift.Rule {
 	for _, name := range status {
 		rules = append(rules, drift.Rule{Path: name, Mode: drift.ReadOnly})
 	}
+	for _, name := range secretFields {
+		rules = append(rules, drift.Rule{Path: "**." + name, Sensitive: true})
+	}
 	for _, name := range userMaps {
 		rules = append(rules, drift.Rule{Path: "**." + name + ".*"})
 		if name != "default_subset" { // which is also a choice

@@ -82,6 +82,13 @@ func TestServerValuesStayWithTheirReference(t *testing.T) {
 		{"future":1,"simple_route":{"origin_pools":[{"pool":{"name":"a","tenant":"other","kind":"origin_pool"}}]}}]}`, string(merged))
 }
 
+func TestSecretsAreMasked(t *testing.T) {
+	plan, err := f5xc.LoadBalancerRules("shop").Diff(t.Context(),
+		[]byte(`{"https":{"tls_certificates":[{"private_key":{"clear_secret_info":{"url":"string:///c2VjcmV0"}}}]}}`), []byte(`{}`))
+	require.NoError(t, err)
+	assert.Equal(t, "update\n  "+`+ https: {"tls_certificates": [{"private_key": (sensitive)}]}`, plan.String())
+}
+
 func TestFillKindsRepairsOldState(t *testing.T) {
 	state := func(pool, certificate, site string) string {
 		return `{"name":"lb","future":1,"labels":{"name":"x","kind":""},"app_firewall":[],

@@ -8,6 +8,9 @@ import (
 // loadBalancerStatus are the fields of a load balancer's spec that only a GET has.
 var loadBalancerStatus = []string{"host_name", "dns_info", "state", "auto_cert_info", "cert_state", "internet_vip_info"}
 
+// secretFields hold a secret, or the place where one is kept.
+var secretFields = []string{"clear_secret_info", "blindfold_secret_info", "private_key"}
+
 // enumDefaults are the values that the server reports for an enum left unset.
 var enumDefaults = map[string]string{
 	"loadbalancer_algorithm": "ROUND_ROBIN",

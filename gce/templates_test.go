@@ -2,7 +2,6 @@ package gce_test
 
 import (
 	"fmt"
-	"reflect"
 	"sync"
 	"testing"
 	"time"
@@ -45,7 +44,7 @@ func TestReportImageShorthandIsNoReplacement(t *testing.T) {
 
 		boot := have.Properties.Disks[1].InitializeParams.SourceImage
 		assert.Equal(t, debian12, boot)
-		assert.False(t, reflect.DeepEqual(want.Properties.Disks[0].InitializeParams.SourceImage, boot), "a naive comparison replaces")
+		assert.NotEqual(t, want.Properties.Disks[0].InitializeParams.SourceImage, boot, "a naive comparison replaces")
 
 		w.sim.GCE.AddImage(sim.GCEImage{Project: "debian-cloud", Name: "debian-12-next", Family: "debian-12"})
 		rules := connect(t, w.sim).Templates.Rules(project)
@@ -54,6 +53,13 @@ func TestReportImageShorthandIsNoReplacement(t *testing.T) {
 		assert.Equal(t, drift.Replace, verdict(t, rules, template("web", "debian-12", "web-v1"), have), "an equal first disk hides nothing")
 		assert.Equal(t, drift.Replace, verdict(t, rules, template("web", "web", "debian-12"), have), "the other disk boots")
 		assert.Equal(t, drift.Replace, verdict(t, rules, template("web", "debian-12"), have))
+
+		plan, err := rules.Diff(t.Context(), want, have)
+		require.NoError(t, err)
+		var state gce.InstanceTemplate
+		require.NoError(t, plan.DecodeState(&state))
+		assert.Equal(t, have.ID, state.ID)
+		assert.Equal(t, want.Properties.Disks[0].InitializeParams, state.Properties.Disks[0].InitializeParams, "the caller's order and spelling")
 
 		_, err = rules.Diff(t.Context(), template("web", "debian-12", "missing"), have)
 		require.ErrorContains(t, err, "properties.disks.1.initializeParams.sourceImage")
