@@ -1,0 +1,144 @@
+package sim
+
+import (
+	"cmp"
+	"fmt"
+)
+
+// IONOSNIC names a NIC. It converts to steady.NICRef.
+type IONOSNIC struct{ DatacenterID, ServerID, NICID string }
+
+// IONOSGroup names a security group. It converts to steady.SecurityGroupRef.
+type IONOSGroup struct{ DatacenterID, GroupID string }
+
+func (a *IONOS) fillIDs(ids ...*string) {
+	for _, id := range ids {
+		if *id == "" {
+			*id = a.s.uuid()
+		}
+	}
+}
+
+// AddNIC seeds a NIC whose firewall is on, with its server and data center. It
+// keeps the ids that are given and makes up the others. Like [IONOS.AddRule],
+// it panics on a rule that the API would refuse.
+func (a *IONOS) AddNIC(nic IONOSNIC, rules ...IONOSRule) IONOSNIC {
+	defer a.s.lock()()
+	a.fillIDs(&nic.DatacenterID, &nic.ServerID, &nic.NICID)
+	datacenter := "/datacenters/" + nic.DatacenterID
+	server := datacenter + "/servers/" + nic.ServerID
+	a.parents[datacenter], a.parents[server] = true, true
+	properties := ionosNICKind.defaults(len(a.ordered))
+	properties["lan"], properties["firewallActive"] = 1.0, true
+	a.seedOwner(a.addOwner(&ionosNICKind, server, nic.NICID, properties), rules)
+	return nic
+}
+
+// AddGroup is [IONOS.AddNIC] for a security group.
+func (a *IONOS) AddGroup(group IONOSGroup, rules ...IONOSRule) IONOSGroup {
+	defer a.s.lock()()
+	a.fillIDs(&group.DatacenterID, &group.GroupID)
+	datacenter := "/datacenters/" + group.DatacenterID
+	a.parents[datacenter] = true
+	a.seedOwner(a.addOwner(&ionosGroupKind, datacenter, group.GroupID, ionosDoc{"name": "seeded"}), rules)
+	return group
+}
+
+func (a *IONOS) seedOwner(o *ionosOwner, rules []IONOSRule) {
+	o.seed(a.s)
+	for _, rule := range rules {
+		a.addRule(o, ionosSeedable(rule)).seed(a.s)
+	}
+}
+
+func ionosSeedable(rule IONOSRule) IONOSRule {
+	if problem := rule.problem(); problem != "" {
+		panic("sim: invalid IONOS rule: " + problem)
+	}
+	return rule.clone().filled()
+}
+
+// AddRule makes a rule at once, as another writer would, on the NIC or group
+// with that id. It keeps rule.ID if that is set, and returns the stored rule.
+// It panics on an unknown owner, or a rule that the API would refuse.
+func (a *IONOS) AddRule(ownerID string, rule IONOSRule) IONOSRule {
+	defer a.s.lock()()
+	o := a.owners[ownerID]
+	if o == nil || o.rule(rule.ID) != nil {
+		panic(fmt.Sprintf("sim: there is no IONOS NIC or group %q, or it has had a rule %q", ownerID, rule.ID))
+	}
+	r := a.addRule(o, ionosSeedable(rule))
+	r.live = true
+	r.publish(a.s)
+	a.changed(o)
+	return r.properties.clone()
+}
+
+// SetRule replaces the rule that has rule.ID, as another writer would, and reports whether there is one.
+func (a *IONOS) SetRule(ownerID string, rule IONOSRule) bool {
+	rule = ionosSeedable(rule)
+	return a.editRule(ownerID, rule.ID, func(r *ionosStoredRule) { r.properties = rule })
+}
+
+// RemoveRule deletes a rule, as another writer would, and reports whether there was one.
+func (a *IONOS) RemoveRule(ownerID, ruleID string) bool {
+	return a.editRule(ownerID, ruleID, func(r *ionosStoredRule) { r.remove() })
+}
+
+func (a *IONOS) editRule(ownerID, ruleID string, edit func(*ionosStoredRule)) bool {
+	defer a.s.lock()()
+	o := cmp.Or(a.owners[ownerID], &ionosOwner{})
+	r := o.rule(ruleID)
+	if r == nil || !r.live || !o.live {
+		return false
+	}
+	edit(r)
+	r.publish(a.s)
+	a.changed(o)
+	return true
+}
+
+// RemoveOwner deletes a NIC or group with its rules, as another writer would, and reports whether there was one.
+func (a *IONOS) RemoveOwner(ownerID string) bool {
+	defer a.s.lock()()
+	o := a.owners[ownerID]
+	if o == nil || !o.live {
+		return false
+	}
+	o.remove()
+	o.publish(a.s)
+	a.changed(o)
+	return true
+}
+
+// Rules returns the rules in effect on a NIC or group, oldest first, whatever
+// reads show. A write counts from the moment when its request is DONE.
+func (a *IONOS) Rules(ownerID string) []IONOSRule {
+	defer a.s.lock()()
+	return cmp.Or(a.owners[ownerID], &ionosOwner{}).liveRules()
+}
+
+// Owners returns the ids of the NICs and groups that exist, oldest first.
+func (a *IONOS) Owners() []string {
+	defer a.s.lock()()
+	var ids []string
+	for _, o := range a.ordered {
+		if o.live && a.owners[o.id] == o {
+			ids = append(ids, o.id)
+		}
+	}
+	return ids
+}
+
+// Watch calls f with an owner's rules after every change to them, so that a test
+// can check each moment. f must not call the simulator. Nil stops the calls.
+func (a *IONOS) Watch(f func(ownerID string, rules []IONOSRule)) {
+	defer a.s.lock()()
+	a.watch = f
+}
+
+func (a *IONOS) changed(o *ionosOwner) {
+	if a.watch != nil {
+		a.watch(o.id, o.liveRules())
+	}
+}
