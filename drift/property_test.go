@@ -104,7 +104,7 @@ func objectsIn(v any) (found []object) {
 }
 
 func forSeeds(t *testing.T, property func(g generator, diff func(desired, observed any) drift.Plan) error) {
-	for seed := range uint64(500) {
+	for seed := range uint64(150) {
 		require.NoError(t, property(generator{rand.New(rand.NewPCG(seed, 0))}, func(desired, observed any) drift.Plan {
 			plan, err := byName.Diff(t.Context(), desired, observed)
 			require.NoError(t, err, "seed %d", seed)

@@ -49,7 +49,7 @@ func copyValue(v any, depth int) (any, error) {
 	case nil, bool, string, unknown:
 		return v, nil
 	case json.Number:
-		if !numberSyntax.MatchString(string(v)) {
+		if !validNumber(v) {
 			return nil, errors.New("a number is malformed, or its exponent has more than 9 digits")
 		}
 		return v, nil
@@ -92,6 +92,15 @@ func decode(v, dst any) error {
 	dec := json.NewDecoder(bytes.NewReader(text))
 	dec.UseNumber()
 	return dec.Decode(dst)
+}
+
+// validNumber bounds the exponent too, so that exactNumber cannot overflow.
+func validNumber(n json.Number) bool {
+	text := string(n)
+	if _, err := strconv.ParseInt(text, 10, 64); err == nil && text[0] > '0' {
+		return true // the usual case, without the pattern's cost
+	}
+	return numberSyntax.MatchString(text)
 }
 
 var numberSyntax = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d{1,9})?$`)

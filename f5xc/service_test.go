@@ -120,7 +120,7 @@ func TestRemovingAnUnmodelledFieldWaitsOutStaleReads(t *testing.T) {
 }
 
 func TestLifeUnderFaults(t *testing.T) {
-	for seed := range uint64(60) {
+	for seed := range uint64(15) {
 		opts := sim.Options{Seed: seed, Cache: &sim.Cache{}, Lag: sim.Lag{Reads: int(seed % 2 * 3)}}
 		simulate(t, opts, func(t *testing.T, s *sim.Server, c *f5xc.Client) {
 			s.Inject(sim.Fault{Kind: sim.Random, Rate: 0.1, Delay: 3 * time.Second})

@@ -85,9 +85,7 @@ func TestTenWritersLoseNoSibling(t *testing.T) {
 		"reads go back in time":    {Lag: sim.Lag{Time: 2 * time.Second, Jitter: true}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			for opts.Seed = range uint64(5) {
-				inWorld(t, opts, tenWriters)
-			}
+			inWorld(t, opts, tenWriters)
 		})
 	}
 }

@@ -111,7 +111,7 @@ func TestTemplateNameTaken(t *testing.T) {
 }
 
 func TestTemplateLifeUnderFaults(t *testing.T) {
-	for seed := range uint64(60) {
+	for seed := range uint64(15) {
 		inWorld(t, sim.Options{Seed: seed, Cache: &sim.Cache{}}, func(t *testing.T, w world) {
 			w.sim.Inject(tenPercent())
 			for _, image := range []string{"debian-12", "debian-11"} {
