@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+)
+
+// amount is the value of a flag that cannot be negative.
+type amount[T int | float64 | time.Duration] struct{ value *T }
+
+func nonNegative[T int | float64 | time.Duration](value *T) amount[T] { return amount[T]{value} }
+
+func (a amount[T]) Set(text string) (err error) {
+	want := "a whole number, 0 or more"
+	switch p := any(a.value).(type) {
+	case *int:
+		*p, err = strconv.Atoi(text)
+	case *float64:
+		want = "a number, 0 or more"
+		*p, err = strconv.ParseFloat(text, 64)
+	case *time.Duration:
+		want = "a duration such as 500ms, 30s or 5m"
+		*p, err = time.ParseDuration(text)
+	}
+	if n := float64(*a.value); err != nil || n < 0 || math.IsNaN(n) || math.IsInf(n, 0) {
+		return errors.New("want " + want)
+	}
+	return nil
+}
+
+func (a amount[T]) String() string {
+	if *a.value == 0 {
+		return "0" // which help does not show as a default
+	}
+	return fmt.Sprint(*a.value)
+}
+
+func (a amount[T]) Type() string {
+	if _, ok := any(a.value).(*time.Duration); ok {
+		return "duration"
+	}
+	return "number"
+}
