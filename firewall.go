@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"net/url"
+	"reflect"
 	"slices"
 
 	"github.com/steady-sdk/steady/internal/rest"
@@ -26,7 +27,8 @@ func newFirewallService(cfg *config) (*FirewallService, error) {
 	return &FirewallService{api}, err
 }
 
-// RuleOwner is what rules belong to: a [NICRef] or a [SecurityGroupRef].
+// RuleOwner is what rules belong to: a [NICRef] or a [SecurityGroupRef], or the
+// [NIC] or [SecurityGroup] that holds one.
 type RuleOwner interface {
 	fmt.Stringer
 	// rulesPath is the owner's path and one more segment.
@@ -54,7 +56,7 @@ func (r SecurityGroupRef) rulesPath() ([]string, error) {
 
 // locate returns the path of an owner's rules, or all that is wrong with a call's input.
 func (s *FirewallService) locate(owner RuleOwner, faults ...error) ([]string, error) {
-	if owner == nil || owner == RuleOwner((*NICRef)(nil)) || owner == RuleOwner((*SecurityGroupRef)(nil)) {
+	if v := reflect.ValueOf(owner); !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
 		return nil, rest.Invalid("owner", "it is nil")
 	}
 	path, err := owner.rulesPath()
@@ -172,12 +174,13 @@ func (s *FirewallService) lister(rules []string) func(context.Context) ([]*Firew
 	}
 }
 
-// ListConsistent reads all of an owner's rules until two listings agree. It
-// returns [ErrNotFound] only when the owner stays missing.
+// ListConsistent reads all of an owner's rules until listings agree with each
+// other and with the writes that this process has confirmed. It returns
+// [ErrNotFound] only when the owner stays missing.
 func (s *FirewallService) ListConsistent(ctx context.Context, owner RuleOwner) ([]*FirewallRule, error) {
 	rules, err := s.locate(owner)
 	if err != nil {
 		return nil, err
 	}
-	return resilient.ReadConsistent(ctx, s.api.poll, s.lister(rules), rulesUnchanged)
+	return s.listConsistent(ctx, rules)
 }

@@ -53,7 +53,7 @@ func (s FirewallRuleSpec) Diff(observed FirewallRuleSpec) drift.Plan {
 
 // Equal reports whether [FirewallRuleSpec.Diff] finds no change.
 func (s FirewallRuleSpec) Equal(other FirewallRuleSpec) bool {
-	return s.Diff(other).Action == drift.None
+	return s == other || s.Diff(other).Action == drift.None
 }
 
 // Refreshed returns the observed rule in the spelling of s, wherever the two mean

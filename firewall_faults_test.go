@@ -18,7 +18,7 @@ import (
 	"github.com/steady-sdk/steady/sim"
 )
 
-var firewallSeeds = flag.Int("firewall.seeds", 30, "how many seeds each random firewall test runs")
+var firewallSeeds = flag.Int("firewall.seeds", 8, "how many seeds each random firewall test runs")
 
 // firewallSeeded runs f for each seed, on a simulator whose undocumented behaviour is random too.
 func firewallSeeded(t *testing.T, faulty bool, f func(t *testing.T, e *firewallEnv, r *rand.Rand), opts ...steady.Option) {

@@ -88,7 +88,7 @@ func (s *ruleSync) observe(ctx context.Context) ([]*FirewallRule, error) {
 	if err := s.api.settle(ctx, s.rules); err != nil {
 		return nil, err
 	}
-	existing, err := resilient.ReadConsistent(ctx, s.api.poll, s.lister(s.rules), rulesUnchanged)
+	existing, err := s.listConsistent(ctx, s.rules)
 	if err != nil || rulesAtRest(existing) {
 		return existing, err
 	}
@@ -130,6 +130,9 @@ func (s *ruleSync) write(ctx context.Context, c *RuleChange) (err error) {
 	}
 	if c.Action != RuleUpdate {
 		c.Rule, _, err = s.ruleCreation(s.rules, *c.New).run(ctx, s.api)
+		if doubt, ok := errors.AsType[*OutcomeUnknownError](err); ok {
+			doubt.Key = "" // the next sync finds the rule without one
+		}
 	}
 	if err == nil {
 		s.plan.satisfy(c.New, c.Rule)

@@ -26,6 +26,7 @@ func (s *FirewallService) ruleGoal(rules []string, want func(FirewallRuleSpec) F
 	g := ionosGoal[FirewallRule]{
 		kind: "firewall-rule", collection: rules,
 		state: func(r *FirewallRule) string { return r.State },
+		met:   func(id string, r *FirewallRule) { ruleRecent.note(s.api.key(rules), id, r) },
 		read: func(ctx context.Context, path []string) (*FirewallRule, error) {
 			rule, _, err := s.get(ctx, path)
 			return rule, err
@@ -34,7 +35,7 @@ func (s *FirewallService) ruleGoal(rules []string, want func(FirewallRuleSpec) F
 	if want != nil {
 		g.unmet = func(r *FirewallRule) string {
 			if missing := ruleDifferences(want(r.FirewallRuleSpec), r.FirewallRuleSpec); len(missing) > 0 {
-				return "a rule that lacks " + strings.Join(missing, ", ")
+				return "a rule that still needs the changes " + strings.Join(missing, ", ")
 			}
 			return ""
 		}

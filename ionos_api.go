@@ -30,7 +30,7 @@ type ionosAPI struct {
 	client *rest.Client // nil if IONOS is not configured
 	auth   *ionosAuth
 	poll   resilient.PollPolicy
-	bust   func(url.Values)
+	bust   CacheBuster
 }
 
 func newIONOSAPI(cfg *config) (*ionosAPI, error) {
@@ -71,9 +71,14 @@ func (a *ionosAPI) hasty() resilient.PollPolicy {
 // ionosLocks is shared by all clients, since a provider makes one for each configuration.
 var ionosLocks resilient.Locks
 
+// key names path among all the back ends of this process.
+func (a *ionosAPI) key(path []string) string {
+	return a.client.BaseURL() + "/" + strings.ToLower(strings.Join(path, "/"))
+}
+
 // lock makes the caller this process's only writer at path.
 func (a *ionosAPI) lock(ctx context.Context, path []string) (unlock func(), err error) {
-	return ionosLocks.Lock(ctx, a.client.BaseURL()+"/"+strings.ToLower(strings.Join(path, "/")))
+	return ionosLocks.Lock(ctx, a.key(path))
 }
 
 // ionosEnvelope wraps the properties of every resource.

@@ -21,7 +21,7 @@ type ionosConfig struct {
 	source             func(context.Context) (string, error)
 	username, password string
 	contract           int
-	buster             func(url.Values) // nil for the default
+	buster             CacheBuster // nil for the default
 }
 
 func (c *ionosConfig) hasCredentials() bool {
@@ -72,8 +72,8 @@ func WithIONOSContract(number int) Option {
 }
 
 // WithIONOSCacheBuster replaces the random parameter that gives each IONOS read
-// a cache key of its own. bust edits the query of a read. Nil adds nothing.
-func WithIONOSCacheBuster(bust func(query url.Values)) Option {
+// a cache key of its own. Nil turns it off.
+func WithIONOSCacheBuster(bust CacheBuster) Option {
 	return func(c *config) error {
 		if c.ionos.buster = bust; bust == nil {
 			c.ionos.buster = func(url.Values) {}

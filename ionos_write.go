@@ -30,6 +30,8 @@ type ionosGoal[T any] struct {
 	state      func(*T) string
 	// unmet says how the object differs from what was written. It is nil if the object should be gone.
 	unmet func(*T) string
+	// met, if set, is told of the read that showed the goal to be met.
+	met func(id string, v *T)
 }
 
 func ionosChild(path []string, segment string) []string { return append(slices.Clip(path), segment) }
@@ -60,6 +62,7 @@ var errIONOSNoEffect = fmt.Errorf("%w: the API reported the write as DONE, but i
 func (g ionosGoal[T]) confirm(ctx context.Context, a *ionosAPI, id string, decisive bool) (*T, error) {
 	ionosPause(ctx, a.poll.MaxStaleness)
 	var (
+		last   *T
 		seen   string
 		misses int
 	)
@@ -74,13 +77,24 @@ func (g ionosGoal[T]) confirm(ctx context.Context, a *ionosAPI, id string, decis
 		} else if misses++; decisive && misses > a.poll.Confirmations {
 			return false, fmt.Errorf("%s %s: %w; last seen %s", g.kind, id, errIONOSNoEffect, seen)
 		}
+		last = v
 		return seen == "", nil
 	})
+	if err == nil {
+		return g.reached(id, last), nil
+	}
 	wanted := " as written"
 	if g.unmet == nil {
 		wanted = " gone"
 	}
 	return v, rest.Wanted(err, g.kind+" "+id+wanted, seen)
+}
+
+func (g ionosGoal[T]) reached(id string, v *T) *T {
+	if g.met != nil {
+		g.met(id, v)
+	}
+	return v
 }
 
 // look returns the object as it is now, or nil if it does not exist.
@@ -146,7 +160,7 @@ func (g ionosGoal[T]) judge(ctx context.Context, a *ionosAPI, w *ionosWrite, cau
 	case err != nil:
 		return nil, false, cause
 	case g.shortfall(v) == "" && (w.doubted || g.unmet == nil):
-		return v, false, nil
+		return g.reached(w.id, v), false, nil
 	}
 	return v, a.certain(), cause
 }
