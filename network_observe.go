@@ -25,12 +25,11 @@ type observer struct {
 	// checkAddresses adds the address route as a witness, before addresses are released.
 	checkAddresses bool
 
-	last       *Device              // the latest device read, or view
-	unused     bool                 // last is the first read, and no look has used it yet
-	staleKey   string               // what the device route showed when it was overruled
-	disputed   bool                 // the last look's witnesses disagreed
-	layer3     drift.Optional[bool] // the layer as last read from a bond that showed it
-	toldLayer2 bool                 // the API has accepted a conversion to layer 2 since
+	last     *Device              // the latest device read, or view
+	unused   bool                 // last is the first read, and no look has used it yet
+	staleKey string               // what the device route showed when it was overruled
+	disputed bool                 // the last look's witnesses disagreed
+	layer3   drift.Optional[bool] // the layer as last read from a bond that showed it
 }
 
 // view is one look at the device.
@@ -81,7 +80,7 @@ func (o *observer) look(ctx context.Context) (*view, error) {
 			return rest.Incidental(err)
 		})
 	}
-	if o.checkAddresses && !o.toldLayer2 && hasManagementIP(d.IPAddresses) || o.disputed || o.staleKey != "" {
+	if o.checkAddresses && hasManagementIP(d.IPAddresses) || o.disputed || o.staleKey != "" {
 		reads.Go(func() (err error) {
 			addresses, err = o.m.freshAddresses(ctx, o.id)
 			return err
@@ -155,14 +154,15 @@ func (o *observer) merge(v *view, d *Device, ports []Port, addresses []IPAddress
 	if addresses != nil {
 		merged.IPAddresses = addresses
 	}
-	if known, ok := o.layer3.Get(); shown {
+	switch known, ok := o.layer3.Get(); {
+	case shown:
 		theirs.layer3 = layer3
-	} else if o.toldLayer2 && bond.NetworkType == NetworkTypeLayer2Individual {
-		theirs.layer3 = false
-	} else if ok {
+	case ok:
 		theirs.layer3 = known
-	} else if addresses != nil {
-		theirs.layer3 = hasManagementIP(addresses)
+	case addresses != nil && hasManagementIP(addresses) != own.layer3:
+		theirs.layer3 = !own.layer3 // had they agreed, the address route might be just as stale
+	case bond.NetworkType == NetworkTypeLayer2Individual:
+		theirs.layer3 = false
 	}
 	if theirs.layer3 != hasManagementIP(merged.IPAddresses) {
 		merged.IPAddresses = nil // unknown, rather than wrong

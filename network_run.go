@@ -168,7 +168,7 @@ func (r *run) act(ctx context.Context, now *layout) attempt {
 		tries.sent++
 		changesLayer := step.Kind == StepToLayer2 || step.Kind == StepToLayer3
 		if changesLayer {
-			r.layer3, r.toldLayer2 = drift.Optional[bool]{}, step.Kind == StepToLayer2 && err == nil
+			r.layer3, r.checkAddresses = drift.Optional[bool]{}, false
 		}
 		switch {
 		case errors.Is(err, ErrOutcomeUnknown):
