@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/internal/rest"
 )
 
@@ -14,7 +13,7 @@ import (
 type Attachment struct {
 	Port   string // a name, such as "bond0" or "eth1"
 	VLANID string
-	Native drift.Optional[bool] // absent leaves it as it is
+	Native Optional[bool] // absent leaves it as it is
 }
 
 // AttachVLAN puts a VLAN on a port, and leaves the port's other VLANs and the

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/internal/rest"
 )
 
@@ -62,8 +61,8 @@ type Device struct {
 	UpdatedAt              time.Time      `json:"updated_at,omitzero"`
 	TerminationTime        time.Time      `json:"termination_time,omitzero"`
 
-	partial bool                 // the caller excluded its ports, addresses or plan
-	layer3  drift.Optional[bool] // known from the ports, where no read of the addresses could be trusted
+	partial bool           // the caller excluded its ports, addresses or plan
+	layer3  Optional[bool] // known from the ports, where no read of the addresses could be trusted
 }
 
 // Port returns the port of that name, such as "bond0" or "eth1", or nil.

@@ -12,7 +12,8 @@ import (
 
 // FleetOptions are for [DeviceService.ConvertFleet].
 type FleetOptions struct {
-	// ConvertOptions apply to every device. Their OnStep is not used: see OnEvent.
+	// ConvertOptions apply to every device. Approve is called concurrently, and
+	// OnStep not at all: see OnEvent.
 	ConvertOptions
 	// Concurrency is how many devices are converted at once. Default 16, at most 1,024.
 	Concurrency int

@@ -2,6 +2,7 @@ package steady_test
 
 import (
 	"context"
+	"flag"
 	"io"
 	"net/http"
 	"slices"
@@ -25,6 +26,16 @@ const (
 	layer2Bonded     = steady.NetworkTypeLayer2Bonded
 	layer2Individual = steady.NetworkTypeLayer2Individual
 )
+
+var long = flag.Bool("long", false, "run the exhaustive tests in full, which takes minutes")
+
+// sampled keeps every case of a long run, and about one in n otherwise.
+func sampled(i, n int) bool {
+	if raceDetector {
+		n = 4*n + 1
+	}
+	return *long || i%n == 0
+}
 
 // metalRig is a simulator with two VLANs, and a client with default settings.
 type metalRig struct {
@@ -120,7 +131,7 @@ func eachPair(t *testing.T, o sim.Options, test func(t *testing.T, r *metalRig, 
 	for _, plan := range []string{twoPorts, fourPorts} {
 		for _, from := range steady.NetworkTypes() {
 			for _, to := range steady.NetworkTypes() {
-				if from != to {
+				if from != to && (*long || !raceDetector || (len(from)+len(to))%3 == 0) {
 					onMetal(t, plan+" "+string(from)+" to "+string(to), o, func(t *testing.T, r *metalRig) { test(t, r, plan, from, to) })
 				}
 			}

@@ -153,6 +153,9 @@ func (m *metalAPI) ensure(ctx context.Context, p resilient.PollPolicy, write fun
 		p.Timeout += m.poll.MaxStaleness
 	}
 	_, err := resilient.Poll(ctx, p, func(ctx context.Context) (verdict, error) {
+		if doubt != nil && !answered {
+			ctx = resilient.FollowUp(ctx)
+		}
 		early := time.Now().Before(trusted)
 		v, err := read(ctx)
 		if early && (err == nil || errors.Is(err, ErrNotFound)) {

@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/resilient"
 )
@@ -25,11 +24,12 @@ type observer struct {
 	// checkAddresses adds the address route as a witness, before addresses are released.
 	checkAddresses bool
 
-	last     *Device              // the latest device read, or view
-	unused   bool                 // last is the first read, and no look has used it yet
-	staleKey string               // what the device route showed when it was overruled
-	disputed bool                 // the last look's witnesses disagreed
-	layer3   drift.Optional[bool] // the layer as last read from a bond that showed it
+	last       *Device        // the latest device read, or view
+	unused     bool           // last is the first read, and no look has used it yet
+	staleKey   string         // what the device route showed when it was overruled
+	disputed   bool           // the last look's witnesses disagreed
+	layer3     Optional[bool] // the layer as last read from a bond that showed it
+	leftLayer3 Optional[bool] // the layer before this call's last write to change it
 }
 
 // view is one look at the device.
@@ -154,20 +154,24 @@ func (o *observer) merge(v *view, d *Device, ports []Port, addresses []IPAddress
 	if addresses != nil {
 		merged.IPAddresses = addresses
 	}
+	old, converted := o.leftLayer3.Get()
+	if !converted {
+		old = own.layer3
+	}
 	switch known, ok := o.layer3.Get(); {
 	case shown:
 		theirs.layer3 = layer3
 	case ok:
 		theirs.layer3 = known
-	case addresses != nil && hasManagementIP(addresses) != own.layer3:
-		theirs.layer3 = !own.layer3 // had they agreed, the address route might be just as stale
-	case bond.NetworkType == NetworkTypeLayer2Individual:
-		theirs.layer3 = false
+	case addresses != nil && hasManagementIP(addresses) != old:
+		theirs.layer3 = !old // the address route may be stale too, so only a change there counts
+	default:
+		theirs.layer3 = old && bond.NetworkType != NetworkTypeLayer2Individual
 	}
 	if theirs.layer3 != hasManagementIP(merged.IPAddresses) {
 		merged.IPAddresses = nil // unknown, rather than wrong
 	}
-	merged.layer3 = drift.Some(theirs.layer3)
+	merged.layer3 = Some(theirs.layer3)
 	v.device, v.layout = &merged, theirs
 }
 
@@ -245,6 +249,6 @@ func (o *observer) believe(v *view) {
 		o.staleKey = v.deviceKey
 	}
 	if v.layout != nil {
-		o.layer3 = drift.Some(v.layout.layer3)
+		o.layer3 = Some(v.layout.layer3)
 	}
 }

@@ -135,7 +135,7 @@ func (g *convertGoal) endState(from, end *layout, structure []Step) (*layout, ma
 			return nil, nil, rest.Invalid("VLANs", "%s cannot hold VLANs in %s%s", rest.Escape(p.name), g.to, g.hint(end, *p))
 		case named:
 			p.vlans = vlans
-		case len(p.vlans) == 0 || !barred && !cleared[p.name]:
+		case len(p.vlans) == 0 || !cleared[p.name] && (!barred || !from.holdsVLANs(from.ports[i])):
 		case g.detach:
 			p.vlans = nil
 		default:

@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/internal/rest"
 )
 
@@ -108,6 +107,11 @@ func (r *run) converge(ctx context.Context) error {
 		if round == maxRounds {
 			return fmt.Errorf("%w: the ports are still changing after %d plans; last seen %s", ErrConflict, round, rest.Escape(v.key))
 		}
+		if r.options.Approve != nil {
+			if err := r.options.Approve(v.device, slices.Clone(r.result.Remaining)); err != nil {
+				return err
+			}
+		}
 		last := r.act(ctx, v.layout)
 		if v, err = r.await(ctx, last); err != nil {
 			return err
@@ -168,7 +172,7 @@ func (r *run) act(ctx context.Context, now *layout) attempt {
 		tries.sent++
 		changesLayer := step.Kind == StepToLayer2 || step.Kind == StepToLayer3
 		if changesLayer {
-			r.layer3, r.checkAddresses = drift.Optional[bool]{}, false
+			r.layer3, r.leftLayer3, r.checkAddresses = Optional[bool]{}, Some(now.layer3), false
 		}
 		switch {
 		case errors.Is(err, ErrOutcomeUnknown):

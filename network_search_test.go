@@ -20,6 +20,7 @@ import (
 type stateGraph struct {
 	*metalRig
 	id     string
+	cases  int
 	states []*sim.MetalDevice
 	index  map[string]int
 	into   [][]int // for each state, those that one write leads to it from
@@ -135,8 +136,7 @@ func (g *stateGraph) convertFromEachState(t *testing.T, to steady.NetworkType, o
 		return o == nil && d.NetworkType() == string(to) || o != nil && meets(d, to, o)
 	}
 	for i, fewest := range g.distances(to, isGoal, o == nil) {
-		// The race detector makes this ten times slower, and learns nothing from more states.
-		if raceDetector && i%16 != 0 {
+		if g.cases++; !sampled(g.cases, 7) {
 			continue
 		}
 		start := g.states[i]
@@ -169,17 +169,20 @@ func TestEveryReachableStateConvertsWithTheFewestWrites(t *testing.T) {
 	t.Parallel()
 	for _, plan := range []string{twoPorts, fourPorts} {
 		t.Run(plan, func(t *testing.T) {
+			if raceDetector && plan == fourPorts {
+				t.Skip("the search is sequential, and the two-port one already runs under the race detector")
+			}
 			t.Parallel()
 			r := newMetalRig(t, sim.Options{MaxLog: 200})
 			vlans := []string{r.a, r.b}
-			if plan == fourPorts || raceDetector {
+			if plan == fourPorts || !*long {
 				vlans = vlans[:1]
 			}
 			g, conversions := explore(r, plan, vlans), 0
 			for _, to := range steady.NetworkTypes() {
 				conversions += g.convertFromEachState(t, to, nil)
 				conversions += g.convertFromEachState(t, to, exactly(g.states[0], to, r.a))
-				if plan == twoPorts && to != layer3 && !raceDetector {
+				if plan == twoPorts && to != layer3 && *long {
 					o := exactly(g.states[0], to, r.a, r.b)
 					if to != hybridBonded {
 						o.NativeVLANs[dataPort(to)] = r.b

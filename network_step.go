@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/internal/rest"
 )
 
@@ -158,7 +157,7 @@ func (s Step) batch() (changes []VLANAssignment) {
 		changes = append(changes, VLANAssignment{VLAN: id})
 	}
 	if id := cmp.Or(s.SetNative, s.ClearNative); id != "" {
-		changes = append(changes, VLANAssignment{VLAN: id, Native: drift.Some(s.SetNative != "")})
+		changes = append(changes, VLANAssignment{VLAN: id, Native: Some(s.SetNative != "")})
 	}
 	return changes
 }

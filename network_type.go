@@ -99,6 +99,9 @@ type ConvertOptions struct {
 	ReleaseIPs bool
 	// OnStep is called after each step. The device is locked meanwhile, so it must not write to it.
 	OnStep func(Step)
+	// Approve is shown each plan before any of it is sent: the first, and each
+	// later one, made from a new look. Its error ends the call with no further write.
+	Approve func(d *Device, plan []Step) error
 	// DryRun observes and checks as usual, and returns the plan as Remaining with no write.
 	DryRun bool
 }

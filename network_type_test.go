@@ -156,6 +156,20 @@ func TestOptionsAllowJustWhatTheyName(t *testing.T) {
 	})
 }
 
+func TestApproveCanVetoAPlan(t *testing.T) {
+	onMetal(t, "", sim.Options{}, func(t *testing.T, r *metalRig) {
+		d, veto := r.device(twoPorts, layer3), errors.New("no")
+		c, err := r.Devices.ConvertNetworkType(r.ctx, d.ID, hybrid, &steady.ConvertOptions{Approve: func(seen *steady.Device, plan []steady.Step) error {
+			assert.Equal(t, d.ID, seen.ID)
+			assert.Equal(t, []string{"disbond eth1"}, stepLines(plan))
+			return veto
+		}})
+		assert.ErrorIs(t, err, veto)
+		assert.Len(t, c.Remaining, 1)
+		assert.Empty(t, r.Writes())
+	})
+}
+
 func TestHalfConvertedDeviceEqualsNoTarget(t *testing.T) {
 	onMetal(t, "", sim.Options{}, func(t *testing.T, r *metalRig) {
 		for want, edit := range map[steady.NetworkType]func(*sim.MetalDevice){
@@ -174,7 +188,7 @@ func TestAnyInterruptedConversionResumes(t *testing.T) {
 	t.Parallel()
 	eachPair(t, sim.Options{Cache: &sim.Cache{}, Metal: sim.MetalOptions{BatchTime: 300 * time.Millisecond}}, func(t *testing.T, r *metalRig, plan string, from, to steady.NetworkType) {
 		for stopAt, finished := 0, false; !finished; stopAt++ {
-			if raceDetector && stopAt%7 != 0 {
+			if !sampled(stopAt+len(from)+len(to), 5) {
 				continue
 			}
 			d := r.device(plan, from, func(d *sim.MetalDevice) {

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/resilient"
 )
@@ -19,7 +18,7 @@ import (
 type VLANAssignment struct {
 	VLAN     string // its id or its number
 	Unassign bool
-	Native   drift.Optional[bool] // absent leaves it as it is
+	Native   Optional[bool] // absent leaves it as it is
 }
 
 func (a VLANAssignment) shownBy(p *Port) bool {
@@ -81,9 +80,7 @@ func (s *PortService) ApplyBatch(ctx context.Context, portID string, changes []V
 	}
 	switch {
 	case errors.Is(err, ErrOutcomeUnknown):
-		if _, ok := s.m.portShows(ctx, portID, shown, err); ok {
-			return b, nil
-		}
+		_, err = s.m.settlePortWrite(ctx, portID, shown, err)
 	case errors.Is(err, ErrNotFound):
 		if _, portErr := s.GetConsistent(ctx, portID, nil); !errors.Is(portErr, ErrNotFound) {
 			return b, rest.Incidental(err) // it is a VLAN that is missing
@@ -132,9 +129,9 @@ func checkBatch(changes []VLANAssignment) error {
 // runBatch sends a batch and waits for the API to finish it.
 func (m *metalAPI) runBatch(ctx context.Context, portID string, changes []VLANAssignment) (*Batch, error) {
 	type entry struct {
-		VLAN   string               `json:"vlan"`
-		State  string               `json:"state"`
-		Native drift.Optional[bool] `json:"native,omitzero"`
+		VLAN   string         `json:"vlan"`
+		State  string         `json:"state"`
+		Native Optional[bool] `json:"native,omitzero"`
 	}
 	entries := make([]entry, len(changes))
 	for i, a := range changes {
@@ -142,7 +139,7 @@ func (m *metalAPI) runBatch(ctx context.Context, portID string, changes []VLANAs
 		if native, stated := a.Native.Get(); a.Unassign {
 			entries[i].State = "unassigned"
 		} else if stated {
-			entries[i].Native = drift.Some(native)
+			entries[i].Native = Some(native)
 		}
 	}
 	req := portRequest(http.MethodPost, portID, map[string][]entry{"vlan_assignments": entries}, "vlan-assignments", "batches")

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/internal/rest"
 )
 
@@ -25,7 +24,7 @@ type Port struct {
 	VLANs      []VLAN `json:"virtual_networks"`
 	NativeVLAN *VLAN  `json:"native_virtual_network"`
 	// DisbondSupported is absent from older replies, which does not mean false.
-	DisbondSupported drift.Optional[bool] `json:"disbond_operation_supported,omitzero"`
+	DisbondSupported Optional[bool] `json:"disbond_operation_supported,omitzero"`
 }
 
 // PortBond names a physical port's bond.

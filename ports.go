@@ -127,33 +127,33 @@ func (s *PortService) write(ctx context.Context, req rest.Request, shown func(*P
 	if err == nil || !refused(err) && !errors.Is(err, ErrOutcomeUnknown) {
 		return p, resp, err
 	}
-	if p, ok := s.m.portShows(ctx, id, shown, err); ok {
-		return p, resp, nil
-	}
-	if ctx.Err() != nil && !errors.Is(err, ctx.Err()) {
-		err = errors.Join(err, ctx.Err())
-	}
-	return nil, resp, err
+	p, err = s.m.settlePortWrite(ctx, id, shown, err)
+	return p, resp, err
 }
 
-// portShows looks for the effect of a write that ended in failure.
-func (m *metalAPI) portShows(ctx context.Context, id string, shown func(*Port) bool, failure error) (*Port, bool) {
+// settlePortWrite returns the port if it shows the effect of a failed write, and otherwise the failure.
+func (m *metalAPI) settlePortWrite(ctx context.Context, id string, shown func(*Port) bool, failure error) (*Port, error) {
 	reads, landed := 2, time.Now().Add(m.poll.MaxStaleness)
 	if !refused(failure) {
 		reads, landed = longPatience, landed.Add(m.poll.MaxWriteDelay)
 	}
-	p, err := resilient.ReadConsistent(ctx, m.poll, m.freshPort(id, nil), nil)
-	if err != nil || shown(p) {
-		return p, err == nil
+	p, err := resilient.ReadConsistent(resilient.FollowUp(ctx), m.poll, m.freshPort(id, nil), nil)
+	if err == nil && !shown(p) {
+		var waited patience
+		p, err = resilient.Poll(ctx, m.once(), m.freshPort(id, nil), func(p *Port, err error) (bool, error) {
+			if waited.count(); resilient.IsPermanent(err) {
+				return false, err
+			}
+			return err == nil && (shown(p) || waited.spent(reads, m.poll) && time.Now().After(landed)), nil
+		})
 	}
-	var waited patience
-	p, err = resilient.Poll(ctx, m.once(), m.freshPort(id, nil), func(p *Port, err error) (bool, error) {
-		if waited.count(); resilient.IsPermanent(err) {
-			return false, err
-		}
-		return err == nil && shown(p) || waited.spent(reads, m.poll) && time.Now().After(landed), nil
-	})
-	return p, err == nil && p != nil && shown(p)
+	switch {
+	case err == nil && shown(p):
+		return p, nil
+	case ctx.Err() != nil && !errors.Is(failure, ctx.Err()):
+		return nil, errors.Join(failure, ctx.Err())
+	}
+	return nil, failure
 }
 
 // portRequest repeats the includes, without which the reply's VLANs are stubs.

@@ -71,7 +71,7 @@ type blindReads[T any] struct {
 
 func (b *blindReads[T]) next(ctx context.Context) (T, error) {
 	if !b.answered && b.cause != nil {
-		ctx = followUp(ctx)
+		ctx = FollowUp(ctx)
 	}
 	v, err := b.read(ctx)
 	switch {
@@ -86,11 +86,11 @@ func (b *blindReads[T]) next(ctx context.Context) (T, error) {
 
 // hopeless returns the error to end the wait with, or nil to go on.
 func (b *blindReads[T]) hopeless(err error) error {
-	if IsPermanent(err) {
-		return err
-	}
-	if !b.answered && (b.failures >= maxBlindReads || errors.Is(err, errOutage)) {
+	switch {
+	case errors.Is(err, errOutage) && b.cause != nil:
 		return b.cause
+	case IsPermanent(err), !b.answered && b.failures >= maxBlindReads:
+		return err
 	}
 	return nil
 }

@@ -14,7 +14,7 @@ const (
 	// retryBudget is by how many the failures may outnumber the successes before retries stop.
 	retryBudget = 100
 	// probeStep is how many successes beyond the learned quota earn one more request in flight.
-	probeStep = 16
+	probeStep = 20
 	// probeLimit is the number in flight at which probing is over.
 	probeLimit = 64
 	// stallLimit keeps one hanging request from holding up all the others.
@@ -48,8 +48,9 @@ type governor struct {
 	// Without rate-limit headers, the number of requests served between two
 	// pauses is the best guess at the quota. Most of it is sent freely after
 	// a pause, and the rest a few at a time, so that the next 429 hits few.
-	probing           bool
-	quota, sent, done int
+	probing        bool
+	stretch, quota int
+	sent, done     int // since the last pause
 }
 
 func newGovernor(p RetryPolicy) *governor {
@@ -185,7 +186,11 @@ func (g *governor) release(o outcome, h http.Header, pause time.Duration) {
 		g.debt = min(g.debt+1, retryBudget)
 	case refused:
 		if !now.Before(g.pausedUntil) {
-			g.probing, g.quota, g.sent, g.done = true, g.done*7/8, 0, 0
+			// A stretch that ran on into the server's next period counts two quotas, so it grows slowly.
+			if g.probing {
+				g.done = min(g.done, g.stretch+g.stretch/32+1)
+			}
+			g.probing, g.stretch, g.quota, g.sent, g.done = true, g.done, g.done-g.done/16, 0, 0
 		}
 		if until := now.Add(pause); until.After(g.pausedUntil) {
 			g.pausedUntil = until

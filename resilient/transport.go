@@ -53,13 +53,14 @@ func Idempotent(ctx context.Context) context.Context {
 	return context.WithValue(ctx, idempotentKey{}, true)
 }
 
-// followUp marks requests that are made only because another failed. Like
-// retries, they are withheld during an outage.
-func followUp(ctx context.Context) context.Context {
+// FollowUp marks the requests made with the returned context as made only
+// because another failed, such as a look for a write's effect. Like retries,
+// they are withheld during an outage, with an error that [IsPermanent].
+func FollowUp(ctx context.Context) context.Context {
 	return context.WithValue(ctx, followUpKey{}, true)
 }
 
-var errOutage = errors.New("not sent: most requests to this host are failing")
+var errOutage = Permanent(errors.New("not sent: most requests to this host are failing"))
 
 // CloseIdleConnections lets [http.Client.CloseIdleConnections] reach the pool.
 func (t *transport) CloseIdleConnections() {

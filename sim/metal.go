@@ -35,12 +35,13 @@ type MetalOptions struct {
 type Metal struct {
 	s *Server
 
-	devices  map[string]*history[*MetalDevice]
-	vlans    map[string]*history[*MetalVLAN]
-	projects map[string]*metalProject
-	ports    map[string]*metalPortRecord
-	attached map[string]map[string]bool // VLAN id to the devices that hold it
-	serial   int                        // for addresses and MACs
+	devices   map[string]*history[*MetalDevice]
+	vlans     map[string]*history[*MetalVLAN]
+	projects  map[string]*metalProject
+	ports     map[string]*metalPortRecord
+	batchByID map[string]*history[metalBatch] // by port id and batch id
+	attached  map[string]map[string]bool      // VLAN id to the devices that hold it
+	serial    int                             // for addresses and MACs
 }
 
 // metalProject lists ids in order of creation, those of deleted objects too.
@@ -51,17 +52,18 @@ type metalPortRecord struct {
 	device    string
 	busyUntil time.Time
 	pending   int // batches
-	batches   []*history[metalBatch]
+	batches   []string
 }
 
 func newMetal(s *Server) *Metal {
 	m := &Metal{
-		s:        s,
-		devices:  map[string]*history[*MetalDevice]{},
-		vlans:    map[string]*history[*MetalVLAN]{},
-		projects: map[string]*metalProject{},
-		ports:    map[string]*metalPortRecord{},
-		attached: map[string]map[string]bool{},
+		s:         s,
+		devices:   map[string]*history[*MetalDevice]{},
+		vlans:     map[string]*history[*MetalVLAN]{},
+		projects:  map[string]*metalProject{},
+		ports:     map[string]*metalPortRecord{},
+		batchByID: map[string]*history[metalBatch]{},
+		attached:  map[string]map[string]bool{},
 	}
 	a := s.mount(&api{prefix: metalPrefix, fail: metalError, authorize: m.authorize, limitHeaders: resetHeaders})
 	m.routeDevices(a)

@@ -64,11 +64,12 @@ func (m *Metal) assignments(p *MetalPort, only string) []any {
 // batches renders the port's batches, or just the one with that id.
 func (m *Metal) batches(c *call, d *MetalDevice, p *MetalPort, only string) []any {
 	out := []any{}
-	for _, h := range m.ports[p.ID].batches {
-		if b, _ := h.latest(); only != "" && b.id != only {
-			continue
-		}
-		if b, ok := h.seen(c); ok {
+	ids := m.ports[p.ID].batches
+	if only != "" {
+		ids = []string{only}
+	}
+	for _, id := range ids {
+		if b, ok := m.batchByID[p.ID+id].seen(c); ok {
 			out = append(out, m.view(c).batch(d, p, b))
 		}
 	}
@@ -116,7 +117,7 @@ func (m *Metal) createBatch(c *call, d *MetalDevice, p *MetalPort) reply {
 	b.id = m.s.uuid()
 
 	record, h := m.ports[p.ID], &history[metalBatch]{}
-	record.batches, record.pending = append(record.batches, h), record.pending+1
+	m.batchByID[p.ID+b.id], record.batches, record.pending = h, append(record.batches, b.id), record.pending+1
 	move := func(state, failure string) {
 		next := b
 		next.state, next.failure, next.updated = state, failure, m.s.now
