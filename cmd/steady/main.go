@@ -24,8 +24,7 @@ func main() {
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
 	os.Exit(cli.Run(ctx, cli.Process{
-		Args: os.Args[1:], Getenv: os.Getenv,
-		Stdin: os.Stdin, StdinIsTerminal: console.IsTerminal(os.Stdin),
+		Args: os.Args[1:], Stdin: os.Stdin, StdinIsTerminal: console.IsTerminal(os.Stdin),
 		Stdout: console.Open(os.Stdout), Stderr: console.Open(os.Stderr),
 	}))
 }

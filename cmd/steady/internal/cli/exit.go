@@ -60,8 +60,6 @@ func exitOf(err error) exit {
 	switch {
 	case err == nil:
 		return exitOK
-	case is(context.Canceled):
-		return exitInterrupted
 	case is(steady.ErrConflict):
 		return exitConflict
 	case is(steady.ErrOutcomeUnknown, steady.ErrNotConverged, steady.ErrRateLimited, context.DeadlineExceeded):
@@ -93,11 +91,23 @@ type errorJSON struct {
 	Message string `json:"message"`
 }
 
-func errorDoc(err error) *errorJSON {
-	if err == nil {
+// errorDoc names the reason that ctx ended in place of the cancellation that it caused.
+func errorDoc(ctx context.Context, err error) *errorJSON {
+	switch {
+	case err == nil:
 		return nil
+	case errors.Is(err, context.Canceled) || ctx.Err() != nil && errors.Is(err, context.Cause(ctx)):
+		err = stopped(ctx)
 	}
 	return &errorJSON{exitOf(err).name, explain(err)}
+}
+
+// stopped says why ctx has ended.
+func stopped(ctx context.Context) error {
+	if errors.Is(context.Cause(ctx), errTimedOut) {
+		return exitUnfinished.errorf("%w", errTimedOut)
+	}
+	return exitInterrupted.errorf("interrupted")
 }
 
 // finish reports how the command ended, and returns the exit code.
@@ -108,12 +118,13 @@ func (a *app) finish(ctx context.Context, cmd *cobra.Command, err error) int {
 		a.json = a.json || slices.Contains(a.Args, "--json") // parsing may have stopped short of it
 		err = invalidf("%w (see \"%s --help\")", err, cmd.CommandPath())
 	case ctx.Err() != nil:
-		err = exitInterrupted.errorf("interrupted")
+		err = stopped(ctx)
 	}
 	if err != nil {
-		a.doc["error"] = errorDoc(err)
+		a.doc["error"] = &errorJSON{exitOf(err).name, explain(err)}
 		a.Stderr.Linef("steady: %s", explain(err))
 	}
+	a.concludeChange(err)
 	var unwritten error
 	if a.json && len(a.doc) > 0 {
 		unwritten = a.Stdout.JSON(a.doc)

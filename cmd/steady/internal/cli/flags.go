@@ -4,9 +4,28 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
+
+// refuseEmptyFlags keeps an unset shell variable, as in --tag "$TAG", from widening a selection.
+func refuseEmptyFlags(cmd *cobra.Command) (err error) {
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		values := []string{f.Value.String()}
+		if list, ok := f.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		if f.Name != "description" && slices.ContainsFunc(values, func(v string) bool { return strings.TrimSpace(v) == "" }) {
+			err = fmt.Errorf("--%s is empty", f.Name)
+		}
+	})
+	return err
+}
 
 // amount is the value of a flag that cannot be negative.
 type amount[T int | float64 | time.Duration] struct{ value *T }
@@ -43,4 +62,10 @@ func (a amount[T]) Type() string {
 		return "duration"
 	}
 	return "number"
+}
+
+func required(cmd *cobra.Command, flags ...string) {
+	for _, flag := range flags {
+		_ = cmd.MarkFlagRequired(flag) // fails only for a flag that is not there
+	}
 }

@@ -12,10 +12,9 @@ import (
 	"github.com/steady-sdk/steady/cmd/steady/internal/console"
 )
 
-// Process is all that a run gets from the operating system, but for files.
+// Process is the arguments and standard streams of a run.
 type Process struct {
 	Args            []string
-	Getenv          func(string) string
 	Stdin           io.Reader
 	StdinIsTerminal bool
 	Stdout, Stderr  *console.Stream
@@ -24,6 +23,13 @@ type Process struct {
 // app is one run of one command.
 type app struct {
 	Process
+	connection
+	change
+	client *steady.Client
+	budget budget
+	// vlans are the projects' VLANs, each list read once.
+	vlans map[string]vlanList
+
 	json bool
 	// doc is what --json prints at the end, whether the command failed or not.
 	doc map[string]any
@@ -33,7 +39,7 @@ type app struct {
 
 // Run carries out a command line and returns the exit code. Ending ctx interrupts it.
 func Run(ctx context.Context, p Process) int {
-	a := &app{Process: p, doc: map[string]any{}}
+	a := &app{Process: p, doc: map[string]any{}, vlans: map[string]vlanList{}}
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, p.Args...)) // nil would mean os.Args
 	root.SetOut(p.Stdout.Writer)
@@ -43,7 +49,8 @@ func Run(ctx context.Context, p Process) int {
 }
 
 func (a *app) rootCommand() *cobra.Command {
-	root := group("steady", "Change networks and firewalls on APIs that answer from stale caches", a.simCommand())
+	root := group("steady", "Change networks and firewalls on APIs that answer from stale caches",
+		a.connected(a.devicesCommand()), a.connected(a.vlansCommand()), a.connected(a.firewallCommand()), a.simCommand())
 	root.Long = root.Short + `.
 
 A change shows its plan and asks first, succeeds only once it has been read
@@ -89,6 +96,9 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 // run adapts a command's body to cobra.
 func (a *app) run(body func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
+		if err := refuseEmptyFlags(cmd); err != nil {
+			return err
+		}
 		a.started = true
 		return body(cmd.Context(), args)
 	}

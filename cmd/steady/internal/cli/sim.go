@@ -66,8 +66,6 @@ func (a *app) serve(ctx context.Context, f simFlags) error {
 		return invalidf("--lag-jitter needs --lag")
 	case f.options.RateLimit.Burst > 0 && f.options.RateLimit.Requests == 0:
 		return invalidf("--rate-burst needs --rate-limit")
-	case f.listen == "":
-		return invalidf("--listen is empty: want HOST:PORT")
 	}
 	faults := make([]sim.Fault, len(f.faults))
 	for i, text := range f.faults {
@@ -103,7 +101,7 @@ func (a *app) serve(ctx context.Context, f simFlags) error {
 
 // announce prints how to reach the simulator, and what is in it.
 func (a *app) announce(s *sim.Server, devices []*sim.MetalDevice) error {
-	env := [][2]string{
+	exports := [][2]string{
 		{"METAL_API_URL", s.Metal.URL()}, {"METAL_AUTH_TOKEN", s.Token()}, {"METAL_PROJECT_ID", sim.MetalProject},
 		{"IONOS_API_URL", s.IONOS.URL()}, {"IONOS_TOKEN", s.Token()},
 	}
@@ -121,7 +119,7 @@ func (a *app) announce(s *sim.Server, devices []*sim.MetalDevice) error {
 	)
 	if a.json {
 		vars := map[string]string{}
-		for _, v := range env {
+		for _, v := range exports {
 			vars[v[0]] = v[1]
 		}
 		return a.Stdout.JSON(map[string]any{
@@ -132,7 +130,7 @@ func (a *app) announce(s *sim.Server, devices []*sim.MetalDevice) error {
 			}),
 		})
 	}
-	lines := mapped(env, func(v [2]string) string { return "export " + v[0] + "=" + console.ShellWords(v[1]) })
+	lines := mapped(exports, func(v [2]string) string { return "export " + v[0] + "=" + console.ShellWords(v[1]) })
 	lines = append(lines, "# With the same token: Compute Engine at "+s.GCE.URL()+", F5 XC at "+s.F5XC.URL(), "# Demo data:")
 	for _, line := range console.Align(demo) {
 		lines = append(lines, "#   "+line)

@@ -59,7 +59,9 @@ func (s *Stream) Lines(lines ...string) {
 }
 
 // Table writes rows in aligned columns. An empty cell shows as a dash.
-func (s *Stream) Table(rows [][]string) { s.Lines(Align(rows)...) }
+func (s *Stream) Table(header []string, rows [][]string) {
+	s.Lines(Align(append([][]string{header}, rows...))...)
+}
 
 // Align is the lines that [Stream.Table] writes.
 func Align(rows [][]string) []string {

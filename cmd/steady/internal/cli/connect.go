@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/resilient"
+)
+
+// connection holds the flags of every command that calls an API.
+type connection struct {
+	poll    resilient.PollPolicy
+	retry   resilient.RetryPolicy
+	timeout time.Duration
+	verbose bool
+	project string
+}
+
+// connected gives a group of commands the flags of a connection.
+func (a *app) connected(cmd *cobra.Command) *cobra.Command {
+	flags := cmd.PersistentFlags()
+	flags.Var(nonNegative(&a.timeout), "timeout", "give up after so long, not counting the prompt (default: no limit)")
+	flags.Var(nonNegative(&a.poll.Timeout), "poll-timeout", "longest wait for one change to show (default 2m)")
+	flags.Var(nonNegative(&a.poll.Interval), "poll-interval", "first pause of such a wait (default 200ms)")
+	flags.Var(nonNegative(&a.poll.MaxStaleness), "max-staleness", "state that every read shows a write after so long (default: unknown)")
+	flags.Var(nonNegative(&a.poll.MaxWriteDelay), "max-write-delay", "state that a failed write cannot land after so long (default: unknown)")
+	flags.Var(nonNegative(&a.retry.RequestsPerSecond), "rate-limit", "most requests a second (default: no limit)")
+	flags.Var(nonNegative(&a.retry.MaxAttempts), "max-attempts", "most tries of a request that is safe to repeat (default 5)")
+	flags.BoolVar(&a.verbose, "verbose", false, "log each request on standard error")
+	return cmd
+}
+
+// env ignores the blanks and carriage returns that a sourced file can leave around a value.
+func env(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+
+func metal() ([]steady.Option, error) {
+	url, token := env("METAL_API_URL"), cmp.Or(env("METAL_AUTH_TOKEN"), env("PACKET_AUTH_TOKEN"))
+	switch {
+	case url == "":
+		return nil, invalidf(`METAL_API_URL is not set. Equinix Metal has closed, so there is no default; "steady sim" serves a simulator`)
+	case token == "":
+		return nil, invalidf("neither METAL_AUTH_TOKEN nor PACKET_AUTH_TOKEN is set")
+	}
+	return []steady.Option{steady.WithMetal(url, token)}, nil
+}
+
+func ionos() ([]steady.Option, error) {
+	if env("IONOS_TOKEN") == "" && (env("IONOS_USERNAME") == "" || env("IONOS_PASSWORD") == "") {
+		return nil, invalidf("set IONOS_TOKEN, or both IONOS_USERNAME and IONOS_PASSWORD")
+	}
+	return []steady.Option{steady.WithIONOSFromEnv()}, nil
+}
+
+func (a *app) projectFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&a.project, "project", "", "project `id` (default: $METAL_PROJECT_ID)")
+}
+
+func (a *app) projectID() (string, error) {
+	if id := cmp.Or(a.project, env("METAL_PROJECT_ID")); id != "" {
+		return id, nil
+	}
+	return "", invalidf("no project: pass --project or set METAL_PROJECT_ID")
+}
+
+// backEnd reads the environment for one API.
+type backEnd func() ([]steady.Option, error)
+
+func (a *app) connect(api backEnd) error {
+	options, err := api()
+	if err != nil {
+		return err
+	}
+	options = append(options, steady.WithPolling(a.poll), steady.WithRetry(a.retry), steady.WithUserAgent("steady-cli"))
+	if a.verbose {
+		options = append(options, steady.WithLogger(slog.New(slog.NewTextHandler(logWriter{a}, &slog.HandlerOptions{Level: slog.LevelDebug}))))
+	}
+	a.client, err = steady.NewClient(options...)
+	return err
+}
+
+// logWriter keeps log records clear of the progress line.
+type logWriter struct{ a *app }
+
+func (w logWriter) Write(record []byte) (int, error) {
+	w.a.Stderr.Lines(strings.TrimSuffix(string(record), "\n"))
+	return len(record), nil
+}
+
+// call is [app.run] for a command that needs a.client.
+func (a *app) call(api backEnd, body func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return a.run(func(ctx context.Context, args []string) error {
+		if err := a.connect(api); err != nil {
+			return err
+		}
+		defer a.client.Close()
+		if a.timeout > 0 {
+			var cancel func()
+			ctx, cancel = a.budget.start(ctx, a.timeout)
+			defer cancel()
+		}
+		err := body(ctx, args)
+		if err != nil && ctx.Err() != nil {
+			return stopped(ctx)
+		}
+		return err
+	})
+}

@@ -1,0 +1,120 @@
+package input
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// maxDepth is one more than a file of rules has use for, so that a list in place of a value gets its own message.
+const maxDepth = 4
+
+// parse reads JSON or YAML into one kind of tree, which keeps lines and repeated
+// keys. It is nil for a file with nothing in it. JSON has a parser of its own,
+// since YAML's refuses some of its escapes and lets a missing comma or colon pass.
+func parse(name, text string) (*yaml.Node, error) {
+	root, err := parseJSON(text)
+	if err == nil || strings.EqualFold(filepath.Ext(name), ".json") {
+		return root, err
+	}
+	return parseYAML(text)
+}
+
+func parseYAML(text string) (root *yaml.Node, _ error) {
+	dec := yaml.NewDecoder(strings.NewReader(text))
+	for {
+		var doc yaml.Node
+		switch err := dec.Decode(&doc); {
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return nil, errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+		case isBlank(doc.Content[0]):
+		case root != nil:
+			return nil, errorAt(doc.Line, "a second document starts here: put all rules in one list")
+		default:
+			root = doc.Content[0]
+		}
+	}
+}
+
+// isBlank tells a value that was left out from a null that was written.
+func isBlank(n *yaml.Node) bool { return n.Tag == "!!null" && n.Value == "" }
+
+// Each matches a string first, so that what is inside one is left alone.
+var (
+	jsonComment       = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"?|//.*|#.*|/\*(?s:.*?)(?:\*/|$)`)
+	jsonTrailingComma = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"?|,\s*[]}]`)
+)
+
+// plainJSON takes out comments and trailing commas, and keeps the lines.
+func plainJSON(text string) string {
+	text = jsonComment.ReplaceAllStringFunc(text, func(match string) string {
+		if match[0] == '"' || strings.HasPrefix(match, "/*") && !strings.HasSuffix(match[2:], "*/") {
+			return match
+		}
+		return " " + strings.Repeat("\n", strings.Count(match, "\n"))
+	})
+	return jsonTrailingComma.ReplaceAllStringFunc(text, func(match string) string { return strings.TrimPrefix(match, ",") })
+}
+
+type jsonParser struct {
+	*json.Decoder
+	text         string
+	offset, line int // of the last token
+}
+
+func parseJSON(text string) (*yaml.Node, error) {
+	if text = plainJSON(text); strings.TrimSpace(text) == "" {
+		return nil, nil
+	}
+	// Unlike a Decoder's tokens, this finds the true offset of a fault, and text after the end.
+	if err := json.Unmarshal([]byte(text), new(json.RawMessage)); err != nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			return nil, errorAt(1+strings.Count(text[:max(syntax.Offset-1, 0)], "\n"), "%v", err)
+		}
+		return nil, err
+	}
+	p := &jsonParser{Decoder: json.NewDecoder(strings.NewReader(text)), text: text, line: 1}
+	p.UseNumber()
+	return p.value(1)
+}
+
+func (p *jsonParser) value(depth int) (*yaml.Node, error) {
+	token, err := p.Token()
+	if err != nil {
+		return nil, err
+	}
+	end := int(p.InputOffset())
+	p.offset, p.line = end, p.line+strings.Count(p.text[p.offset:end], "\n")
+	n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: fmt.Sprint(token), Line: p.line}
+	switch token {
+	case nil:
+		n.Tag, n.Value = "!!null", "null"
+		return n, nil
+	case json.Delim('{'):
+		n.Kind = yaml.MappingNode
+	case json.Delim('['):
+		n.Kind = yaml.SequenceNode
+	default:
+		return n, nil
+	}
+	if depth > maxDepth {
+		return nil, errorAt(n.Line, "it is nested more than %d deep", maxDepth)
+	}
+	for p.More() {
+		child, err := p.value(depth + 1)
+		if err != nil {
+			return nil, err
+		}
+		n.Content = append(n.Content, child)
+	}
+	_, err = p.Token() // the closing bracket
+	return n, err
+}

@@ -1,0 +1,55 @@
+// Package input reads the files that people write for steady, however their editors saved them.
+package input
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
+)
+
+// errorAt is a fault on a line, counted from 1.
+func errorAt(line int, format string, args ...any) error {
+	return fmt.Errorf("line %d: %s", line, fmt.Sprintf(format, args...))
+}
+
+var lineEnds = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\ufeff", "")
+
+// readText returns UTF-8 with LF line ends. Bytes that it cannot decode become
+// U+FFFD, which is harmless in a comment, and which a value must refuse.
+func readText(r io.Reader, maxMiB int64) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxMiB<<20+1))
+	if err != nil {
+		return "", err
+	} else if int64(len(data)) > maxMiB<<20 {
+		return "", fmt.Errorf("it is larger than %d MiB", maxMiB)
+	}
+	if data, err = encodingOf(data).NewDecoder().Bytes(data); err != nil {
+		return "", err
+	}
+	text := strings.TrimSuffix(lineEnds.Replace(string(data)), "\x1a") // DOS tools end a file so
+	if i := strings.IndexByte(text, 0); i >= 0 {
+		return "", errorAt(1+strings.Count(text[:i], "\n"), "it holds a NUL byte, so this is not a text file")
+	}
+	return text, nil
+}
+
+// encodingOf goes by the byte order mark, or else by the zeros of a first character that is ASCII.
+func encodingOf(data []byte) encoding.Encoding {
+	has := func(prefix string) bool { return bytes.HasPrefix(data, []byte(prefix)) }
+	switch {
+	case has("\xff\xfe\x00\x00"):
+		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
+	case has("\x00\x00\xfe\xff"):
+		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
+	case has("\xff\xfe"), len(data) > 1 && data[1] == 0:
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case has("\xfe\xff"), has("\x00"):
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	}
+	return unicode.UTF8
+}
