@@ -74,7 +74,7 @@ func TestCredentialsComeFromTheEnvironment(t *testing.T) {
 
 	r.IONOS.Configure(sim.IONOSSettings{Contract: 42})
 	t.Setenv("IONOS_TOKEN", "")
-	t.Setenv("IONOS_USERNAME", "someone")
+	t.Setenv("IONOS_USERNAME", sim.IONOSUser)
 	assert.Contains(t, r.run(2, "firewall list"+nic).stderr, "IONOS_PASSWORD")
 	t.Setenv("IONOS_PASSWORD", r.Token())
 	r.run(4, "firewall list"+nic)
@@ -112,16 +112,17 @@ func TestTheManualHasEveryFlagAndExitCode(t *testing.T) {
 	r := newRig(t)
 	manual, err := os.ReadFile("../../../../docs/cli.md")
 	require.NoError(t, err)
+	documented := func(pattern string) bool { return regexp.MustCompile(pattern).Match(manual) }
 	for _, command := range []string{
 		"sim", "devices list", "devices convert", "vlans create", "vlans delete", "vlans attach", "firewall list", "firewall sync",
 	} {
 		for _, flag := range regexp.MustCompile(`--[a-z-]+`).FindAllString(r.run(0, command+" --help").stdout, -1) {
-			assert.Regexp(t, flag+`[^a-z-]`, string(manual), command)
+			assert.True(t, documented(flag+`[^a-z-]`), "%s %s", command, flag)
 		}
 	}
 	codes := regexp.MustCompile(`(?m)^  (\d+) +(.*)`).FindAllStringSubmatch(r.run(0, "--help").stdout, -1)
 	require.Len(t, codes, 9)
 	for _, code := range codes {
-		assert.Regexp(t, fmt.Sprintf(`\| %s \| \S+ \| %s`, code[1], code[2]), string(manual))
+		assert.True(t, documented(fmt.Sprintf(`\| %s \| \S+ \| %s`, code[1], code[2])), code[0])
 	}
 }

@@ -44,7 +44,7 @@ a shell can source. State is kept in memory only.
 	flags.Uint64Var(&f.options.Seed, "seed", 0, "seed for new ids and random faults")
 	flags.Var(nonNegative(&f.devices), "devices", "add this many layer3 devices, tagged fleet")
 	flags.Var(nonNegative(&f.options.Latency), "latency", "delay every request")
-	flags.BoolVar(&f.cached, "cache", false, "serve GETs from a cache that writes do not invalidate; any --cache-* implies it")
+	flags.BoolVar(&f.cached, "cache", false, "serve GETs from a cache that writes do not invalidate; the other cache flags imply it")
 	flags.Var(nonNegative(&f.cache.TTL), "cache-ttl", "how long a cache entry lives (default: for ever)")
 	flags.Var(nonNegative(&f.cache.Reads), "cache-reads", "how many hits a cache entry serves (default: any number)")
 	flags.BoolVar(&f.cache.IgnoreQuery, "cache-ignore-query", false, "key the cache by path alone, which defeats cache busting")
