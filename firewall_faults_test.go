@@ -159,3 +159,25 @@ func TestFirewallLifecycleUnderFaults(t *testing.T) {
 		require.Len(t, e.sim.IONOS.Owners(), 2)
 	}, firewallBounds)
 }
+
+func TestFirewallAddsLittleLoadToAnOutage(t *testing.T) {
+	const calls = 1000
+	spec := ruleTCP("ssh", 22)
+	for name, call := range map[string]func(context.Context, *firewallEnv) error{
+		"create": func(ctx context.Context, e *firewallEnv) error { _, _, err := e.Create(ctx, e.nic, spec); return err },
+		"update": func(ctx context.Context, e *firewallEnv) error {
+			_, _, err := e.Update(ctx, e.nic, "r", spec)
+			return err
+		},
+		"delete": func(ctx context.Context, e *firewallEnv) error { _, err := e.Delete(ctx, e.nic, "r"); return err },
+		"sync":   func(ctx context.Context, e *firewallEnv) error { _, err := e.Sync(ctx, e.nic, nil, nil); return err },
+	} {
+		firewallCase(t, name, func(t *testing.T, e *firewallEnv) {
+			e.sim.Inject(sim.Fault{Kind: sim.ErrorBefore, Status: 503})
+			for range calls {
+				require.ErrorContains(t, call(t.Context(), e), "503")
+			}
+			assert.LessOrEqual(t, len(e.sim.Requests()), calls*3/2)
+		}, firewallBounds)
+	}
+}

@@ -128,7 +128,7 @@ func (g ionosGoal[T]) change(ctx context.Context, a *ionosAPI, method, id string
 		var again bool
 		if w, err = g.send(ctx, a, method, id, body); err == nil {
 			v, again, err = g.finishChange(ctx, a, w, nil)
-		} else if w.doubted {
+		} else if w.doubted && g.answers(ctx, id) {
 			v, again, err = g.judge(ctx, a, w, err)
 			again = again && a.poll.MaxWriteDelay > 0
 		}
@@ -137,6 +137,12 @@ func (g ionosGoal[T]) change(ctx context.Context, a *ionosAPI, method, id string
 		}
 	}
 	return v, resp, err
+}
+
+// answers reports whether it is worth looking at what a failed write left. In an outage it sends nothing.
+func (g ionosGoal[T]) answers(ctx context.Context, id string) bool {
+	_, err := g.reader(id)(resilient.AfterFailure(ctx))
+	return err == nil || errors.Is(err, ErrNotFound)
 }
 
 // finishChange waits for an accepted change and reads it back.

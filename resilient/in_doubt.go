@@ -1,6 +1,9 @@
 package resilient
 
-import "net/http"
+import (
+	"context"
+	"net/http"
+)
 
 // InDoubt reports whether resp, a reply from [NewTransport], answers a write of
 // which some attempt failed and may yet take effect. Even after a success, that
@@ -8,3 +11,7 @@ import "net/http"
 func InDoubt(resp *http.Response) bool {
 	return resp != nil && resp.Request != nil && exchangeOf(resp) != nil
 }
+
+// AfterFailure marks requests that are made only because another failed, such as
+// a look at what a write left. Like retries, they fail unsent during an outage.
+func AfterFailure(ctx context.Context) context.Context { return followUp(ctx) }
