@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/resilient"
 	"github.com/steady-sdk/steady/sim"
 )
 
@@ -134,6 +135,20 @@ func TestFirewallSyncDoesNotCountAFailedRule(t *testing.T) {
 		assert.Equal(t, []string{"POST", "POST", "DELETE"}, e.methods())
 		assert.Len(t, e.truth(), 1)
 	}, firewallBounds)
+}
+
+func TestFirewallSyncWaitsForPendingRequests(t *testing.T) {
+	firewallTest(t, func(t *testing.T, e *firewallEnv) {
+		e.sim.IONOS.Configure(sim.IONOSSettings{RequestTime: time.Hour, HideUntilDone: true})
+		wanted := []ruleSpec{ruleTCP("a", 22), ruleTCP("b", 80)}
+		for _, spec := range wanted {
+			_, _, err := e.StartCreate(t.Context(), e.nic, spec)
+			require.NoError(t, err)
+		}
+		result, err := e.client(t).Sync(t.Context(), e.nic, wanted, nil)
+		require.NoError(t, err)
+		assert.Empty(t, result.Changes)
+	}, steady.WithPolling(resilient.PollPolicy{Interval: 10 * time.Minute}))
 }
 
 func TestFirewallSyncDistrustsAListingBehindItsOwnWrites(t *testing.T) {

@@ -129,14 +129,14 @@ func TestFirewallLostCreate(t *testing.T) {
 func TestFirewallLateAttemptCannotUndoTheNextUpdate(t *testing.T) {
 	firewallTest(t, func(t *testing.T, e *firewallEnv) {
 		id := e.seed(t, ruleTCP("ssh", 22))[0].ID
-		e.sim.Inject(sim.Fault{Kind: sim.LateWrite, Times: 1, Delay: 3 * time.Second})
+		e.sim.Inject(sim.Fault{Kind: sim.LateWrite, Times: 1, Delay: 50 * time.Second})
 		for _, port := range []int{23, 24} {
 			_, _, err := e.Update(t.Context(), e.nic, id, ruleTCP("ssh", port))
 			require.NoError(t, err)
 		}
 		time.Sleep(time.Minute)
 		assert.Equal(t, 24, *e.truth()[0].PortRangeEnd)
-	}, firewallBounds)
+	}, steady.WithPolling(resilient.PollPolicy{MaxWriteDelay: time.Minute}))
 }
 
 func TestFirewallDeleteIsSafeToRepeat(t *testing.T) {

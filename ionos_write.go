@@ -141,7 +141,7 @@ func (g ionosGoal[T]) change(ctx context.Context, a *ionosAPI, method, id string
 
 // answers reports whether it is worth looking at what a failed write left. In an outage it sends nothing.
 func (g ionosGoal[T]) answers(ctx context.Context, id string) bool {
-	_, err := g.reader(id)(resilient.AfterFailure(ctx))
+	_, err := g.reader(id)(resilient.FollowUp(ctx))
 	return err == nil || errors.Is(err, ErrNotFound)
 }
 

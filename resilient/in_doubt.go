@@ -1,9 +1,6 @@
 package resilient
 
-import (
-	"context"
-	"net/http"
-)
+import "net/http"
 
 // InDoubt reports whether resp, a reply from [NewTransport], answers a write of
 // which some attempt failed and may yet take effect. Even after a success, that
@@ -11,7 +8,3 @@ import (
 func InDoubt(resp *http.Response) bool {
 	return resp != nil && resp.Request != nil && exchangeOf(resp) != nil
 }
-
-// AfterFailure marks requests that are made only because another failed, such as
-// a look at what a write left. Like retries, they fail unsent during an outage.
-func AfterFailure(ctx context.Context) context.Context { return followUp(ctx) }
