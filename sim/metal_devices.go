@@ -68,13 +68,14 @@ func (m *Metal) listDevices(c *call) reply {
 		total++
 	}
 
-	// The links drop the filters: whether the real ones keep them is unknown.
+	// The links have no path prefix, as in every captured reply: packngo appends
+	// them to its base URL. They drop the filters, which the real ones may do too.
 	last := max((total+size-1)/size, 1)
 	link := func(n int) *metalHref {
 		if n < 1 || n > last && n != page {
 			return nil
 		}
-		return &metalHref{fmt.Sprintf("%s?page=%d", c.URL.EscapedPath(), n)}
+		return &metalHref{fmt.Sprintf("%s?page=%d", strings.TrimPrefix(c.URL.EscapedPath(), metalPrefix), n)}
 	}
 	return reply{status: http.StatusOK, body: map[string]any{"devices": devices, "meta": map[string]any{
 		"first": link(1), "previous": link(page - 1), "self": link(page), "next": link(page + 1), "last": link(last),
