@@ -102,23 +102,24 @@ func (a *app) busy(label string, work func() error) error {
 	return work()
 }
 
-// concludeChange says what a change has left behind.
-func (a *app) concludeChange(err error) {
+// concludeChange records how far a change got, and says how to resume it.
+func (a *app) concludeChange() {
 	if a.status == "" || !a.started {
 		return
 	}
 	a.doc["status"] = a.status
-	switch {
-	case err == nil:
-	case a.status == incomplete:
+	if a.status == incomplete {
 		// Added flags go before any "--", after which they would be arguments.
 		at := slices.Index(append(slices.Clone(a.Args), "--"), "--")
 		resume := slices.Concat([]string{"steady"}, a.Args[:at], a.resumeWith, a.Args[at:])
 		a.doc["resume"] = resume
 		a.Stderr.Lines("The change is incomplete. This plans again from what is there, and repeats nothing:", "  "+console.ShellWords(resume...))
-	case a.status != applied:
-		a.Stderr.Lines("Nothing was changed.")
 	}
+}
+
+// changedNothing is true of a change that was meant to be applied, and ended before its first write.
+func (a *app) changedNothing() bool {
+	return a.started && !a.dryRun && (a.status == refused || a.status == planned)
 }
 
 // count spells a quantity of a noun whose plural takes an s.

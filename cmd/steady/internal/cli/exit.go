@@ -122,9 +122,9 @@ func (a *app) finish(ctx context.Context, cmd *cobra.Command, err error) int {
 	}
 	if err != nil {
 		a.doc["error"] = &errorJSON{exitOf(err).name, explain(err)}
-		a.Stderr.Linef("steady: %s", explain(err))
+		a.Stderr.Linef("steady: %s%s", explain(err), when(a.changedNothing(), ". Nothing was changed."))
 	}
-	a.concludeChange(err)
+	a.concludeChange()
 	var unwritten error
 	if a.json && len(a.doc) > 0 {
 		unwritten = a.Stdout.JSON(a.doc)

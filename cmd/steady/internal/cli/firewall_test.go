@@ -44,7 +44,7 @@ func TestSync(t *testing.T) {
 
 func TestAnExportSyncsBackAsNoChange(t *testing.T) {
 	r := newRig(t)
-	r.IONOS.AddRule(sim.DemoNIC, sim.IONOSRule{Name: "dns ✓", Protocol: "UDP", Type: "EGRESS", TargetIP: new("2001:db8::53/64")})
+	r.IONOS.AddRule(sim.DemoNIC, sim.IONOSRule{Name: "dns\u00a0✓", Protocol: "UDP", Type: "EGRESS", TargetIP: new("2001:db8::53/64")})
 	r.piped = r.run(0, "firewall list --export"+nic).stdout
 	assert.Equal(t, "unchanged", r.run(0, "firewall sync - --prune --json"+nic).doc().Status)
 	r.run(0, "firewall sync - --yes"+securityGroup)

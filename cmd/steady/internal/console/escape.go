@@ -29,7 +29,7 @@ func Escape(s string) string {
 func escapeJSON(doc string) string {
 	var b strings.Builder
 	for _, r := range doc {
-		if r == '\n' || unicode.IsGraphic(r) {
+		if r == '\n' || unicode.IsPrint(r) {
 			b.WriteRune(r)
 			continue
 		}

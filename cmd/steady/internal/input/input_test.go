@@ -32,7 +32,11 @@ func saved(t *testing.T, text string) (files []string) {
 }
 
 func TestIDsReadTheSameHoweverSaved(t *testing.T) {
-	for _, file := range append(saved(t, "# für später\n\nDevice ID\n a-1 \n\"b-2\",\n\t\nc-3 # last"), "# f\xfcr\na-1\nb-2\n\ufeffc-3\n\x1a") {
+	for _, file := range append(saved(t, "# für später\n\nDevice ID\n a-1 \n\"b-2\",\n\t\nc-3 # last"),
+		"# f\xfcr\na-1\nb-2\n\ufeffc-3\n\x1a",
+		"sep=;\n;;\nnote;ID\n\"rack #1;\nleft\";a-1\n;\n# gone;x-9\n;b-2\nweb; \"c-3\"",
+		"name\tnote\tdevice_id\nweb\t\ta-1\ndb\tx\tb-2\n\t\tc-3\n",
+	) {
 		ids, err := input.IDs(strings.NewReader(file))
 		require.NoError(t, err, "%q", file)
 		assert.Equal(t, []string{"a-1", "b-2", "c-3"}, ids)
@@ -43,6 +47,9 @@ func TestBadIDs(t *testing.T) {
 	for file, want := range map[string]string{
 		"# none\nid\n":                 "no ids",
 		"a-1\r\n\r\nb-2 web":           `line 3: "b-2 web" is not`,
+		"id,uuid\na-1,b-2":             "line 1",
+		"\nname,id\nweb,a-1\ndb":       "line 4: it has no id",
+		"name,id\nweb,":                `line 2: "" is not`,
 		"a-1,b-2":                      "line 1",
 		"a-1\n../projects":             "line 2",
 		"a-1\nPK\x03\x04\x00":          "line 2: it holds a NUL",
@@ -68,6 +75,12 @@ func TestRulesReadTheSameHoweverWritten(t *testing.T) {
 			*/ {"name": "ssh #1 // é", "protocol": "tcp", "sourceIP": " 192.0.2.0/24", "portRangeStart": "22", "portRangeEnd": 22.0,}, # two
 
 			{"protocol": "icmp", "type": "egress", "ipVersion": "ipv4", "targetIp": "192.0.2.0/24", "icmpType": "0"}, ]}`,
+		"pasted.yaml": strings.ReplaceAll(`- name: "ssh #1 // é"
+  protocol: TCP
+  sourceIp: 192.0.2.0/24
+  portRangeStart: 22
+  portRangeEnd: 22
+- {protocol: ICMP, type: EGRESS, ipVersion: IPv4, targetIp: 192.0.2.0/24, icmpType: 0}`, " ", "\u00a0"),
 		"rules.yml": `---
 # office
 rules:

@@ -17,7 +17,8 @@ func errorAt(line int, format string, args ...any) error {
 	return fmt.Errorf("line %d: %s", line, fmt.Sprintf(format, args...))
 }
 
-var lineEnds = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\ufeff", "")
+// tidy evens out line ends, byte order marks, and the no-break spaces of text that was pasted from a web page.
+var tidy = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\ufeff", "", "\u00a0", " ", "\u202f", " ")
 
 // readText returns UTF-8 with LF line ends. Bytes that it cannot decode become
 // U+FFFD, which is harmless in a comment, and which a value must refuse.
@@ -31,7 +32,7 @@ func readText(r io.Reader, maxMiB int64) (string, error) {
 	if data, err = encodingOf(data).NewDecoder().Bytes(data); err != nil {
 		return "", err
 	}
-	text := strings.TrimSuffix(lineEnds.Replace(string(data)), "\x1a") // DOS tools end a file so
+	text := strings.TrimSuffix(tidy.Replace(string(data)), "\x1a") // DOS tools end a file so
 	if i := strings.IndexByte(text, 0); i >= 0 {
 		return "", errorAt(1+strings.Count(text[:i], "\n"), "it holds a NUL byte, so this is not a text file")
 	}
