@@ -1,6 +1,7 @@
 package steady_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
@@ -99,7 +100,9 @@ func FuzzFirewallReplies(f *testing.F) {
 		synctest.Test(t, func(t *testing.T) {
 			e := newFirewallEnv(t, sim.Options{})
 			client := e.answering(t, func(*http.Request) string { return body })
-			firewallCalls(t.Context(), client, e.nic, "r")
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute) // a request may stay RUNNING
+			defer cancel()
+			firewallCalls(ctx, client, e.nic, "r")
 			nic, _, err := client.GetNIC(t.Context(), steady.NICRef{DatacenterID: "d", ServerID: "s", NICID: "r"})
 			assert.NotEqual(t, nic == nil, err == nil)
 		})
