@@ -113,7 +113,7 @@ func (a *app) concludeChange() {
 		at := slices.Index(append(slices.Clone(a.Args), "--"), "--")
 		resume := slices.Concat([]string{"steady"}, a.Args[:at], a.resumeWith, a.Args[at:])
 		a.doc["resume"] = resume
-		a.Stderr.Lines("The change is incomplete. This plans again from what is there, and repeats nothing:", "  "+console.ShellWords(resume...))
+		a.Stderr.Lines("The change is incomplete. To plan again from what is there, and finish it, run:", "  "+console.ShellWords(resume...))
 	}
 }
 

@@ -3,7 +3,9 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
+	"net/http"
 	"os"
 	"strings"
 	"time"
@@ -91,6 +93,16 @@ type logWriter struct{ a *app }
 func (w logWriter) Write(record []byte) (int, error) {
 	w.a.Stderr.Lines(strings.TrimSuffix(string(record), "\n"))
 	return len(record), nil
+}
+
+// reachable takes the result of a plain read, and fails if the API gave no answer
+// or refused the credentials. Consistent reads wait out an outage, so without it
+// a wrong URL would take the whole of --poll-timeout to show.
+func reachable[T any](_ T, _ *steady.Response, err error) error {
+	if api, answered := errors.AsType[*steady.APIError](err); answered && api.StatusCode != http.StatusUnauthorized {
+		return nil
+	}
+	return err
 }
 
 // call is [app.run] for a command that needs a.client.

@@ -86,6 +86,11 @@ func failure(targets []*target, message string) error {
 func (c *conversion) plan(ctx context.Context) error {
 	progress := c.report().Progress("Planning", len(c.targets))
 	defer progress.Stop()
+	if first := c.targets[0]; first.unread {
+		if err := reachable(c.client.Devices.Get(ctx, first.device.ID, nil)); err != nil {
+			return err
+		}
+	}
 	c.locate(ctx)
 	var resolved []*target
 	for _, t := range c.targets {

@@ -64,7 +64,9 @@ func (a *app) showDeviceCommand() *cobra.Command {
 
 func (a *app) readDevice(ctx context.Context, id string) (d *steady.Device, err error) {
 	err = a.busy("Reading", func() error {
-		d, err = a.client.Devices.GetConsistent(ctx, id, nil)
+		if err = reachable(a.client.Devices.Get(ctx, id, nil)); err == nil {
+			d, err = a.client.Devices.GetConsistent(ctx, id, nil)
+		}
 		return err
 	})
 	if err != nil {

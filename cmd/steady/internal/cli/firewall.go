@@ -80,7 +80,9 @@ func (a *app) listRulesCommand() *cobra.Command {
 	cmd.RunE = a.call(ionos, func(ctx context.Context, _ []string) error {
 		var rules []*steady.FirewallRule
 		err := a.busy("Reading", func() (err error) {
-			rules, err = a.client.Firewall.ListConsistent(ctx, owner())
+			if err = a.greet(ctx, owner()); err == nil {
+				rules, err = a.client.Firewall.ListConsistent(ctx, owner())
+			}
 			return err
 		})
 		switch {
@@ -93,7 +95,6 @@ func (a *app) listRulesCommand() *cobra.Command {
 		default:
 			a.Stdout.Table([]string{"ID", "NAME", "TYPE", "IP", "PROTOCOL", "MATCH", "SOURCE", "TARGET"}, mapped(rules, ruleRow))
 		}
-		a.warnIfOff(ctx, owner())
 		return nil
 	})
 	return cmd
@@ -109,11 +110,15 @@ func ruleRow(r *steady.FirewallRule) []string {
 	}
 }
 
-// warnIfOff is a courtesy, so a failure to find out is no error.
-func (a *app) warnIfOff(ctx context.Context, owner steady.RuleOwner) {
-	if ref, ok := owner.(steady.NICRef); ok {
-		if nic, _, err := a.client.Firewall.GetNIC(ctx, ref); err == nil && !nic.FirewallActive {
-			a.Stderr.Lines("steady: warning: this NIC's firewall is off, so its rules have no effect")
-		}
+// greet checks that the API is [reachable], and warns of a NIC that ignores its rules.
+func (a *app) greet(ctx context.Context, owner steady.RuleOwner) error {
+	ref, isNIC := owner.(steady.NICRef)
+	if !isNIC {
+		return reachable(a.client.Firewall.List(ctx, owner, nil))
 	}
+	nic, resp, err := a.client.Firewall.GetNIC(ctx, ref)
+	if err == nil && !nic.FirewallActive {
+		a.Stderr.Lines("steady: warning: this NIC's firewall is off, so its rules have no effect")
+	}
+	return reachable(nic, resp, err)
 }

@@ -49,13 +49,14 @@ icmpType and icmpCode. A restriction that is left out allows anything.`,
 func (a *app) syncRules(ctx context.Context, owner steady.RuleOwner, wanted []steady.FirewallRuleSpec, prune bool) error {
 	var plan *steady.SyncResult
 	if err := a.busy("Planning", func() (err error) {
-		plan, err = a.client.Firewall.Sync(ctx, owner, wanted, &steady.SyncOptions{Prune: prune, DryRun: true})
+		if err = a.greet(ctx, owner); err == nil {
+			plan, err = a.client.Firewall.Sync(ctx, owner, wanted, &steady.SyncOptions{Prune: prune, DryRun: true})
+		}
 		return err
 	}); err != nil {
 		return err
 	}
 	a.recordSync(plan)
-	a.warnIfOff(ctx, owner)
 	if len(plan.Changes) == 0 {
 		return a.nothingToDo("%s as wanted%s", count(plan.Unchanged, "rule"),
 			when(len(plan.Unlisted) > 0, fmt.Sprintf(", and %d not in the file, which --prune would delete", len(plan.Unlisted))))

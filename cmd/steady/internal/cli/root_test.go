@@ -82,6 +82,19 @@ func TestCredentialsComeFromTheEnvironment(t *testing.T) {
 	r.run(0, "firewall list"+nic)
 }
 
+func TestAnAPIThatDoesNotAnswerFailsAtOnce(t *testing.T) {
+	r := newRig(t)
+	r.Inject(sim.Fault{Kind: sim.DropBefore})
+	r.piped = twoRules
+	for _, line := range []string{
+		"devices show " + web1, "devices convert --to hybrid " + web1 + " " + web2, "vlans delete " + backend, "firewall list" + nic, "firewall sync -" + securityGroup,
+	} {
+		r.ClearRequests()
+		r.run(1, line+" --max-attempts 1 --poll-timeout 200ms")
+		assert.Len(t, r.Requests(), 1, line)
+	}
+}
+
 func TestTextFromAServerCannotControlTheTerminal(t *testing.T) {
 	r := newRig(t)
 	const hostile = "a\x1b[2J\u009b\u202e\r\n\tz"

@@ -11,7 +11,7 @@ import (
 	"github.com/steady-sdk/steady/sim"
 )
 
-// maxSimDevices keeps the simulator's memory to a few hundred megabytes.
+// maxSimDevices keeps the simulator's memory to about a gigabyte.
 const maxSimDevices = 100_000
 
 type simFlags struct {
@@ -85,12 +85,12 @@ func (a *app) serve(ctx context.Context, f simFlags) error {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	defer s.Close()
+	s.Inject(faults...)
 	s.SeedDemo()
 	devices := s.Metal.Devices(sim.MetalProject)
 	for i := range f.devices {
 		s.Metal.AddDevice(sim.MetalDevice{Hostname: fmt.Sprint("fleet-", i+1), Tags: []string{"fleet"}})
 	}
-	s.Inject(faults...)
 	if err := a.announce(s, devices); err != nil {
 		return err
 	}

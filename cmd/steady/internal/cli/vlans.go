@@ -99,12 +99,13 @@ func (a *app) createVLAN(ctx context.Context, req steady.VLANCreateRequest) erro
 		req.CreateKey = strings.ToLower(rand.Text())
 		a.resumeWith = []string{"--key", req.CreateKey}
 	}
-	if i := slices.IndexFunc(all, func(v *steady.VLAN) bool { return v.CreateKey == req.CreateKey }); i >= 0 {
-		if v := all[i]; !isIn(v, req.Metro) || req.VXLAN != 0 && req.VXLAN != v.VXLAN {
-			return exitConflict.errorf("the key belongs to %s, which is not the one asked for", vlanName(v))
+	if keyed := slices.DeleteFunc(slices.Clone(all), func(v *steady.VLAN) bool { return v.CreateKey != req.CreateKey }); len(keyed) > 0 {
+		v := keyed[0]
+		if len(keyed) > 1 || !isIn(v, req.Metro) || req.VXLAN != 0 && req.VXLAN != v.VXLAN {
+			return exitConflict.errorf("the key belongs to %s, and not to one VLAN as asked for", strings.Join(mapped(keyed, vlanName), " and "))
 		}
-		a.doc["vlan"] = vlanDoc(all[i])
-		return a.nothingToDo("%s has that key", vlanName(all[i]))
+		a.doc["vlan"] = vlanDoc(v)
+		return a.nothingToDo("%s has that key", vlanName(v))
 	}
 	if i := slices.IndexFunc(all, func(v *steady.VLAN) bool { return req.VXLAN != 0 && v.VXLAN == req.VXLAN && isIn(v, req.Metro) }); i >= 0 {
 		return invalidf("%s exists already", vlanName(all[i]))
@@ -149,6 +150,8 @@ func (a *app) deleteVLAN(ctx context.Context, id, metro string, detach bool) err
 			return err
 		}
 		id = v.ID
+	} else if err := reachable(a.client.VLANs.Get(ctx, id, nil)); err != nil {
+		return err
 	}
 	v, err := a.client.VLANs.GetConsistent(ctx, id, nil)
 	if err != nil {

@@ -31,6 +31,11 @@ func TestResumingACreateMakesNoSecondVLAN(t *testing.T) {
 	assert.Equal(t, "unchanged", doc.Status)
 	assert.Equal(t, vlans[4].ID, doc.VLAN.ID)
 
+	again := "vlans create --yes --key " + resume[len(resume)-1]
+	r.run(7, again+" --metro sv")
+	r.Metal.AddVLAN(sim.MetalVLAN{Tags: vlans[4].Tags})
+	assert.Contains(t, r.run(7, again+" --metro da").stderr, " and VLAN ")
+
 	assert.Contains(t, r.run(0, "vlans create --yes --metro sv --number 1001 --tag x").stdout, "Created VLAN 1001 in sv")
 }
 

@@ -23,8 +23,14 @@ func parse(name, text string) (*yaml.Node, error) {
 	if err == nil || strings.EqualFold(filepath.Ext(name), ".json") {
 		return root, err
 	}
-	return parseYAML(text)
+	root, yamlErr := parseYAML(text)
+	if yamlErr != nil && jsonStart.MatchString(text) {
+		return nil, err // it was meant as JSON
+	}
+	return root, yamlErr
 }
+
+var jsonStart = regexp.MustCompile(`^[\s[]*\{\s*"`)
 
 func parseYAML(text string) (root *yaml.Node, _ error) {
 	dec := yaml.NewDecoder(strings.NewReader(text))
@@ -34,7 +40,7 @@ func parseYAML(text string) (root *yaml.Node, _ error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, yamlError(text, err)
 		case isBlank(doc.Content[0]):
 		case root != nil:
 			return nil, errorAt(doc.Line, "a second document starts here: put all rules in one list")
@@ -42,6 +48,22 @@ func parseYAML(text string) (root *yaml.Node, _ error) {
 			root = doc.Content[0]
 		}
 	}
+}
+
+var (
+	tabIndent   = regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`)
+	controlCode = regexp.MustCompile(`[^\P{Cc}\t\n]`)
+)
+
+// yamlError names the two invisible causes, which the parser describes badly or with no line.
+func yamlError(text string, err error) error {
+	if at := tabIndent.FindStringIndex(text); at != nil {
+		return errorAt(lineOf(text, at[0]), "it is indented with a tab, and YAML needs spaces")
+	}
+	if at := controlCode.FindStringIndex(text); at != nil {
+		return errorAt(lineOf(text, at[0]), "it holds the control character %q", text[at[0]:at[1]])
+	}
+	return errors.New("it is not valid YAML: " + strings.TrimPrefix(err.Error(), "yaml: "))
 }
 
 // isBlank tells a value that was left out from a null that was written.
@@ -77,7 +99,7 @@ func parseJSON(text string) (*yaml.Node, error) {
 	// Unlike a Decoder's tokens, this finds the true offset of a fault, and text after the end.
 	if err := json.Unmarshal([]byte(text), new(json.RawMessage)); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return nil, errorAt(1+strings.Count(text[:max(syntax.Offset-1, 0)], "\n"), "%v", err)
+			return nil, errorAt(lineOf(text, max(int(syntax.Offset)-1, 0)), "%v", err)
 		}
 		return nil, err
 	}

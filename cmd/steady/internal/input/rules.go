@@ -124,7 +124,7 @@ func (f field) setIn(rule *steady.FirewallRuleSpec) (err error) {
 	case f.value.Style&yaml.TaggedStyle != 0 && !slices.Contains([]string{"!!str", "!!int"}, f.value.Tag):
 		return fmt.Errorf("the YAML tag %.64q means nothing here", f.value.Tag)
 	case text == "" && f.key != "name": // as an unset variable in a template leaves it
-		return errors.New("it is blank; to allow anything, leave the key out or write null")
+		return errors.New("it is blank: give it a value, or leave out a restriction that is not wanted")
 	case f.value.Tag == "!!null":
 		return nil
 	case strings.ContainsRune(text, utf8.RuneError):

@@ -17,6 +17,8 @@ func errorAt(line int, format string, args ...any) error {
 	return fmt.Errorf("line %d: %s", line, fmt.Sprintf(format, args...))
 }
 
+func lineOf(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }
+
 // tidy evens out line ends, byte order marks, and the no-break spaces of text that was pasted from a web page.
 var tidy = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\ufeff", "", "\u00a0", " ", "\u202f", " ")
 
@@ -34,7 +36,7 @@ func readText(r io.Reader, maxMiB int64) (string, error) {
 	}
 	text := strings.TrimSuffix(tidy.Replace(string(data)), "\x1a") // DOS tools end a file so
 	if i := strings.IndexByte(text, 0); i >= 0 {
-		return "", errorAt(1+strings.Count(text[:i], "\n"), "it holds a NUL byte, so this is not a text file")
+		return "", errorAt(lineOf(text, i), "it holds a NUL byte, so this is not a text file")
 	}
 	return text, nil
 }
