@@ -132,7 +132,7 @@ func TestASlipNeverWidensARule(t *testing.T) {
 		"rules:\n" + rule + "rules: []":           `line 4: the key "rules" is repeated`,
 		"&a [*a]":                                 "line 1: want a rule",
 		strings.Repeat("- {}\n", 10_001):          "line 10001: there are more than 10000 rules",
-		strings.Repeat("[", 1<<20):                "exceeded max depth",
+		strings.Repeat("[", 20_000):               "exceeded max depth",
 		"[{\"protocol\": \"tcp\",\n/*\n*/ \"protocol\": \"any\"}]    ": `line 3: the key "protocol" is repeated: it is on line 1`,
 	} {
 		_, err := input.Rules("rules.yaml", strings.NewReader(text))
