@@ -115,6 +115,19 @@ func TestUpdateKeepsTheCreateKeyAndIsConfirmed(t *testing.T) {
 	})
 }
 
+func TestLateUpdateCannotUndoTheNextOne(t *testing.T) {
+	onMetal(t, "", sim.Options{}, func(t *testing.T, r *metalRig) {
+		id, c := r.device(twoPorts, layer3).ID, r.newClient(steady.WithPolling(resilient.PollPolicy{MaxWriteDelay: time.Hour}))
+		r.Inject(sim.Fault{Kind: sim.LateWrite, Delay: time.Hour, Times: 1})
+		for _, name := range []string{"first", "second"} {
+			_, err := c.Devices.UpdateAndWait(r.ctx, id, steady.DeviceUpdateRequest{Hostname: &name})
+			require.NoError(t, err)
+		}
+		time.Sleep(time.Hour)
+		assert.Equal(t, "second", r.Metal.Device(id).Hostname)
+	})
+}
+
 func TestCreateMakesOneObject(t *testing.T) {
 	type creator struct {
 		create func(r *metalRig, c *steady.Client, key string) (id string, err error)

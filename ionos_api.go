@@ -218,12 +218,3 @@ func ionosCollect[T any](all iter.Seq2[T, error]) ([]T, error) {
 	}
 	return items, nil
 }
-
-// ionosPause waits for d, or until ctx ends, which the next request then reports.
-func ionosPause(ctx context.Context, d time.Duration) {
-	if d > 0 {
-		timed, cancel := context.WithTimeout(ctx, d)
-		defer cancel()
-		<-timed.Done()
-	}
-}

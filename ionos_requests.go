@@ -200,7 +200,7 @@ func (a *ionosAPI) logged(ctx context.Context, path []string, filter, value stri
 // such as those of a call that was cancelled. An account that cannot read the
 // request log has none to wait for.
 func (a *ionosAPI) settle(ctx context.Context, path []string) error {
-	ionosPause(ctx, a.poll.MaxStaleness)
+	waitOut(ctx, a.poll.MaxStaleness)
 	for _, status := range []string{"QUEUED", "RUNNING"} { // in this order, so that none slips between the two
 		entries, err := resilient.ReadConsistent(ctx, a.hasty(), func(ctx context.Context) ([]*ionosLogEntry, error) {
 			return a.logged(ctx, path, "status", status)

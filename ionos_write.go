@@ -60,7 +60,7 @@ var errIONOSNoEffect = fmt.Errorf("%w: the API reported the write as DONE, but i
 // confirm reads the object until it meets the goal. If decisive is set, reads
 // that cannot be stale end the wait early with errIONOSNoEffect.
 func (g ionosGoal[T]) confirm(ctx context.Context, a *ionosAPI, id string, decisive bool) (*T, error) {
-	ionosPause(ctx, a.poll.MaxStaleness)
+	waitOut(ctx, a.poll.MaxStaleness)
 	var (
 		last   *T
 		seen   string
@@ -112,8 +112,8 @@ func (g ionosGoal[T]) send(ctx context.Context, a *ionosAPI, method, id string, 
 	w := &ionosWrite{kind: g.kind, id: id}
 	req := rest.Request{Method: method, Path: ionosChild(g.collection, id), Body: body}
 	var err error
-	_, w.resp, err = a.client.NotingDoubt(&w.doubted).Send(resilient.Idempotent(a.auth.forRequest(ctx)), req)
-	w.requestID, w.doubted = ionosRequestID(w.resp), w.doubted || errors.Is(err, ErrOutcomeUnknown)
+	_, w.resp, err = a.client.Send(resilient.Idempotent(a.auth.forRequest(ctx)), req)
+	w.requestID, w.doubted = ionosRequestID(w.resp), w.resp != nil && w.resp.InDoubt || errors.Is(err, ErrOutcomeUnknown)
 	if method == http.MethodDelete && errors.Is(err, ErrNotFound) {
 		err = nil
 	}
@@ -177,7 +177,7 @@ func (g ionosGoal[T]) outlast(ctx context.Context, a *ionosAPI, w *ionosWrite) {
 		return
 	}
 	if g.unmet != nil {
-		ionosPause(ctx, a.poll.MaxWriteDelay)
+		waitOut(ctx, a.poll.MaxWriteDelay)
 	}
 	_ = a.settle(ctx, ionosChild(g.collection, w.id)) // the read that follows decides
 }

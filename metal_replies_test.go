@@ -86,7 +86,7 @@ func TestEndlessBodyIsCutOff(t *testing.T) {
 	onMetal(t, "", sim.Options{}, func(t *testing.T, r *metalRig) {
 		body := &endlessReader{}
 		_, _, err := r.through(func(*http.Request, metalTransport) (*http.Response, error) {
-			return &http.Response{StatusCode: 200, Body: io.NopCloser(body)}, nil
+			return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(body)}, nil
 		}).Devices.Get(r.ctx, "d", nil)
 		assert.ErrorIs(t, err, steady.ErrBadReply)
 		assert.Equal(t, 32<<20+1, body.read)

@@ -3,7 +3,6 @@ package steady
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"strings"
 )
 
@@ -86,7 +85,7 @@ type Secret string
 // Format hides the text from every fmt verb.
 func (s Secret) Format(f fmt.State, _ rune) {
 	text, _ := s.MarshalText()
-	_, _ = io.WriteString(f, string(text))
+	_, _ = f.Write(text)
 }
 
 // MarshalText hides the text from JSON and from slog.

@@ -15,7 +15,7 @@ import (
 // that it scales with the polling interval.
 const (
 	briefPatience = 5
-	longPatience  = 15
+	longPatience  = 12
 	// maxSends bounds how often a workflow sends one write that does not hold.
 	maxSends = 6
 	// maxRefusals bounds how often a workflow sends one write that the API refuses.
@@ -150,7 +150,7 @@ func (m *metalAPI) ensure(ctx context.Context, p resilient.PollPolicy, write fun
 	}
 	answered := false
 	if p.Timeout > 0 {
-		p.Timeout += m.poll.MaxStaleness
+		p.Timeout += m.poll.MaxStaleness + m.poll.MaxWriteDelay
 	}
 	_, err := resilient.Poll(ctx, p, func(ctx context.Context) (verdict, error) {
 		if doubt != nil && !answered {
@@ -187,7 +187,10 @@ func updateAndWait[T any](ctx context.Context, m *metalAPI, update func(context.
 	read func(context.Context) (*T, error), shown func(*T) bool) (*T, error) {
 	var last *T
 	err := m.ensure(ctx, m.poll, func(ctx context.Context) error {
-		_, _, err := update(ctx)
+		_, resp, err := update(ctx)
+		if errors.Is(err, ErrOutcomeUnknown) || resp != nil && resp.InDoubt {
+			waitOut(ctx, m.poll.MaxWriteDelay) // or it could land after the caller's next update
+		}
 		return err
 	}, func(ctx context.Context) (verdict, error) {
 		v, err := read(ctx)

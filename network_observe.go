@@ -108,7 +108,7 @@ func (m *metalAPI) freshAddresses(ctx context.Context, deviceID string) ([]IPAdd
 	}
 	r, _, err := metalGet(ctx, m, metalRead{path: []string{"devices", deviceID, "ips"}, fresh: true}, func(*reply) error { return nil })
 	switch status := rest.Status(err); {
-	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed || status == http.StatusNotImplemented:
+	case slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}, status):
 		return nil, nil
 	case err != nil:
 		return nil, err

@@ -45,6 +45,7 @@ type attempt struct {
 	at            time.Time
 	err           error
 	echoed        bool // the API said that it was done
+	blind         bool // it changes the layer of a broken-up bond, whose reply cannot show that
 	undone        bool // a later step of the plan reverses it
 }
 
@@ -172,6 +173,8 @@ func (r *run) act(ctx context.Context, now *layout) attempt {
 		tries.sent++
 		changesLayer := step.Kind == StepToLayer2 || step.Kind == StepToLayer3
 		if changesLayer {
+			_, unbonded := now.members(now.primary().name)
+			a.blind = len(unbonded) > 0
 			r.layer3, r.leftLayer3, r.checkAddresses = Optional[bool]{}, Some(now.layer3), false
 		}
 		switch {
@@ -188,8 +191,7 @@ func (r *run) act(ctx context.Context, now *layout) attempt {
 		r.done(step)
 		now, r.result.Remaining = a.after, later
 		// A bond stops showing its layer once it is broken up, so the layer is read back first.
-		_, broken := now.members(now.primary().name)
-		if len(later) == 0 || changesLayer && len(broken) == 0 && later[0].Kind == StepDisbond {
+		if len(later) == 0 || changesLayer && !a.blind && later[0].Kind == StepDisbond {
 			return a
 		}
 	}
@@ -274,8 +276,9 @@ func (r *run) current(v *view, a attempt) bool {
 	case v.key == a.before.String() && !a.echoed:
 		return v.lasted.spent(briefPatience, p) // its reply, too, showed no effect
 	case r.ledger.passed(v.key):
-		// Only a refusal, or a read that saw us further on, speaks against staleness.
-		return (a.err != nil || r.ledger.undone(v.layout) != nil) && v.lasted.spent(longPatience, p)
+		// It looks stale. That is in doubt only if the API never showed the write
+		// as done, or a read has seen us further on.
+		return (!a.echoed || a.blind || r.ledger.undone(v.layout) != nil) && v.lasted.spent(longPatience, p)
 	}
 	return true // no write of ours accounts for it, so it is not an echo of the past
 }

@@ -295,6 +295,16 @@ func TestErrNotFoundMeansTheDeviceIsGone(t *testing.T) {
 	})
 }
 
+// A broken-up bond does not show its layer, so no reply tells that the conversion was ignored.
+func TestIgnoredWriteThatNoReplyShows(t *testing.T) {
+	for writes := 1; writes <= 3; writes++ {
+		onMetal(t, fmt.Sprint(writes), sim.Options{}, func(t *testing.T, r *metalRig) {
+			r.Inject(sim.Fault{Kind: sim.NoEffect, Times: writes})
+			r.mustConvert(r.Client, r.device(twoPorts, hybrid), layer2Individual)
+		})
+	}
+}
+
 func TestEachSingleFaultIsSettled(t *testing.T) {
 	t.Parallel()
 	bounds := resilient.PollPolicy{MaxStaleness: time.Second, MaxWriteDelay: 5 * time.Second}

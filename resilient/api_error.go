@@ -77,13 +77,20 @@ func CheckResponse(resp *http.Response) error {
 	if resp.Request == nil || isRead(resp.Request.Method) {
 		return err
 	}
-	if call := exchangeOf(resp); call != nil && call.inDoubt {
+	if call := exchangeOf(resp); call != nil {
 		return &OutcomeUnknownError{SentAt: call.sentAt, Err: err}
 	}
 	if leavesDoubt(resp.StatusCode) {
 		return &OutcomeUnknownError{SentAt: time.Now(), Err: err}
 	}
 	return err
+}
+
+// InDoubt reports whether resp, a reply from [NewTransport], answers a write of
+// which some attempt failed and may yet take effect. Even after a success, that
+// attempt can land late and undo the caller's next write.
+func InDoubt(resp *http.Response) bool {
+	return resp != nil && resp.Request != nil && exchangeOf(resp) != nil
 }
 
 func newAPIError(resp *http.Response, body []byte) *APIError {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
 )
@@ -144,7 +145,7 @@ func IsPermanent(err error) bool {
 		return false
 	}
 	switch api.StatusCode {
-	case 404, 408, 409, 425, 429:
+	case http.StatusNotFound, http.StatusRequestTimeout, http.StatusConflict, http.StatusTooEarly, http.StatusTooManyRequests:
 		return false
 	}
 	return api.StatusCode < 500

@@ -49,7 +49,7 @@ func (x *exchange) attempt() {
 	if x.attempts++; x.attempts == 1 {
 		x.sentAt = time.Now()
 	}
-	resp, sent, err := x.send(ctx)
+	resp, sent, err := x.send(ctx) //nolint:bodyclose // send has read and closed it
 	write := !isRead(x.request.Method)
 	harmless := isIdempotent(x.request)
 

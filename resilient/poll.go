@@ -11,7 +11,7 @@ import (
 	"github.com/cenkalti/backoff/v4"
 )
 
-// NoTimeout, as [PollPolicy.Timeout], leaves it to the context to end a wait.
+// NoTimeout is the [PollPolicy.Timeout] that leaves it to the context to end a wait.
 const NoTimeout time.Duration = -1
 
 // PollPolicy paces a wait, and states what the caller knows about the API's

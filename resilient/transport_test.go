@@ -50,7 +50,7 @@ func hanging(req *http.Request) (*http.Response, error) {
 }
 
 func truncated(*http.Request) (*http.Response, error) {
-	return &http.Response{StatusCode: 200, Body: io.NopCloser(iotest.ErrReader(io.ErrUnexpectedEOF))}, nil
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(iotest.ErrReader(io.ErrUnexpectedEOF))}, nil
 }
 
 // script answers in order, repeating its last answer, and notes when it was asked.
@@ -115,9 +115,10 @@ func TestOnlyWhatIsHarmlessIsResent(t *testing.T) {
 					return status(200)(req)
 				})
 				ctx, want := t.Context(), c.idempotent
-				if method == "marked POST" {
+				switch method {
+				case "marked POST":
 					ctx = resilient.Idempotent(ctx)
-				} else if method == "POST" || method == "PATCH" {
+				case "POST", "PATCH":
 					want = c.post
 				}
 				err := s.do(ctx, strings.TrimPrefix(method, "marked "))

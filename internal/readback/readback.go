@@ -71,7 +71,15 @@ func Confirm[T any](ctx context.Context, c *Client, writeErr error, wanted strin
 		return zero, writeErr
 	}
 	var verdict error
-	v, err := resilient.Poll(ctx, c.Poll, read, func(v T, err error) (shown bool, _ error) {
+	answering := writeErr == nil
+	v, err := resilient.Poll(ctx, c.Poll, func(ctx context.Context) (T, error) {
+		if !answering {
+			ctx = resilient.FollowUp(ctx) // an outage must not turn each failed write into a poll
+		}
+		v, err := read(ctx)
+		answering = answering || err == nil || errors.Is(err, resilient.ErrNotFound)
+		return v, err
+	}, func(v T, err error) (shown bool, _ error) {
 		switch {
 		case err == nil:
 			shown, verdict = done(v)

@@ -30,6 +30,8 @@ type Response struct {
 	StatusCode int
 	Header     http.Header
 	RequestID  string
+	// InDoubt is set if an attempt of this write failed and may still land, even though a later one succeeded.
+	InDoubt bool
 }
 
 // Checker is a reply type that can tell when it lacks something essential, such as its id.
@@ -164,7 +166,7 @@ func (c *Client) exchange(ctx context.Context, method, target string, header htt
 		return nil, nil, requestError(req, err)
 	}
 	defer func() { _ = resp.Body.Close() }()
-	out = &Response{StatusCode: resp.StatusCode, Header: resp.Header, RequestID: resp.Header.Get("X-Request-Id")}
+	out = &Response{StatusCode: resp.StatusCode, Header: resp.Header, RequestID: resp.Header.Get("X-Request-Id"), InDoubt: resilient.InDoubt(resp)}
 	if err := resilient.CheckResponse(resp); err != nil {
 		return nil, out, err
 	}
