@@ -64,6 +64,8 @@ linters:
           deny:
             - pkg: github.com/spf13
               desc: library users must not compile the command line's dependencies
+            - pkg: go.yaml.in/yaml
+              desc: library users must not compile the command line's dependencies
 
 formatters:
   enable: [gofmt]

@@ -41,6 +41,13 @@ func TestConvertFleet(t *testing.T) {
 		require.NoError(t, err)
 		assert.Len(t, r.Writes(), 20)
 	})
+	onMetal(t, "a VLAN is read once", sim.Options{}, func(t *testing.T, r *metalRig) {
+		_, err := r.Devices.ConvertFleet(r.ctx, seed(r, 30), hybrid, &steady.FleetOptions{
+			ConvertOptions: steady.ConvertOptions{VLANs: map[string][]string{"eth1": {r.a}}},
+		})
+		require.NoError(t, err)
+		assert.Len(t, r.Requests("/virtual-networks/*"), 1)
+	})
 	onMetal(t, "stops after failures", slow, func(t *testing.T, r *metalRig) {
 		ids := seed(r, 3)
 		results, err := r.Devices.ConvertFleet(r.ctx, []string{"gone", ids[0], "gone-too", ids[1], ids[2]}, hybrid, &steady.FleetOptions{Concurrency: 1, MaxFailures: 2})

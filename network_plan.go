@@ -23,6 +23,8 @@ type convertGoal struct {
 	natives    map[string]string
 	detach     bool
 	releaseIPs bool
+
+	lookups vlanLookups // shared by the runs toward this goal; planning does not use it
 }
 
 // newConvertGoal checks what it can without the device, and copies the options.

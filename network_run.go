@@ -6,10 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/steady-sdk/steady/internal/rest"
 )
@@ -20,8 +17,6 @@ const (
 	extraScrutiny = 2
 	// maxRounds bounds the plans of one call, whatever else goes on.
 	maxRounds = 30
-	// maxVLANChecks is how many VLANs are looked up at once.
-	maxVLANChecks = 8
 )
 
 // run takes one device to a goal: observe, plan, act, and observe again until the plan is empty.
@@ -31,6 +26,7 @@ type run struct {
 	options ConvertOptions
 	result  Conversion
 	ledger  ledger
+	vlans   *vlanLookups
 	tries   map[string]*stepTries
 	// first is the first observation, which fixes what may be dropped.
 	first *layout
@@ -50,10 +46,10 @@ type attempt struct {
 }
 
 func (m *metalAPI) reconfigure(ctx context.Context, id string, g goal, o *ConvertOptions) (*Conversion, error) {
-	r := &run{observer: observer{m: m, id: id}, goal: g, options: *cmp.Or(o, &ConvertOptions{}), tries: map[string]*stepTries{}}
+	r := &run{observer: observer{m: m, id: id}, goal: g, options: *cmp.Or(o, &ConvertOptions{}), tries: map[string]*stepTries{}, vlans: &vlanLookups{}}
 	r.result.Device = &Device{ID: id}
 	if c, ok := g.(*convertGoal); ok {
-		r.checkAddresses = !c.to.layer3() && !c.releaseIPs
+		r.checkAddresses, r.vlans = !c.to.layer3() && !c.releaseIPs, &c.lookups
 	}
 	if err := r.locked(ctx); err != nil {
 		r.result.Steps = slices.DeleteFunc(r.result.Steps, func(s Step) bool { return slices.ContainsFunc(r.result.Remaining, s.same) })
@@ -122,36 +118,6 @@ func (r *run) converge(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// checkVLANs makes sure that the plan will not fail at its end for a VLAN that cannot be assigned.
-func (r *run) checkVLANs(ctx context.Context, v *view) error {
-	var ids []string
-	for _, s := range r.result.Remaining {
-		ids = append(ids, s.Assign...)
-	}
-	var checks errgroup.Group
-	checks.SetLimit(maxVLANChecks)
-	for _, id := range sortedSet(ids) {
-		if slices.ContainsFunc(v.layout.ports, func(p portState) bool { return slices.Contains(p.vlans, id) }) {
-			continue
-		}
-		checks.Go(func() error {
-			vlan, err := readAny(ctx, r.m, id, r.m.freshVLAN(id, nil))
-			switch metro, project := v.device.Metro.Code, v.device.Project.ID; {
-			case errors.Is(err, ErrNotFound):
-				return fmt.Errorf("%w: %w", rest.Invalid("VLANs", "no VLAN has the id %q", id), rest.Incidental(err))
-			case err != nil:
-				return err
-			case metro != "" && vlan.Metro != "" && !strings.EqualFold(metro, vlan.Metro):
-				return rest.Invalid("VLANs", "VLAN %s is in metro %q, and the device in %q", id, vlan.Metro, metro)
-			case project != "" && vlan.Project.ID != "" && !strings.EqualFold(project, vlan.Project.ID):
-				return rest.Invalid("VLANs", "VLAN %s belongs to another project than the device", id)
-			}
-			return nil
-		})
-	}
-	return checks.Wait()
 }
 
 // act sends steps for as long as each reply is as planned.
