@@ -57,6 +57,8 @@ func rateLimits(r *report) {
 		{"The server sends X-RateLimit headers", sim.RateLimit{}, nil},
 		{"No headers, `WithRateLimit` given", sim.RateLimit{NoHeaders: true}, []steady.Option{steady.WithRateLimit(0.98 * perSecond)}},
 		{"No headers, learnt from 429s", sim.RateLimit{NoHeaders: true}, nil},
+		{"The same, but a bucket of 500", sim.RateLimit{NoHeaders: true, Burst: perSecond}, nil},
+		{"The same, but a bucket of 100", sim.RateLimit{NoHeaders: true, Burst: perSecond / 5}, nil},
 	} {
 		c.limit.Requests = perSecond
 		api := start(sim.Options{Latency: 20 * time.Millisecond, RateLimit: c.limit, MaxLog: 100 * n})

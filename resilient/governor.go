@@ -13,10 +13,6 @@ import (
 const (
 	// retryBudget is by how many the failures may outnumber the successes before retries stop.
 	retryBudget = 100
-	// probeStep is how many successes beyond the learned quota earn one more request in flight.
-	probeStep = 20
-	// probeLimit is the number in flight at which probing is over.
-	probeLimit = 64
 	// stallLimit keeps one hanging request from holding up all the others.
 	stallLimit = time.Second
 )
@@ -44,20 +40,13 @@ type governor struct {
 	debt        int // failures not yet paid off by successes
 	pausedUntil time.Time
 	allowance   allowance
-
-	// Without rate-limit headers, the number of requests served between two
-	// pauses is the best guess at the quota. Most of it is sent freely after
-	// a pause, and the rest a few at a time, so that the next 429 hits few.
-	probing        bool
-	stretch, quota int
-	sent, done     int // since the last pause
+	quota       quotaGuess
 }
 
 func newGovernor(p RetryPolicy) *governor {
 	g := &governor{maxPause: p.MaxRetryAfter, turn: make(chan struct{}, 1), wake: make(chan struct{}, 1)}
-	if r := min(p.RequestsPerSecond, 1e9); r > 0 {
-		// A burst of 20ms' worth makes up for timers that fire late.
-		g.limiter = rate.NewLimiter(rate.Limit(r), 1+int(r/50))
+	if p.RequestsPerSecond > 0 {
+		g.limiter = newLimiter(p.RequestsPerSecond)
 	}
 	return g
 }
@@ -146,23 +135,20 @@ func (g *governor) affordable(ctx context.Context, imposed time.Duration) error 
 func (g *governor) delay(now time.Time) (wait, imposed time.Duration) {
 	imposed = max(g.pausedUntil.Sub(now), g.allowance.delay(now, 0))
 	wait = max(imposed, g.allowance.delay(now, g.inFlight))
-	if g.probing && !g.allowance.known && g.sent >= g.quota && g.inFlight > max(g.done-g.quota, 0)/probeStep {
-		wait = max(wait, g.lastAdmit.Add(stallLimit).Sub(now))
-	}
-	if g.limiter != nil {
-		if short := 1 - g.limiter.TokensAt(now); short > 0 {
-			wait = max(wait, seconds(short/float64(g.limiter.Limit()))+1)
+	if !g.allowance.known {
+		if g.quota.full(g.inFlight) {
+			wait = max(wait, g.lastAdmit.Add(stallLimit).Sub(now))
 		}
+		wait = max(wait, untilToken(g.quota.pace, now))
 	}
+	wait = max(wait, untilToken(g.limiter, now))
 	return wait, imposed
 }
 
 func (g *governor) take(now time.Time) {
-	if g.limiter != nil {
-		g.limiter.ReserveN(now, 1)
-	}
+	spendToken(g.limiter, now)
+	g.quota.send(now)
 	g.inFlight++
-	g.sent++
 	g.lastAdmit = now
 }
 
@@ -176,21 +162,12 @@ func (g *governor) release(o outcome, h http.Header, pause time.Duration) {
 	switch o {
 	case served:
 		g.debt = max(g.debt-1, 0)
-		if now.Before(g.pausedUntil) {
-			break // a straggler from before the pause
-		}
-		if g.done++; g.done > g.quota+probeStep*probeLimit {
-			g.probing = false
-		}
+		g.quota.served(now.Before(g.pausedUntil))
 	case failed:
 		g.debt = min(g.debt+1, retryBudget)
 	case refused:
 		if !now.Before(g.pausedUntil) {
-			// A stretch that ran on into the server's next period counts two quotas, so it grows slowly.
-			if g.probing {
-				g.done = min(g.done, g.stretch+g.stretch/32+1)
-			}
-			g.probing, g.stretch, g.quota, g.sent, g.done = true, g.done, g.done-g.done/16, 0, 0
+			g.quota.refused(now, pause)
 		}
 		if until := now.Add(pause); until.After(g.pausedUntil) {
 			g.pausedUntil = until
@@ -202,5 +179,25 @@ func (g *governor) release(o outcome, h http.Header, pause time.Duration) {
 		case g.wake <- struct{}{}:
 		default:
 		}
+	}
+}
+
+// newLimiter allows a burst of 20ms' worth, which makes up for timers that fire late.
+func newLimiter(perSecond float64) *rate.Limiter {
+	perSecond = min(perSecond, 1e9)
+	return rate.NewLimiter(rate.Limit(perSecond), 1+int(perSecond/50))
+}
+
+// untilToken is zero for a nil limiter.
+func untilToken(l *rate.Limiter, now time.Time) time.Duration {
+	if l == nil || l.TokensAt(now) >= 1 {
+		return 0
+	}
+	return seconds((1-l.TokensAt(now))/float64(l.Limit())) + 1
+}
+
+func spendToken(l *rate.Limiter, now time.Time) {
+	if l != nil {
+		l.ReserveN(now, 1)
 	}
 }

@@ -23,7 +23,7 @@ func TestRateLimitIsUsedAndNotExceeded(t *testing.T) {
 		"window with headers":  {limit: sim.RateLimit{}, path: "/metal/v1/x"},
 		"bucket with headers":  {limit: sim.RateLimit{Burst: 64}, path: "/cloudapi/v6/x", refusals: 0.02},
 		"limit stated":         {limit: sim.RateLimit{Burst: 10, NoHeaders: true}, policy: resilient.RetryPolicy{RequestsPerSecond: perSecond}, path: "/metal/v1/x"},
-		"window learnt by 429": {limit: sim.RateLimit{NoHeaders: true}, path: "/metal/v1/x", refusals: 0.06, waste: 0.1},
+		"window learnt by 429": {limit: sim.RateLimit{NoHeaders: true}, path: "/metal/v1/x", refusals: 0.04, waste: 0.05},
 	} {
 		bubble(t, name, func(t *testing.T) {
 			c.limit.Requests = perSecond
@@ -45,4 +45,21 @@ func TestRateLimitIsUsedAndNotExceeded(t *testing.T) {
 			assert.LessOrEqual(t, refused, c.refusals)
 		})
 	}
+}
+
+func TestRandom429sDoNotRatchetThePaceDown(t *testing.T) {
+	bubble(t, "", func(t *testing.T) {
+		api := sim.New(sim.Options{Latency: 10 * time.Millisecond})
+		api.Inject(sim.Fault{Kind: sim.TooMany, Rate: 0.05})
+		hc := &http.Client{Transport: resilient.NewTransport(api.Client().Transport, resilient.RetryPolicy{})}
+		var took []time.Duration
+		for range 4 {
+			start := time.Now()
+			for range 500 {
+				assert.NotErrorIs(t, send(t.Context(), hc, "GET", api.URL()+"/metal/v1/x"), resilient.ErrRateLimited)
+			}
+			took = append(took, time.Since(start))
+		}
+		assert.Less(t, took[3], 2*took[0])
+	})
 }
