@@ -85,6 +85,10 @@ func (r *run) replan(v *view, a attempt) error {
 	landed := v.layout != nil && a.shownIn(v.layout)
 	if landed {
 		r.done(a.step)
+	} else if a.step.ReleasesIPs && v.layout != nil && !v.layout.layer3 {
+		half := a.step // the addresses are gone, although the VLAN was not attached with them
+		half.Assign = nil
+		r.done(half)
 	}
 	steps, err := r.goal.plan(v.device)
 	if v.layout != nil && (err != nil || len(steps) > 0) {

@@ -305,6 +305,21 @@ func TestIgnoredWriteThatNoReplyShows(t *testing.T) {
 	}
 }
 
+func TestAPIThatIgnoresTheVLANOfAConversion(t *testing.T) {
+	onMetal(t, "", sim.Options{}, func(t *testing.T, r *metalRig) {
+		c := r.mustConvert(r.through(func(req *http.Request, send metalTransport) (*http.Response, error) {
+			if strings.HasSuffix(req.URL.Path, "/layer-2") {
+				req.Body = http.NoBody
+			}
+			return send(req)
+		}), r.device(twoPorts, layer3), layer2Bonded)
+		require.Len(t, c.Steps, 2)
+		assert.True(t, c.Steps[0].ReleasesIPs)
+		assert.Empty(t, c.Steps[0].Assign)
+		assert.Equal(t, steady.StepAssign, c.Steps[1].Kind)
+	})
+}
+
 func TestEachSingleFaultIsSettled(t *testing.T) {
 	t.Parallel()
 	bounds := resilient.PollPolicy{MaxStaleness: time.Second, MaxWriteDelay: 5 * time.Second}
