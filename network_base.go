@@ -1,0 +1,45 @@
+package steady
+
+import (
+	"context"
+	"errors"
+)
+
+// Base is the type without regard to VLANs: layer3 for hybrid-bonded, and otherwise t.
+func (t NetworkType) Base() NetworkType {
+	if t == NetworkTypeHybridBonded {
+		return NetworkTypeLayer3
+	}
+	return t
+}
+
+// ConvertBaseType is [DeviceService.ConvertNetworkType] for callers who attach
+// VLANs separately. It takes layer3 and hybrid-bonded for one target, which
+// neither needs a VLAN on a layer-3 bond nor takes one off it.
+func (s *DeviceService) ConvertBaseType(ctx context.Context, id string, to NetworkType, o *ConvertOptions) (*Conversion, error) {
+	if to.Base() != NetworkTypeLayer3 {
+		return s.ConvertNetworkType(ctx, id, to, o)
+	}
+	g, err := newConvertGoal(NetworkTypeLayer3, o)
+	if err = errors.Join(s.m.ready("device id", id), err); err != nil {
+		return &Conversion{Device: &Device{ID: id}}, err
+	}
+	return s.m.reconfigure(ctx, id, bondedLayer3Goal{g}, o)
+}
+
+// bondedLayer3Goal is layer3 or hybrid-bonded, whichever the bond's VLANs make it.
+type bondedLayer3Goal struct{ *convertGoal }
+
+func (g bondedLayer3Goal) plan(d *Device) ([]Step, error) {
+	either := *g.convertGoal
+	if l, err := layoutOf(d); err == nil {
+		vlans, named := g.vlans[l.primary().name]
+		if !named && l.layer3 {
+			vlans = l.primary().vlans
+		}
+		if len(vlans) > 0 {
+			either.to = NetworkTypeHybridBonded
+		}
+	}
+	return either.plan(d)
+}
