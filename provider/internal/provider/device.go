@@ -1,0 +1,182 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+
+	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/provider/steadytf"
+)
+
+func device() definition {
+	s := schemas{
+		"id":               text(computed, "The device's id."),
+		"project_id":       address(required, "The project's id."),
+		"plan":             text(required, "A slug, such as `c3.small.x86`. Another plan forces a replacement.", slug),
+		"metro":            text(required, "A code, such as `da`, in either case. Another metro forces a replacement.", slug),
+		"operating_system": text(required, "A slug, such as `ubuntu_24_04`. Another one forces a replacement.", slug),
+		"hostname":         text(defaulted, "Default: the server's choice."),
+		"description":      text(optional, "Free text."),
+		"tags":             textSet("The device's tags."),
+		"billing_cycle":    text(defaulted, "Such as `hourly`. Default: the server's choice."),
+		"user_data":        secret(optional, "Read by the operating system at its first boot."),
+		"locked":           flag(defaulted, "A locked device cannot be deleted. Default `false`."),
+		"network_type":     text(optional, "Always an error, which shows the `steady_device_network_type` to write instead.", notOnDevice),
+		"state":            text(computed, "Such as `active`."),
+		"root_password":    secret(computed, "The API shows it for the first 24 hours."),
+		"create_key":       text(computed, createKeyDoc),
+	}
+	maps.Copy(s, addressSchema("as last read. A layer-2 network type takes it away."))
+	return definition{
+		name: "device", api: metalAPI, schema: s,
+		doc: "A bare-metal server. Creating it waits until it is active. It starts as `layer3`: see `steady_device_network_type`.",
+		fields: always(steadytf.Fields{
+			"plan": {}, "metro": {}, "operating_system": {}, "hostname": {}, "description": {}, "tags": {},
+			"billing_cycle": {}, "user_data": {API: "userdata"}, "locked": {Default: false},
+		}),
+		rules:   fixedRules(steady.DeviceDrift()),
+		create:  createDevice,
+		read:    readDevice,
+		update:  updateDevice,
+		delete:  deleteDevice,
+		parseID: idForms("id"),
+	}
+}
+
+var uuid = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
+
+var slug = stringCheck{"Not a slug", func(value string) string {
+	if value == "" || uuid.MatchString(value) {
+		return "Give the short name, not the id. The API reports the name, so an id would force a replacement on every plan."
+	}
+	return ""
+}}
+
+var notOnDevice = stringCheck{"The network type is a resource of its own", func(value string) string {
+	return fmt.Sprintf(`A failed conversion would taint the device. Remove network_type, and write this with the device's name for NAME:
+
+  resource "steady_device_network_type" "NAME" {
+    device_id = steady_device.NAME.id
+    type      = %q
+  }`, value)
+}}
+
+// managementAddresses are the attributes that hold a device's own addresses.
+var managementAddresses = map[string]steady.IPRequest{
+	"public_ipv4":  {AddressFamily: 4, Public: true},
+	"private_ipv4": {AddressFamily: 4},
+	"public_ipv6":  {AddressFamily: 6, Public: true},
+}
+
+func addressSchema(doc string) schemas {
+	s := schemas{}
+	for name := range managementAddresses {
+		s[name] = text(computed, "The management address of this kind, "+doc)
+	}
+	return s
+}
+
+// withAddresses adds the device's management addresses to a.
+func withAddresses(d *steady.Device, a attributes) attributes {
+	for name, kind := range managementAddresses {
+		a[name] = nil
+		if i := slices.IndexFunc(d.IPAddresses, func(ip steady.IPAddress) bool {
+			return ip.Management && ip.AddressFamily == kind.AddressFamily && ip.Public == kind.Public
+		}); i >= 0 {
+			a[name] = d.IPAddresses[i].Address
+		}
+	}
+	return a
+}
+
+func foundDevice(c *call, d *steady.Device) *found {
+	return &found{document: d.Request(), others: withAddresses(d, attributes{
+		"id": d.ID, "project_id": cmp.Or(c.Text("project_id"), d.Project.ID), "state": string(d.State),
+		"root_password": orNull(string(d.RootPassword)), "create_key": orNull(d.CreateKey),
+	})}
+}
+
+func createDevice(ctx context.Context, c *call) (*found, error) {
+	d, err := send(c, func(req steady.DeviceCreateRequest) (*steady.Device, error) {
+		d, _, err := c.Devices.Create(ctx, c.Text("project_id"), req)
+		return d, err
+	})
+	if d == nil {
+		return inDoubt(err)
+	}
+	if err != nil {
+		return foundDevice(c, d), err
+	}
+	active, err := c.Devices.WaitUntilActive(ctx, d.ID, nil)
+	if err == nil {
+		d = active
+	} else if errors.Is(err, steady.ErrProvisionFailed) {
+		d.State = steady.DeviceFailed
+	}
+	return foundDevice(c, d), err
+}
+
+// vanished reports whether err is the 403 of a device that failed to provision
+// and was taken out of its project. For any other device a 403 is an error.
+func vanished(c *call, err error) bool {
+	api, ok := errors.AsType[*steady.APIError](err)
+	return ok && api.StatusCode == http.StatusForbidden && c.Text("state") == string(steady.DeviceFailed)
+}
+
+func deviceID(ctx context.Context, c *call) (string, error) {
+	return resolveID(ctx, c, c.Devices.FindByCreateKey, func(d *steady.Device) string { return d.ID })
+}
+
+// liveDevice reads a device, and takes one that is being deleted for gone.
+func liveDevice(ctx context.Context, c *call, id string) (*steady.Device, error) {
+	d, err := c.Devices.GetConsistent(ctx, id, nil)
+	if vanished(c, err) || err == nil && (d.State == steady.DeviceDeprovisioning || d.State == steady.DeviceDeleted) {
+		return nil, steady.ErrNotFound
+	}
+	return d, err
+}
+
+func readDevice(ctx context.Context, c *call) (*found, error) {
+	id, err := deviceID(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	d, err := liveDevice(ctx, c, id)
+	if err != nil {
+		return nil, err
+	}
+	return foundDevice(c, d), nil
+}
+
+func updateDevice(ctx context.Context, c *call) (*found, error) {
+	return send(c, func(want steady.DeviceCreateRequest) (*found, error) {
+		req := steady.DeviceUpdateRequest{Description: &want.Description, Tags: append([]string{}, want.Tags...), Locked: &want.Locked}
+		for name, field := range map[string]**string{"hostname": &req.Hostname, "billing_cycle": &req.BillingCycle, "user_data": &req.UserData} {
+			if c.Text(name) != c.prior.Text(name) {
+				*field = new(c.Text(name))
+			}
+		}
+		d, err := c.Devices.UpdateAndWait(ctx, c.Text("id"), req)
+		if err != nil {
+			return nil, err
+		}
+		return foundDevice(c, d), nil
+	})
+}
+
+func deleteDevice(ctx context.Context, c *call) error {
+	id, err := deviceID(ctx, c)
+	if err != nil {
+		return unlessGone(err)
+	}
+	if err := c.Devices.DeleteAndWait(ctx, id, nil, nil); !vanished(c, err) {
+		return err
+	}
+	return nil
+}

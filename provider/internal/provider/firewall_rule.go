@@ -1,0 +1,118 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/drift"
+	"github.com/steady-sdk/steady/provider/steadytf"
+)
+
+// ruleSchema has the IONOS provider's names, so that a configuration carries over.
+func ruleSchema(ipVersion use) schemas {
+	return schemas{
+		"name":             text(optional, "Free text."),
+		"protocol":         text(required, "`TCP`, `UDP`, `ICMP`, `ICMPv6`, `GRE`, `VRRP`, `ESP`, `AH` or `ANY`. Another protocol takes a new rule."),
+		"type":             text(defaulted, "`INGRESS`, the default, or `EGRESS`."),
+		"ip_version":       text(ipVersion, "`IPv4` or `IPv6`. Default: that of the addresses, or else `IPv4`."),
+		"source_mac":       text(optional, "Such as `aa:bb:cc:dd:ee:ff`. Unset allows any."),
+		"source_ip":        text(optional, "An address or CIDR block. Unset allows any."),
+		"target_ip":        text(optional, "An address or CIDR block. Unset allows any."),
+		"icmp_type":        number(optional, "0 to 254, where 0 is echo reply. Unset allows every type."),
+		"icmp_code":        number(optional, "0 to 254. Unset allows every code."),
+		"port_range_start": number(optional, "1 to 65535. Give both ends, or neither for every port."),
+		"port_range_end":   number(optional, "1 to 65535."),
+	}
+}
+
+var ruleFields = steadytf.Fields{
+	"name": {}, "protocol": {}, "type": {Default: string(steady.DirectionIngress)}, "ip_version": {API: "ipVersion"},
+	"source_mac": {API: "sourceMac"}, "source_ip": {API: "sourceIp"}, "target_ip": {API: "targetIp"},
+	"icmp_type": {API: "icmpType"}, "icmp_code": {API: "icmpCode"},
+	"port_range_start": {API: "portRangeStart"}, "port_range_end": {API: "portRangeEnd"},
+}
+
+func firewallRule() definition {
+	s := ruleSchema(defaulted)
+	maps.Copy(s, schemas{
+		"id":                text(computed, "The rule's id."),
+		"datacenter_id":     address(required, "The data center's id."),
+		"server_id":         address(optional, "The server's id, for a rule on a NIC.", stringvalidator.AlsoRequires(path.MatchRoot("nic_id"))),
+		"nic_id":            address(optional, "The NIC's id.", stringvalidator.AlsoRequires(path.MatchRoot("server_id"))),
+		"security_group_id": address(optional, "A security group's id, in place of a server and NIC.", stringvalidator.ExactlyOneOf(path.MatchRoot("nic_id"))),
+	})
+	return definition{
+		name: "firewall_rule", api: ionosAPI, schema: s,
+		doc: "One rule of a NIC or a security group on IONOS Cloud. " +
+			"A `moved` block takes over an `ionoscloud_firewall` or an `ionoscloud_nsg_firewallrule`.",
+		fields: always(ruleFields),
+		rules:  fixedRules(steady.FirewallRuleDrift()),
+		validate: func(c *call) error {
+			spec, err := request[steady.FirewallRuleSpec](c)
+			if err != nil {
+				return err
+			}
+			return spec.Validate()
+		},
+		create: createRule,
+		read: func(ctx context.Context, c *call) (*found, error) {
+			rule, err := c.Firewall.GetConsistent(ctx, ruleOwner(c), c.Text("id"))
+			return foundRule(rule), err
+		},
+		update: func(ctx context.Context, c *call) (*found, error) {
+			return send(c, func(spec steady.FirewallRuleSpec) (*found, error) {
+				rule, _, err := c.Firewall.Update(ctx, ruleOwner(c), c.Text("id"), spec)
+				return foundRule(rule), err
+			})
+		},
+		delete: func(ctx context.Context, c *call) error {
+			_, err := c.Firewall.Delete(ctx, ruleOwner(c), c.Text("id"))
+			return err
+		},
+		parseID: ionosID("datacenter_id/server_id/nic_id/id", "datacenter_id/security_group_id/id"),
+		// Version 0 is the shape that the IONOS provider stores.
+		upgrades: []drift.Step{fromIONOSRule},
+		movers: []resource.StateMover{
+			steadytf.StateMover("ionoscloud_firewall", fromIONOSRule),
+			steadytf.StateMover("ionoscloud_nsg_firewallrule", fromIONOSRule),
+		},
+	}
+}
+
+// ionosID is idForms that also takes the IONOS provider's "LOCATION:" in front.
+func ionosID(forms ...string) func(string) (attributes, error) {
+	return func(id string) (attributes, error) { return idForms(forms...)(id[strings.Index(id, ":")+1:]) }
+}
+
+func ruleOwner(c *call) steady.RuleOwner {
+	if group := c.Text("security_group_id"); group != "" {
+		return steady.SecurityGroupRef{DatacenterID: c.Text("datacenter_id"), GroupID: group}
+	}
+	return steady.NICRef{DatacenterID: c.Text("datacenter_id"), ServerID: c.Text("server_id"), NICID: c.Text("nic_id")}
+}
+
+func foundRule(rule *steady.FirewallRule) *found {
+	if rule == nil {
+		return nil
+	}
+	// The version is always stored, since its default changes with the addresses.
+	return &found{document: rule.FirewallRuleSpec, others: attributes{"id": rule.ID, "ip_version": orNull(string(rule.IPVersion))}}
+}
+
+func createRule(ctx context.Context, c *call) (*found, error) {
+	return send(c, func(spec steady.FirewallRuleSpec) (*found, error) {
+		rule, _, err := c.Firewall.Create(ctx, ruleOwner(c), spec)
+		if rule == nil && errors.Is(err, steady.ErrOutcomeUnknown) {
+			err = fmt.Errorf("%w\n\nLook for the rule on %s before you apply again, and import it if it is there", err, ruleOwner(c))
+		}
+		return foundRule(rule), err
+	})
+}

@@ -1,0 +1,58 @@
+package provider
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+
+	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/drift"
+)
+
+// fromIONOSRule converts a rule as any release of the IONOS provider stored it.
+// An ICMP field that holds the number 0 may mean "unset", which the next refresh settles.
+func fromIONOSRule(state map[string]any) error {
+	if err := drift.IONOSICMPToNumber(state); err != nil {
+		return err
+	}
+	for name, v := range state {
+		if isPort := name == "port_range_start" || name == "port_range_end"; v == "" || isPort && v == json.Number("0") {
+			state[name] = nil
+		}
+	}
+	if protocol, err := steady.ParseProtocol(attributes(state).Text("protocol")); err == nil {
+		state["protocol"] = string(protocol)
+	}
+	if group := state["nsg_id"]; group != nil {
+		state["security_group_id"] = group
+	}
+	delete(state, "timeouts") // the IONOS provider's have other defaults
+	return nil
+}
+
+// ruleToSet makes a set of one rule. The next refresh adds the NIC's others.
+func ruleToSet(state map[string]any) error {
+	state["rules"], state["id"] = []any{maps.Clone(state)}, ruleSetID(state)
+	return nil
+}
+
+// serverToSet keeps the rules that are inline in a server's NIC.
+func serverToSet(state map[string]any) error {
+	nics, _ := state["nic"].([]any)
+	if len(nics) != 1 || attributes(state).Text("primary_nic") == "" {
+		return errors.New("the server has no inline NIC: import the NIC's rules instead")
+	}
+	nic, _ := nics[0].(map[string]any)
+	rules, _ := nic["firewall"].([]any)
+	for _, rule := range rules {
+		if rule, ok := rule.(map[string]any); ok {
+			if err := fromIONOSRule(rule); err != nil {
+				return err
+			}
+		}
+	}
+	state["server_id"], state["nic_id"], state["rules"] = state["id"], state["primary_nic"], append([]any{}, rules...)
+	state["id"] = ruleSetID(state)
+	delete(state, "timeouts")
+	return nil
+}

@@ -1,0 +1,59 @@
+// Package provider is the Terraform provider. Each resource is a definition:
+// a schema, where its attributes lie in the API's document, and one SDK call
+// for each operation. resource.go runs them all.
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/provider"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"github.com/steady-sdk/steady"
+)
+
+// New returns the provider.
+func New() provider.Provider { return steadyProvider{} }
+
+type steadyProvider struct{}
+
+func (steadyProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
+	resp.TypeName, resp.Version = "steady", steady.Version
+}
+
+func (steadyProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
+	resp.Schema = settingsSchema()
+}
+
+func (steadyProvider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
+	if !req.Config.Raw.IsFullyKnown() {
+		resp.ResourceData = unconfigured() // new objects can still be planned
+		return
+	}
+	var s settings
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &s)...); resp.Diagnostics.HasError() {
+		return
+	}
+	c, err := s.connect("terraform-provider-steady/" + steady.Version + " Terraform/" + req.TerraformVersion)
+	if err != nil {
+		resp.Diagnostics.AddError("Cannot configure the provider", err.Error())
+		return
+	}
+	resp.ResourceData = c
+}
+
+func (steadyProvider) DataSources(context.Context) []func() datasource.DataSource { return nil }
+
+func (steadyProvider) Resources(context.Context) []func() resource.Resource {
+	var resources []func() resource.Resource
+	for _, d := range []definition{
+		device(), deviceNetworkType(), vlan(), portVLANAttachment(),
+		firewallRule(), nicFirewall(),
+		routerBGPPeer(), instanceTemplate(),
+		originPool(), httpLoadBalancer(),
+	} {
+		resources = append(resources, func() resource.Resource { return &managed{definition: d, clients: unconfigured()} })
+	}
+	return resources
+}

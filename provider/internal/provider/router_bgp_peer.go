@@ -1,0 +1,129 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
+
+	"github.com/steady-sdk/steady/gce"
+	"github.com/steady-sdk/steady/provider/steadytf"
+)
+
+var peerFields = steadytf.Fields{
+	"name": {}, "interface": {API: "interfaceName"}, "peer_asn": {API: "peerAsn"},
+	"ip_address": {API: "ipAddress"}, "peer_ip_address": {API: "peerIpAddress"},
+	"ipv4_nexthop_address": {API: "ipv4NexthopAddress"}, "peer_ipv4_nexthop_address": {API: "peerIpv4NexthopAddress"},
+	"ipv6_nexthop_address": {API: "ipv6NexthopAddress"}, "peer_ipv6_nexthop_address": {API: "peerIpv6NexthopAddress"},
+	"advertise_mode":                {API: "advertiseMode", Default: string(gce.AdvertiseDefault)},
+	"advertised_groups":             {API: "advertisedGroups"},
+	"advertised_ip_ranges":          {API: "advertisedIpRanges", Fields: steadytf.Fields{"range": {}, "description": {}}},
+	"advertised_route_priority":     {API: "advertisedRoutePriority"},
+	"custom_learned_ip_ranges":      {API: "customLearnedIpRanges", Fields: steadytf.Fields{"range": {}}},
+	"custom_learned_route_priority": {API: "customLearnedRoutePriority"},
+	"enable": {
+		Default: true,
+		ToAPI:   func(v any) any { return map[any]any{true: "TRUE", false: "FALSE"}[v] },
+		FromAPI: func(v any) any { return v != "FALSE" },
+	},
+	"enable_ipv4": {API: "enableIpv4"}, "enable_ipv6": {API: "enableIpv6"},
+	"bfd": {Fields: steadytf.Fields{
+		"session_initialization_mode": {API: "sessionInitializationMode", Default: "DISABLED"},
+		"min_transmit_interval":       {API: "minTransmitInterval", Default: 1000},
+		"min_receive_interval":        {API: "minReceiveInterval", Default: 1000},
+		"multiplier":                  {Default: 5},
+	}},
+	"import_policies": {API: "importPolicies"}, "export_policies": {API: "exportPolicies"},
+	"md5_authentication_key_name": {API: "md5AuthenticationKeyName"},
+	"router_appliance_instance":   {API: "routerApplianceInstance"},
+}
+
+func peerSchema() schemas {
+	const kept = " Unset, it stays as the server has it."
+	block := text(required, "A CIDR block.")
+	return schemas{
+		"id":                            text(computed, "`projects/PROJECT/regions/REGION/routers/ROUTER/NAME`."),
+		"project":                       address(required, "The project's id."),
+		"region":                        address(required, "The router's region."),
+		"router":                        address(required, "The router's name."),
+		"name":                          address(required, "The peer's name."),
+		"interface":                     text(optional, "The router's interface. Another one forces a replacement."),
+		"peer_asn":                      number(required, "The peer's autonomous system number.", int64validator.Between(1, math.MaxUint32)),
+		"ip_address":                    text(defaulted, "The router's address in the session."+kept),
+		"peer_ip_address":               text(defaulted, "The peer's address in the session."+kept),
+		"ipv4_nexthop_address":          text(defaulted, "The router's IPv4 next hop."+kept),
+		"peer_ipv4_nexthop_address":     text(defaulted, "The peer's IPv4 next hop."+kept),
+		"ipv6_nexthop_address":          text(defaulted, "The router's IPv6 next hop."+kept),
+		"peer_ipv6_nexthop_address":     text(defaulted, "The peer's IPv6 next hop."+kept),
+		"advertise_mode":                text(defaulted, "`DEFAULT`, the default, advertises what the router does. `CUSTOM` advertises the groups and ranges given here."),
+		"advertised_groups":             textSet("Only `ALL_SUBNETS` exists."),
+		"advertised_ip_ranges":          objectList(optional, "In any order.", schemas{"range": block, "description": text(optional, "Free text.")}),
+		"advertised_route_priority":     number(defaulted, "0 is the most preferred. Unset acts as 100."),
+		"custom_learned_ip_ranges":      objectList(optional, "Routes to treat as learned from the peer, in any order.", schemas{"range": block}),
+		"custom_learned_route_priority": number(defaulted, "0 is the most preferred. Unset acts as 100."),
+		"enable":                        flag(defaulted, "Default `true`."),
+		"enable_ipv4":                   flag(defaulted, "Unset, IPv4 routes are exchanged if the peer's address is IPv4."),
+		"enable_ipv6":                   flag(defaulted, "Unset, IPv6 routes are exchanged if the peer's address is IPv6."),
+		"bfd": object(defaulted, "Failure detection."+kept, schemas{
+			"session_initialization_mode": text(defaulted, "`DISABLED`, the default, `ACTIVE` or `PASSIVE`."),
+			"min_transmit_interval":       number(defaulted, "1000, the default, to 30000 ms."),
+			"min_receive_interval":        number(defaulted, "1000, the default, to 30000 ms."),
+			"multiplier":                  number(defaulted, "5, the default, to 16."),
+		}),
+		"import_policies":             textList(optional, "Names of route policies, in order."),
+		"export_policies":             textList(optional, "Names of route policies, in order."),
+		"md5_authentication_key_name": text(optional, "The name of a key that the router has."),
+		"router_appliance_instance":   text(optional, "A link to the instance that acts as the peer."),
+		"management_type":             text(computed, "`MANAGED_BY_USER` or `MANAGED_BY_ATTACHMENT`."),
+	}
+}
+
+func routerBGPPeer() definition {
+	return definition{
+		name: "router_bgp_peer", api: gceAPI, schema: peerSchema(),
+		doc: "A BGP peer of a Google Cloud Router. Everything but its name and interface updates in place, and the router's other peers stay as they are. " +
+			"A peer that an interconnect attachment manages is adopted on create, and only forgotten on destroy.",
+		fields: always(peerFields),
+		rules:  fixedRules(gce.PeerRules()),
+		validate: func(c *call) error {
+			_, err := send(c, func(p gce.Peer) (any, error) { return nil, p.Validate() })
+			return err
+		},
+		create: func(ctx context.Context, c *call) (*found, error) {
+			p, err := send(c, func(p gce.Peer) (*gce.Peer, error) { return c.gce.Peers.Create(ctx, router(c), p) })
+			return foundPeer(c, p), orImport(err, router(c).PeerID(c.Text("name")))
+		},
+		read: func(ctx context.Context, c *call) (*found, error) {
+			p, err := c.gce.Peers.Get(ctx, router(c), c.Text("name"))
+			return foundPeer(c, p), err
+		},
+		update: func(ctx context.Context, c *call) (*found, error) {
+			p, err := send(c, func(p gce.Peer) (*gce.Peer, error) { return c.gce.Peers.Update(ctx, router(c), p) })
+			return foundPeer(c, p), err
+		},
+		delete: func(ctx context.Context, c *call) error {
+			err := c.gce.Peers.Delete(ctx, router(c), c.Text("name"))
+			if errors.Is(err, gce.ErrManaged) {
+				c.diags.AddWarning("The peer was only removed from the state", err.Error())
+				return nil
+			}
+			return err
+		},
+		parseID: func(id string) (attributes, error) {
+			r, name, err := gce.ParsePeerID(id)
+			return attributes{"project": r.Project, "region": r.Region, "router": r.Name, "name": name}, err
+		},
+	}
+}
+
+func router(c *call) gce.RouterRef {
+	return gce.RouterRef{Project: c.Text("project"), Region: c.Text("region"), Name: c.Text("router")}
+}
+
+func foundPeer(c *call, p *gce.Peer) *found {
+	if p == nil {
+		return nil
+	}
+	return &found{document: p, others: attributes{"id": router(c).PeerID(p.Name), "management_type": orNull(p.ManagementType)}}
+}

@@ -1,0 +1,84 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
+
+	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/provider/steadytf"
+)
+
+func vlan() definition {
+	return definition{
+		name: "vlan", api: metalAPI,
+		doc: "A VLAN in a metro. The API refuses to delete one that is still on a port.",
+		schema: schemas{
+			"id":          text(computed, "The VLAN's id."),
+			"project_id":  address(required, "The project's id."),
+			"metro":       text(required, "A code, such as `da`, in either case. Another metro forces a replacement.", slug),
+			"vxlan":       number(defaulted, "Its number, 2 to 3999. Default: the next free one. Another number forces a replacement.", int64validator.Between(2, 3999)),
+			"description": text(optional, "Free text."),
+			"tags":        textSet("The VLAN's tags."),
+			"create_key":  text(computed, createKeyDoc),
+		},
+		fields:  always(steadytf.Fields{"metro": {}, "vxlan": {}, "description": {}, "tags": {}}),
+		rules:   fixedRules(steady.VLANDrift()),
+		create:  createVLAN,
+		read:    readVLAN,
+		update:  updateVLAN,
+		delete:  deleteVLAN,
+		parseID: idForms("id"),
+	}
+}
+
+func foundVLAN(c *call, v *steady.VLAN) *found {
+	if v == nil {
+		return nil
+	}
+	return &found{document: v.Request(), others: attributes{
+		"id": v.ID, "project_id": cmp.Or(c.Text("project_id"), v.Project.ID), "create_key": orNull(v.CreateKey),
+	}}
+}
+
+func vlanID(ctx context.Context, c *call) (string, error) {
+	return resolveID(ctx, c, c.VLANs.FindByCreateKey, func(v *steady.VLAN) string { return v.ID })
+}
+
+func createVLAN(ctx context.Context, c *call) (*found, error) {
+	return send(c, func(req steady.VLANCreateRequest) (*found, error) {
+		v, _, err := c.VLANs.Create(ctx, c.Text("project_id"), req)
+		if v == nil {
+			return inDoubt(err)
+		}
+		if err == nil { // or the next plan could take it for deleted
+			_, err = c.VLANs.GetConsistent(ctx, v.ID, nil)
+		}
+		return foundVLAN(c, v), err
+	})
+}
+
+func readVLAN(ctx context.Context, c *call) (*found, error) {
+	id, err := vlanID(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	v, err := c.VLANs.GetConsistent(ctx, id, nil)
+	return foundVLAN(c, v), err
+}
+
+func updateVLAN(ctx context.Context, c *call) (*found, error) {
+	return send(c, func(want steady.VLANCreateRequest) (*found, error) {
+		v, err := c.VLANs.UpdateAndWait(ctx, c.Text("id"), steady.VLANUpdateRequest{Description: &want.Description, Tags: append([]string{}, want.Tags...)})
+		return foundVLAN(c, v), err
+	})
+}
+
+func deleteVLAN(ctx context.Context, c *call) error {
+	id, err := vlanID(ctx, c)
+	if err != nil {
+		return unlessGone(err)
+	}
+	return c.VLANs.DeleteAndWait(ctx, id, nil)
+}

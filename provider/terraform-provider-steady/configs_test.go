@@ -1,0 +1,79 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+)
+
+// block is a resource named "x", unless kind has a name after a dot.
+func block(kind string, lines ...string) string {
+	kind, name, named := strings.Cut(kind, ".")
+	if !named {
+		name = "x"
+	}
+	return fmt.Sprintf("\nresource \"steady_%s\" %q {\n%s\n}\n", kind, name, strings.Join(lines, "\n"))
+}
+
+const (
+	onNIC    = "datacenter_id = local.datacenter\nserver_id = local.server\nnic_id = local.nic"
+	onDevice = "project_id = local.project\nplan = \"c3.small.x86\"\noperating_system = \"ubuntu_24_04\""
+)
+
+func deviceConfig(lines ...string) string {
+	return block("device", append(lines, onDevice, `metro = "DA"`)...)
+}
+
+func vlanConfig(lines ...string) string {
+	return block("vlan", append(lines, "project_id = local.project", `metro = "da"`)...)
+}
+
+func typeConfig(device, networkType string) string {
+	return block("device_network_type", "device_id = "+device, fmt.Sprintf("type = %q", networkType))
+}
+
+func attachmentConfig(port string, lines ...string) string {
+	return block("port_vlan_attachment", append(lines, "device_id = steady_device_network_type.x.id", "vlan_id = local.vlan", fmt.Sprintf("port_name = %q", port))...)
+}
+
+func ruleConfig(lines ...string) string { return block("firewall_rule", append(lines, onNIC)...) }
+
+func ruleSetConfig(rules ...string) string {
+	return block("nic_firewall", onNIC, "rules = ["+strings.Join(rules, ",\n")+"]")
+}
+
+// The demo NIC's two rules.
+const (
+	sshRule   = `{ name = "ssh", protocol = "TCP", source_ip = "198.51.100.0/24", port_range_start = 22, port_range_end = 22 }`
+	adminRule = `{ name = "old-admin", protocol = "TCP", port_range_start = 8443, port_range_end = 8443 }`
+)
+
+func peerConfig(lines ...string) string {
+	return block("router_bgp_peer", append(lines,
+		`project = "demo"`, `region = "us-east1"`, `router = "edge"`, `name = "office"`, `interface = "if-0"`, `peer_ip_address = "169.254.0.2"`)...)
+}
+
+func templateConfig(image string) string {
+	return block("instance_template", `project = "demo"`, `name = "web"`, `machine_type = "e2-small"`,
+		`network_interfaces = [{ network = "global/networks/default" }]`,
+		fmt.Sprintf(`disks = [{ source_image = %q, boot = true }, { source_image = "web-v1", size_gb = 20 }]`, image))
+}
+
+func poolConfig(lines ...string) string {
+	return block("origin_pool", append(lines, `name = "web"`, `namespace = "shop"`, `origin_servers = [
+  { public_ip = { ip = "192.0.2.10" } },
+  { private_ip = { ip = "10.0.0.1", inside_network = true, site_locator = { virtual_site = { name = "edge", namespace = "shared" } } } },
+]`)...)
+}
+
+func balancerConfig(lines ...string) string {
+	return block("http_load_balancer", append(lines, `name = "front"`, `namespace = "shop"`, `domains = ["shop.example"]`,
+		`https = { port = 443, tls_cert_params = { certificates = [{ name = "shop" }] } }`,
+		`default_route_pools = [{ pool = { name = "web" } }]`)...)
+}
+
+func routes(routes ...string) string { return "routes = [" + strings.Join(routes, ",\n") + "]" }
+
+const (
+	apiRoute    = `{ simple_route = { path = { prefix = "/api" }, origin_pools = [{ pool = { name = "api" } }] } }`
+	customRoute = `{ custom_route_object = { route_ref = { name = "legacy" } } }`
+)

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/steady-sdk/steady/sim"
+)
+
+// everyAPI has one resource for each back end.
+var everyAPI = deviceConfig(`user_data = "top-secret"`) + ruleConfig(`protocol = "ANY"`) + peerConfig("peer_asn = 65001") + poolConfig()
+
+func TestSettingsWinOverTheEnvironment(t *testing.T) {
+	w := newWorkspace(t)
+	w.IONOS.Configure(sim.IONOSSettings{Contract: 42})
+	for i, variable := range w.env {
+		if strings.Contains(variable, "_TOKEN=") || strings.Contains(variable, w.URL()) {
+			w.env[i] += "/wrong"
+		}
+	}
+	w.settings += fmt.Sprintf(`
+  metal_url = %q
+  ionos_url = %q
+  gce_url   = %q
+  f5xc_url  = %q
+  metal_token = %[5]q
+  ionos_token = %[5]q
+  gce_token   = %[5]q
+  f5xc_token  = %[5]q
+  ionos_contract_number = 42
+  http_get_excludes     = ["volumes"]`, w.Metal.URL(), w.IONOS.URL(), w.GCE.URL(), w.F5XC.URL(), w.Token())
+	w.configure(everyAPI).apply()
+
+	read := w.Requests("GET /devices/*")[0]
+	require.Contains(t, read.Query.Get("exclude"), "volumes")
+	require.NotContains(t, read.Query.Get("exclude"), "project_lite")
+	require.Contains(t, read.UserAgent, "terraform-provider-steady/")
+}
+
+func TestRetriesCanBeTurnedOff(t *testing.T) {
+	w := newWorkspace(t)
+	w.settings = "retry = { max_attempts = 1 }"
+	w.Inject(sim.Fault{Kind: sim.TooMany, Route: "POST"})
+	require.Contains(t, w.configure(vlanConfig()).applyFails(), "429")
+	require.Len(t, w.Writes(), 1)
+}
+
+func TestMissingCredentialsAreNamed(t *testing.T) {
+	w := newWorkspace(t)
+	w.env = slices.DeleteFunc(w.env, func(variable string) bool { return strings.Contains(variable, "_TOKEN=") })
+	failure := w.configure(everyAPI).applyFails()
+	for _, setting := range []string{"metal_token", "ionos_token", "gce_token", "f5xc_token"} {
+		require.Contains(t, failure, setting)
+	}
+	require.Empty(t, w.Requests())
+}
+
+func TestLogsHoldRequestsAndNoSecrets(t *testing.T) {
+	w := newWorkspace(t)
+	path := filepath.Join(w.dir, "log")
+	w.env = append(w.env, "TF_LOG_PROVIDER=TRACE", "TF_LOG_PATH="+path)
+	w.configure(everyAPI).apply()
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	for _, route := range []string{"/devices", "/firewallrules", "/routers", "/origin_pools"} {
+		require.Regexp(t, `request: .*path=\S*`+route, string(text))
+	}
+	password, _ := w.state("steady_device.x").Attributes["root_password"].(string)
+	for _, secret := range []string{w.Token(), "top-secret", password} {
+		require.False(t, strings.Contains(string(text), secret), "the log holds %q", secret)
+	}
+}
+
+func TestErrorsPointAtTheirAttribute(t *testing.T) {
+	const line = `: \d+: ` // Terraform quotes the line of the attribute
+	for name, c := range map[string]struct {
+		config, want string
+		refusal      string // what the API answers to a POST, if not its own
+	}{
+		"network type on the device": {config: deviceConfig(`network_type = "hybrid"`),
+			want: line + `network_type.*resource "steady_device_network_type" "NAME" \{ device_id = steady_device.NAME.id type = "hybrid" \}`},
+		"id for a slug": {config: block("vlan", "project_id = local.project", "metro = local.vlan"), want: line + "metro.*short name"},
+		"port":          {config: typeConfig("local.device", "layer3") + attachmentConfig("eth9"), want: line + `port_name.*no port "eth9"`},
+		"rule":          {config: ruleConfig(`protocol = "ICMP"`, "icmp_type = 255"), want: line + "icmp_type"},
+		"rule in a set": {config: ruleSetConfig(sshRule, "{\nprotocol = \"TCP\"\nsource_ip = \"nowhere\"\n}"), want: line + "rules.*rules.1..source_ip"},
+		"rule twice":    {config: ruleSetConfig(sshRule, sshRule), want: line + "rules.*the same rule"},
+		"peer":          {config: peerConfig("peer_asn = 1", `advertised_groups = ["ALL_SUBNETS"]`), want: line + "advertised_groups.*CUSTOM"},
+		"image":         {config: templateConfig("no-such-image"), want: line + "disks.*no-such-image"},
+		"Metal refuses": {config: deviceConfig(), refusal: "operating_system is not available", want: line + "operating_system"},
+		"IONOS refuses": {config: ruleConfig(`protocol = "TCP"`, `target_ip = "10.0.0.1"`),
+			refusal: "[(root).properties.targetIp] The address is not the NIC's", want: line + "target_ip"},
+		"F5 XC refuses": {config: block("origin_pool", `name = "a"`, `namespace = "b"`, "origin_servers = []"), want: line + "origin_servers"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorkspace(t)
+			if c.refusal != "" {
+				w.Inject(sim.Fault{Kind: sim.ErrorBefore, Route: "POST", Status: 422, Message: c.refusal})
+			}
+			require.Regexp(t, c.want, w.configure(c.config).applyFails())
+		})
+	}
+}
+
+func TestBadSettingsAndIDsAreRefused(t *testing.T) {
+	w := newWorkspace(t)
+	require.Contains(t, w.configure(ruleSetConfig()).fails("import", "steady_nic_firewall.x", "a/b"), "DATACENTER_ID/SERVER_ID/NIC_ID")
+	w.settings = `polling = { timeout = "5" }`
+	require.Contains(t, w.configure(vlanConfig()).fails("plan"), "Invalid duration")
+	w.settings = `retry = { min_wait = "2s", max_wait = "1s" }`
+	require.Contains(t, w.configure(vlanConfig()).fails("plan"), "Cannot configure the provider")
+	require.Empty(t, w.Requests())
+}
