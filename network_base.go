@@ -20,26 +20,28 @@ func (s *DeviceService) ConvertBaseType(ctx context.Context, id string, to Netwo
 	if to.Base() != NetworkTypeLayer3 {
 		return s.ConvertNetworkType(ctx, id, to, o)
 	}
-	g, err := newConvertGoal(NetworkTypeLayer3, o)
+	bare, err := newConvertGoal(NetworkTypeLayer3, o)
 	if err = errors.Join(s.m.ready("device id", id), err); err != nil {
 		return &Conversion{Device: &Device{ID: id}}, err
 	}
-	return s.m.reconfigure(ctx, id, bondedLayer3Goal{g}, o)
+	withVLANs, _ := newConvertGoal(NetworkTypeHybridBonded, o) // the options have just passed
+	return s.m.reconfigure(ctx, id, bondedLayer3Goal{bare, withVLANs}, o)
 }
 
 // bondedLayer3Goal is layer3 or hybrid-bonded, whichever the bond's VLANs make it.
-type bondedLayer3Goal struct{ *convertGoal }
+type bondedLayer3Goal struct{ bare, withVLANs *convertGoal }
+
+func (g bondedLayer3Goal) String() string { return g.bare.String() }
 
 func (g bondedLayer3Goal) plan(d *Device) ([]Step, error) {
-	either := *g.convertGoal
 	if l, err := layoutOf(d); err == nil {
-		vlans, named := g.vlans[l.primary().name]
+		vlans, named := g.bare.vlans[l.primary().name]
 		if !named && l.layer3 {
 			vlans = l.primary().vlans
 		}
 		if len(vlans) > 0 {
-			either.to = NetworkTypeHybridBonded
+			return g.withVLANs.plan(d)
 		}
 	}
-	return either.plan(d)
+	return g.bare.plan(d)
 }

@@ -40,6 +40,7 @@ type definition struct {
 	delete               func(context.Context, *call) error
 	// parseID returns the attributes that read needs after an import.
 	parseID func(id string) (attributes, error)
+	idDoc   string
 
 	// upgrades has a step from each released schema version to the next. Only append to it.
 	upgrades []drift.Step

@@ -46,6 +46,7 @@ func device() definition {
 		update:  updateDevice,
 		delete:  deleteDevice,
 		parseID: idForms("id"),
+		idDoc:   "its id",
 	}
 }
 

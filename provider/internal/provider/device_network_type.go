@@ -45,6 +45,7 @@ func deviceNetworkType() definition {
 		update:   convertDevice,
 		delete:   func(context.Context, *call) error { return nil },
 		parseID:  idForms("device_id"),
+		idDoc:    "the device's id",
 	}
 }
 

@@ -71,6 +71,7 @@ func (o f5xcObject) definition(name, doc, volterraType string) definition {
 			return o.service(c.clients).Delete(ctx, c.Text("namespace"), c.Text("name"))
 		},
 		parseID: idForms("namespace/name"),
+		idDoc:   "`NAMESPACE/NAME`",
 		// Version 0 is the shape that the volterra provider stores.
 		upgrades: []drift.Step{o.fromVolterra},
 		movers:   []resource.StateMover{steadytf.StateMover(volterraType, o.fromVolterra)},

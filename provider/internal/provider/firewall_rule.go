@@ -78,6 +78,7 @@ func firewallRule() definition {
 			return err
 		},
 		parseID: ionosID("datacenter_id/server_id/nic_id/id", "datacenter_id/security_group_id/id"),
+		idDoc:   "`[LOCATION:]DATACENTER_ID/SERVER_ID/NIC_ID/RULE_ID` or `[LOCATION:]DATACENTER_ID/SECURITY_GROUP_ID/RULE_ID`",
 		// Version 0 is the shape that the IONOS provider stores.
 		upgrades: []drift.Step{fromIONOSRule},
 		movers: []resource.StateMover{

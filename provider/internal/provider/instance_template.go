@@ -58,6 +58,7 @@ func instanceTemplate() definition {
 		parseID: func(id string) (attributes, error) {
 			return idForms("project/name")(strings.Replace(strings.TrimPrefix(id, "projects/"), "/global/instanceTemplates/", "/", 1))
 		},
+		idDoc: "its `id`, or by `PROJECT/NAME`",
 	}
 }
 

@@ -40,6 +40,7 @@ func nicFirewall() definition {
 			return unlessGone(err)
 		},
 		parseID: ionosID("datacenter_id/server_id/nic_id"),
+		idDoc:   "`[LOCATION:]DATACENTER_ID/SERVER_ID/NIC_ID`",
 		movers: []resource.StateMover{
 			steadytf.StateMover("ionoscloud_firewall", fromIONOSRule, ruleToSet),
 			steadytf.StateMover("ionoscloud_server", serverToSet),

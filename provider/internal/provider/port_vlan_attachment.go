@@ -34,6 +34,7 @@ func portVLANAttachment() definition {
 			return unlessGone(err)
 		},
 		parseID: idForms("device_id/port_name/vlan_id"),
+		idDoc:   "`DEVICE_ID/PORT_NAME/VLAN_ID`",
 	}
 }
 

@@ -46,7 +46,7 @@ func (m *managed) Metadata(_ context.Context, _ resource.MetadataRequest, resp *
 func (m *managed) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	doc := func(operation string) string { return "Default `" + defaultTimeouts[operation] + "`." }
 	resp.Schema = schema.Schema{
-		Version: int64(len(m.upgrades)), MarkdownDescription: m.doc, Attributes: m.schema,
+		Version: int64(len(m.upgrades)), MarkdownDescription: m.doc + "\n\nImport it by " + m.idDoc + ".", Attributes: m.schema,
 		Blocks: map[string]schema.Block{"timeouts": timeouts.Block(ctx, timeouts.Opts{
 			Create: true, Read: true, Update: true, Delete: true,
 			CreateDescription: doc("create"), ReadDescription: doc("read"), UpdateDescription: doc("update"), DeleteDescription: doc("delete"),

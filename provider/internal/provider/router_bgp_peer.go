@@ -114,6 +114,7 @@ func routerBGPPeer() definition {
 			r, name, err := gce.ParsePeerID(id)
 			return attributes{"project": r.Project, "region": r.Region, "router": r.Name, "name": name}, err
 		},
+		idDoc: "its `id`, or by `PROJECT/REGION/ROUTER/NAME`",
 	}
 }
 

@@ -30,6 +30,7 @@ func vlan() definition {
 		update:  updateVLAN,
 		delete:  deleteVLAN,
 		parseID: idForms("id"),
+		idDoc:   "its id",
 	}
 }
 
