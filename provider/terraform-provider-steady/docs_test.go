@@ -86,7 +86,9 @@ var typeNames = strings.NewReplacer("tftypes.", "", "[", " of ", "]", "")
 // rows lists the required attributes, then the optional ones, then the read-only ones.
 func rows(prefix string, attributes []*tfprotov6.SchemaAttribute) (text string) {
 	uses := []string{"required", "optional", "read-only"}
-	rank := func(a *tfprotov6.SchemaAttribute) int { return slices.Index([]bool{a.Required, a.Optional, true}, true) }
+	rank := func(a *tfprotov6.SchemaAttribute) int {
+		return slices.Index([]bool{a.Required, a.Optional, true}, true)
+	}
 	for _, a := range slices.SortedStableFunc(slices.Values(attributes), func(a, b *tfprotov6.SchemaAttribute) int { return rank(a) - rank(b) }) {
 		kind, use, nested := "", uses[rank(a)], ""
 		switch {
