@@ -86,7 +86,12 @@ func WithPublicProjects(projects map[string]string) Option {
 // NewClient returns a client for the API at baseURL, such as [DefaultBaseURL].
 // hc carries the credentials, and is not changed; none are ever looked for. If
 // hc is nil, requests go out without any.
-func NewClient(baseURL string, hc *http.Client, opts ...Option) (*Client, error) {
+func NewClient(baseURL string, hc *http.Client) (*Client, error) {
+	return NewClientWithOptions(baseURL, hc)
+}
+
+// NewClientWithOptions is [NewClient] with settings other than the defaults.
+func NewClientWithOptions(baseURL string, hc *http.Client, opts ...Option) (*Client, error) {
 	cfg := config{operationTimeout: 20 * time.Minute, imageTTL: 10 * time.Minute, publicProjects: defaultPublicProjects()}
 	cfg.BaseURL, cfg.HTTPClient, cfg.Buster = baseURL, withQuotaStatus(hc), readback.DefaultBuster
 	for _, opt := range opts {

@@ -81,7 +81,7 @@ func TestOtherSpellingsOfAProject(t *testing.T) {
 
 // scripted returns a client whose server gives these replies in turn, and then the last one for ever.
 func scripted(t *testing.T, status int, bodies ...string) *gce.Client {
-	c, err := gce.NewClient("http://gce.invalid", &http.Client{Transport: transportFunc(func(*http.Request) (*http.Response, error) {
+	c, err := gce.NewClientWithOptions("http://gce.invalid", &http.Client{Transport: transportFunc(func(*http.Request) (*http.Response, error) {
 		resp := &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(bodies[0]))}
 		if len(bodies) > 1 {
 			resp.StatusCode, bodies = status, bodies[1:]
@@ -124,7 +124,7 @@ func TestOptions(t *testing.T) {
 		gce.WithOperationTimeout(0), gce.WithImageCacheTTL(-1), gce.WithPublicProjects(map[string]string{"a": "../b"}),
 		gce.WithPolling(resilient.PollPolicy{Interval: -1}), gce.WithUserAgent("a\nb"),
 	} {
-		_, err := gce.NewClient(s.GCE.URL(), nil, opt)
+		_, err := gce.NewClientWithOptions(s.GCE.URL(), nil, opt)
 		require.ErrorIs(t, err, resilient.ErrInvalid)
 	}
 }

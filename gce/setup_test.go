@@ -35,7 +35,7 @@ func inWorld(t *testing.T, opts sim.Options, test func(*testing.T, world)) {
 
 func connect(t *testing.T, s *sim.Server, opts ...gce.Option) world {
 	t.Helper()
-	c, err := gce.NewClient(s.GCE.URL(), s.GCE.Client(), opts...)
+	c, err := gce.NewClientWithOptions(s.GCE.URL(), s.GCE.Client(), opts...)
 	require.NoError(t, err)
 	return world{c, s}
 }

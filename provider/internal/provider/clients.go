@@ -78,7 +78,7 @@ func (s *settings) connect(userAgent string) (c *clients, err error) {
 
 	if token := setting(s.GCEToken, "GOOGLE_OAUTH_ACCESS_TOKEN"); token == "" {
 		c.unusable[gceAPI] = errors.New("set gce_token in the provider block, or GOOGLE_OAUTH_ACCESS_TOKEN")
-	} else if c.gce, err = gce.NewClient(cmp.Or(setting(s.GCEURL, "GOOGLE_COMPUTE_CUSTOM_ENDPOINT"), gce.DefaultBaseURL),
+	} else if c.gce, err = gce.NewClientWithOptions(cmp.Or(setting(s.GCEURL, "GOOGLE_COMPUTE_CUSTOM_ENDPOINT"), gce.DefaultBaseURL),
 		&http.Client{Transport: bearer(strings.TrimSpace(token))},
 		gce.WithRetry(retry), gce.WithPolling(poll), gce.WithLogger(log), gce.WithUserAgent(userAgent)); err != nil {
 		return nil, fmt.Errorf("gce_url: %w", err)

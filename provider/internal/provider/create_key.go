@@ -22,11 +22,11 @@ func inDoubt(err error) (*found, error) {
 }
 
 // resolveID returns the object's id, which it looks up if inDoubt stored none.
-func resolveID[T any](ctx context.Context, c *call, find func(ctx context.Context, project, key string) ([]T, error), id func(T) string) (string, error) {
+func resolveID[S, T any](ctx context.Context, c *call, scope S, find func(ctx context.Context, scope S, key string) ([]T, error), id func(T) string) (string, error) {
 	if c.Text("id") != "" {
 		return c.Text("id"), nil
 	}
-	matches, err := find(ctx, c.Text("project_id"), c.Text("create_key"))
+	matches, err := find(ctx, scope, c.Text("create_key"))
 	if err != nil {
 		return "", err
 	}

@@ -131,7 +131,7 @@ func vanished(c *call, err error) bool {
 }
 
 func deviceID(ctx context.Context, c *call) (string, error) {
-	return resolveID(ctx, c, c.Devices.FindByCreateKey, func(d *steady.Device) string { return d.ID })
+	return resolveID(ctx, c, c.Text("project_id"), c.Devices.FindByCreateKey, func(d *steady.Device) string { return d.ID })
 }
 
 // liveDevice reads a device, and takes one that is being deleted for gone.

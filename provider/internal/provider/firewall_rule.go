@@ -2,8 +2,6 @@ package provider
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"strings"
 
@@ -44,6 +42,7 @@ func firewallRule() definition {
 	s := ruleSchema(defaulted)
 	maps.Copy(s, schemas{
 		"id":                text(computed, "The rule's id."),
+		"create_key":        text(computed, "Set only after a create whose outcome is unknown: the key by which the next run finds the rule."),
 		"datacenter_id":     address(required, "The data center's id."),
 		"server_id":         address(optional, "The server's id, for a rule on a NIC.", stringvalidator.AlsoRequires(path.MatchRoot("nic_id"))),
 		"nic_id":            address(optional, "The NIC's id.", stringvalidator.AlsoRequires(path.MatchRoot("server_id"))),
@@ -64,7 +63,11 @@ func firewallRule() definition {
 		},
 		create: createRule,
 		read: func(ctx context.Context, c *call) (*found, error) {
-			rule, err := c.Firewall.GetConsistent(ctx, ruleOwner(c), c.Text("id"))
+			id, err := ruleID(ctx, c)
+			if err != nil {
+				return nil, err
+			}
+			rule, err := c.Firewall.GetConsistent(ctx, ruleOwner(c), id)
 			return foundRule(rule), err
 		},
 		update: func(ctx context.Context, c *call) (*found, error) {
@@ -74,7 +77,11 @@ func firewallRule() definition {
 			})
 		},
 		delete: func(ctx context.Context, c *call) error {
-			_, err := c.Firewall.Delete(ctx, ruleOwner(c), c.Text("id"))
+			id, err := ruleID(ctx, c)
+			if err != nil {
+				return unlessGone(err)
+			}
+			_, err = c.Firewall.Delete(ctx, ruleOwner(c), id)
 			return err
 		},
 		parseID: ionosID("datacenter_id/server_id/nic_id/id", "datacenter_id/security_group_id/id"),
@@ -100,6 +107,10 @@ func ruleOwner(c *call) steady.RuleOwner {
 	return steady.NICRef{DatacenterID: c.Text("datacenter_id"), ServerID: c.Text("server_id"), NICID: c.Text("nic_id")}
 }
 
+func ruleID(ctx context.Context, c *call) (string, error) {
+	return resolveID(ctx, c, ruleOwner(c), c.Firewall.FindByCreateKey, func(r *steady.FirewallRule) string { return r.ID })
+}
+
 func foundRule(rule *steady.FirewallRule) *found {
 	if rule == nil {
 		return nil
@@ -111,8 +122,8 @@ func foundRule(rule *steady.FirewallRule) *found {
 func createRule(ctx context.Context, c *call) (*found, error) {
 	return send(c, func(spec steady.FirewallRuleSpec) (*found, error) {
 		rule, _, err := c.Firewall.Create(ctx, ruleOwner(c), spec)
-		if rule == nil && errors.Is(err, steady.ErrOutcomeUnknown) {
-			err = fmt.Errorf("%w\n\nLook for the rule on %s before you apply again, and import it if it is there", err, ruleOwner(c))
+		if rule == nil {
+			return inDoubt(err)
 		}
 		return foundRule(rule), err
 	})

@@ -44,7 +44,7 @@ func foundVLAN(c *call, v *steady.VLAN) *found {
 }
 
 func vlanID(ctx context.Context, c *call) (string, error) {
-	return resolveID(ctx, c, c.VLANs.FindByCreateKey, func(v *steady.VLAN) string { return v.ID })
+	return resolveID(ctx, c, c.Text("project_id"), c.VLANs.FindByCreateKey, func(v *steady.VLAN) string { return v.ID })
 }
 
 func createVLAN(ctx context.Context, c *call) (*found, error) {
