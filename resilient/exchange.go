@@ -2,6 +2,7 @@ package resilient
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -105,7 +106,10 @@ func (x *exchange) send(parent context.Context) (resp *http.Response, sent bool,
 	}
 
 	if resp, err = x.base.RoundTrip(req); err == nil {
-		resp.Request = x.request
+		// The base may have added credentials, which an error must mask too.
+		sentHeader := cmp.Or(resp.Request, req).Header
+		resp.Request = x.request.WithContext(parent)
+		resp.Request.Header = sentHeader
 		if err = x.readBody(resp); err == nil {
 			return resp, true, checkRedirect(resp)
 		}
@@ -169,9 +173,8 @@ var errInterrupted = errors.New("interrupted")
 func (x *exchange) result(ctx context.Context) (*http.Response, error) {
 	if x.resp != nil {
 		x.resp.Body = &replyBody{*bytes.NewBuffer(x.reply)}
-		x.resp.Request = x.request
 		if x.inDoubt {
-			x.resp.Request = x.request.WithContext(context.WithValue(ctx, exchangeKey{}, x))
+			x.resp.Request = x.resp.Request.WithContext(context.WithValue(ctx, exchangeKey{}, x))
 		}
 		return x.resp, nil
 	}

@@ -241,6 +241,15 @@ func TestRedirects(t *testing.T) {
 	})
 }
 
+func TestCredentialAddedByTheBaseIsMasked(t *testing.T) {
+	err := play(resilient.RetryPolicy{}, func(req *http.Request) (*http.Response, error) {
+		req = req.Clone(req.Context())
+		req.Header.Set("Authorization", "Bearer from-oauth")
+		return &http.Response{StatusCode: http.StatusUnauthorized, Request: req, Body: io.NopCloser(strings.NewReader("bad from-oauth"))}, nil
+	}).do(t.Context(), "GET")
+	assert.ErrorContains(t, err, "bad [redacted]")
+}
+
 func TestPOSTOverRealConnections(t *testing.T) {
 	var arrivals atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
