@@ -1,6 +1,7 @@
 package resilient
 
 import (
+	"cmp"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -25,11 +26,12 @@ const (
 // requests are then spread just below it. Any further 429 drops that pace, so
 // 429s that come at random cannot ratchet it down.
 type quotaGuess struct {
-	probing        bool
-	last, previous int // served in the last two stretches
-	sent, done     int // in this one
-	pausedAt       time.Time
-	period         time.Duration // zero unless the last two stretches are still to be compared
+	probing    bool
+	last       int // served in the last stretch
+	previous   int // the least served in those before it, rising by a sixteenth with each
+	sent, done int // in this one
+	pausedAt   time.Time
+	period     time.Duration // zero unless the last two stretches are still to be compared
 
 	pace      *rate.Limiter
 	paceUntil time.Time
@@ -40,7 +42,7 @@ func (q *quotaGuess) refused(now time.Time, pause time.Duration) {
 	next := quotaGuess{probing: true, last: q.done, pausedAt: now}
 	if q.probing {
 		// Retry-After is rounded up to whole seconds, so a cycle overstates the server's period.
-		next.previous, next.period = q.last, max(pause, now.Sub(q.pausedAt).Truncate(time.Second))
+		next.previous, next.period = min(q.last, cmp.Or(q.previous+(q.previous+15)/16, q.last)), max(pause, now.Sub(q.pausedAt).Truncate(time.Second))
 	}
 	*q = next
 }
@@ -68,11 +70,11 @@ func (q *quotaGuess) send(now time.Time) {
 
 // full reports whether probing allows no more requests in flight.
 func (q *quotaGuess) full(inFlight int) bool {
-	free := q.last
+	free := q.last - q.last/4 // one stretch is weak evidence
 	if q.previous > 0 {
 		// A stretch that ran on into the server's next period counted two quotas.
-		free = min(free, q.previous)
+		free = min(q.last, q.previous)
+		free -= free / 32
 	}
-	free -= free / 32
 	return q.probing && q.sent >= free && inFlight > max(q.done-free, 0)/probeStep
 }
