@@ -40,7 +40,8 @@ type governor struct {
 	debt        int // failures not yet paid off by successes
 	pausedUntil time.Time
 	allowance   allowance
-	quota       quotaGuess
+	ramp        ramp
+	pace        pace
 }
 
 func newGovernor(p RetryPolicy) *governor {
@@ -136,10 +137,10 @@ func (g *governor) delay(now time.Time) (wait, imposed time.Duration) {
 	imposed = max(g.pausedUntil.Sub(now), g.allowance.delay(now, 0))
 	wait = max(imposed, g.allowance.delay(now, g.inFlight))
 	if !g.allowance.known {
-		if g.quota.full(g.inFlight) {
+		if g.pace.limiter == nil && g.ramp.full(g.inFlight) {
 			wait = max(wait, g.lastAdmit.Add(stallLimit).Sub(now))
 		}
-		wait = max(wait, untilToken(g.quota.pace, now))
+		wait = max(wait, untilToken(g.pace.limiter, now))
 	}
 	wait = max(wait, untilToken(g.limiter, now))
 	return wait, imposed
@@ -147,7 +148,8 @@ func (g *governor) delay(now time.Time) (wait, imposed time.Duration) {
 
 func (g *governor) take(now time.Time) {
 	spendToken(g.limiter, now)
-	g.quota.send(now)
+	g.pace.send(now)
+	g.ramp.sent++
 	g.inFlight++
 	g.lastAdmit = now
 }
@@ -162,12 +164,14 @@ func (g *governor) release(o outcome, h http.Header, pause time.Duration) {
 	switch o {
 	case served:
 		g.debt = max(g.debt-1, 0)
-		g.quota.served(now.Before(g.pausedUntil))
+		g.ramp.served(now.Before(g.pausedUntil))
+		g.pace.served(now)
 	case failed:
 		g.debt = min(g.debt+1, retryBudget)
 	case refused:
 		if !now.Before(g.pausedUntil) {
-			g.quota.refused(now, pause)
+			g.ramp.refused()
+			g.pace.refused(now, pause)
 		}
 		if until := now.Add(pause); until.After(g.pausedUntil) {
 			g.pausedUntil = until

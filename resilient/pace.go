@@ -1,0 +1,104 @@
+package resilient
+
+import (
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+const (
+	// leastBurst keeps frequent stray 429s from passing for a limit.
+	leastBurst = 10
+	// doubling is how often a probe's pace doubles after its first second, and mostDoublings when it gives up.
+	doubling, mostDoublings = 250 * time.Millisecond, 12
+	// headroom is the part of the estimated limit that is used.
+	headroom = 0.97
+	// A 429 lowers a held pace to no less than lowering of itself. After mostLowerings
+	// the pace is dropped, so that 429s that come at random cannot ratchet it down.
+	lowering, mostLowerings = 0.85, 4
+	// holdTime is for how long a pace is kept, before the limit is tested again.
+	holdTime = time.Minute
+)
+
+// pace learns a limit per second from 429s alone. Retry-After counts whole
+// seconds, so under such a limit each pause wastes allowance, and it pays to
+// stay just below. Shorter and longer pauses waste little, and teach nothing.
+//
+// What was served before the first 429 is the burst: a window's whole quota, or
+// only the size of a bucket that refills much faster. A probe tells them apart.
+// It sends twice the burst in a second, and then ever faster. What the server
+// takes beyond the burst shows the refill, and the pace is then held.
+type pace struct {
+	limiter   *rate.Limiter // nil while there is no guess
+	probing   bool
+	next      time.Time // of the probe's next doubling, or the end of the hold
+	lowerings int
+
+	burst, run stretch
+	tails      []stretch     // the run as it stood at each doubling
+	pause      time.Duration // that ended the run, until the next request is sent
+}
+
+// stretch is the replies between two pauses.
+type stretch struct {
+	served   float64
+	from, to time.Time
+}
+
+func (s stretch) seconds() float64 { return max(s.to.Sub(s.from).Seconds(), 0) }
+
+// served counts a reply. One that comes during a pause still belongs to the run that it ended.
+func (p *pace) served(now time.Time) {
+	if p.run.served++; p.run.from.IsZero() {
+		p.run.from = now
+	}
+}
+
+func (p *pace) refused(now time.Time, pause time.Duration) { p.run.to, p.pause = now, pause }
+
+func (p *pace) send(now time.Time) {
+	if !p.run.to.IsZero() {
+		*p = p.learn(now)
+	}
+	for p.limiter != nil && !now.Before(p.next) {
+		if !p.probing || len(p.tails) == mostDoublings {
+			*p = pace{run: p.run}
+			break
+		}
+		p.tails = append(p.tails, stretch{served: p.run.served, to: now})
+		p.limiter.SetLimitAt(now, 2*p.limiter.Limit())
+		p.limiter.SetBurstAt(now, 2*p.limiter.Burst())
+		p.next = p.next.Add(doubling)
+	}
+	spendToken(p.limiter, now)
+}
+
+// learn returns the state that follows a pause.
+func (p *pace) learn(now time.Time) pace {
+	hold := func(perSecond float64, lowerings int) pace {
+		return pace{limiter: newLimiter(perSecond), next: now.Add(holdTime), lowerings: lowerings}
+	}
+	switch {
+	case p.run.served < leastBurst, p.pause < time.Second, p.pause > 2*time.Second, p.lowerings == mostLowerings:
+		return pace{}
+	case p.limiter != nil && !p.probing:
+		achieved := p.run.served / (p.run.seconds() + p.pause.Seconds())
+		return hold(max(headroom*achieved, lowering*float64(p.limiter.Limit())), p.lowerings+1)
+	case p.probing && p.run.served >= 0.9*p.burst.served:
+		// The burst holds what was refilled while it lasted, which a first estimate takes out.
+		refill := p.refill(p.burst.served - p.refill(p.burst.served)*p.burst.seconds())
+		return hold(headroom*max(min(p.burst.served, p.run.served), refill), 0)
+	}
+	// A first run, or a probe that shows the burst to have been counted too high.
+	return pace{limiter: newLimiter(2 * p.run.served), probing: true, next: now.Add(time.Second), burst: p.run}
+}
+
+// refill is the least rate at which a bucket of this size can have served the run and each of its tails.
+func (p *pace) refill(size float64) (perSecond float64) {
+	for _, start := range append(p.tails, stretch{to: p.run.from}) {
+		if took := p.run.to.Sub(start.to); took >= doubling {
+			perSecond = max(perSecond, (p.run.served-start.served-size)/took.Seconds())
+		}
+	}
+	return perSecond
+}
