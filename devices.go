@@ -49,6 +49,9 @@ func (s *DeviceService) GetConsistent(ctx context.Context, id string, opts *GetO
 
 func (m *metalAPI) getDevice(ctx context.Context, id string, opts *GetOptions, fresh bool) (*Device, *Response, error) {
 	read := metalRead{path: []string{"devices", id}, options: opts, include: deviceIncludes, fresh: fresh}
+	if opts == nil && !fresh {
+		read.built = m.deviceQuery
+	}
 	return metalGet(ctx, m, read, func(d *Device) error {
 		if d.ID == "" && len(d.NetworkPorts) > 0 {
 			d.ID = id

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -62,6 +63,8 @@ type metalAPI struct {
 	poll     resilient.PollPolicy // with defaults
 	given    resilient.PollPolicy // as the caller stated it
 	created  recentIDs
+
+	deviceQuery url.Values // of a device Get without options, which is the commonest call
 }
 
 func newMetalAPI(c *config) (*metalAPI, error) {
@@ -74,6 +77,9 @@ func newMetalAPI(c *config) (*metalAPI, error) {
 	}
 	token := c.metal.token
 	var err error
+	if m.deviceQuery, err = m.query(metalRead{include: deviceIncludes}); err != nil {
+		return nil, err
+	}
 	m.api, err = c.connect(c.metal.url, func(_ context.Context, h http.Header, _ bool) error {
 		h.Set("X-Auth-Token", token)
 		return nil
@@ -96,9 +102,10 @@ func (m *metalAPI) ready(field, id string) error {
 type metalRead struct {
 	path    []string
 	options *GetOptions
-	filters any      // a struct with url tags, or nil
-	include []string // what this route always needs
-	fresh   bool     // give it a cache key of its own
+	filters any        // a struct with url tags, or nil
+	include []string   // what this route always needs
+	fresh   bool       // give it a cache key of its own
+	built   url.Values // if set, the whole query; it is shared, so only read
 }
 
 func metalGet[T any](ctx context.Context, m *metalAPI, r metalRead, check func(*T) error) (*T, *Response, error) {

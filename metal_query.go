@@ -69,6 +69,9 @@ func hidesFromPlanner(exclude string) bool {
 
 // query merges the route's includes, the caller's options and the cache-busting excludes.
 func (m *metalAPI) query(r metalRead) (url.Values, error) {
+	if r.built != nil {
+		return r.built, nil
+	}
 	var o GetOptions
 	if r.options != nil {
 		o = *r.options
