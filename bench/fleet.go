@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"net/http"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/steady-sdk/steady"
@@ -15,32 +17,69 @@ const (
 	fleetRoundTrips = 4
 )
 
-// convertFleet times n conversions from layer3 to hybrid.
-func convertFleet(api *sim.Server, n int, opts ...steady.Option) time.Duration {
+// timeFleet times how convert takes n devices from layer3 to hybrid.
+func timeFleet(api *sim.Server, n int, convert func(ids []string)) time.Duration {
 	ids := make([]string, n)
 	for i := range ids {
 		ids[i] = api.Metal.AddDevice(sim.MetalDevice{}).ID
 	}
-	c := newSteady(api.Metal.URL(), nil, opts...)
-	defer c.Close()
-	took := timed(func() {
-		must(c.Devices.ConvertFleet(ctx, ids, steady.NetworkTypeHybrid, &steady.FleetOptions{Concurrency: fleetConcurrency}))
-	})
+	took := timed(func() { convert(ids) })
 	for _, id := range ids {
 		expect(api.Metal.Device(id).NetworkType() == "hybrid", "device %s was not converted", id)
 	}
 	return took
 }
 
+func steadyFleet(api *sim.Server, n int, opts ...steady.Option) time.Duration {
+	c := newSteady(api.Metal.URL(), nil, opts...)
+	defer c.Close()
+	return timeFleet(api, n, func(ids []string) {
+		must(c.Devices.ConvertFleet(ctx, ids, steady.NetworkTypeHybrid, &steady.FleetOptions{Concurrency: fleetConcurrency}))
+	})
+}
+
+// bareFleet sends the requests that steady sends, decodes the reads and decides
+// nothing. It shows what the machine, net/http and the simulator cost.
+func bareFleet(api *sim.Server, n int) time.Duration {
+	url, hc := api.Metal.URL(), &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 4 * fleetConcurrency}}
+	defer hc.CloseIdleConnections()
+	convert := func(id string) {
+		device := func() steady.Device { return bareGet[steady.Device](hc, url+"/devices/"+id+"?"+deviceQuery) }
+		ports := device().NetworkPorts
+		port := func(i int) { bareGet[steady.Port](hc, url+"/ports/"+ports[i].ID+"?"+portQuery) }
+		together(len(ports), port)
+		eth1 := ports[slices.IndexFunc(ports, func(p steady.Port) bool { return p.Name == "eth1" })]
+		bareSend(hc, http.MethodPost, url+"/ports/"+eth1.ID+"/disbond?"+portQuery, `{"bulk_disable":false}`)
+		together(len(ports)+1, func(i int) {
+			if i < len(ports) {
+				port(i)
+			} else {
+				device()
+			}
+		})
+	}
+	return timeFleet(api, n, func(ids []string) {
+		var next atomic.Int64
+		together(fleetConcurrency, func(int) {
+			for i := next.Add(1); i <= int64(n); i = next.Add(1) {
+				convert(ids[i-1])
+			}
+		})
+	})
+}
+
 func fleets(r *report) {
-	r.table("Fleets", "layer3 to hybrid, 64 at a time", "Time", "Latency alone", "Ratio")
+	r.table("Fleets", "layer3 to hybrid, 64 at a time", "Latency alone", "steady", "Ratio", "bare, the same requests", "Ratio")
 	for _, latency := range []time.Duration{50 * time.Millisecond, 20 * time.Millisecond} {
 		for _, n := range []int{r.size(1000), r.size(10_000)} {
-			api := start(sim.Options{Latency: latency})
-			took := convertFleet(api, n)
+			api, other := start(sim.Options{Latency: latency}), start(sim.Options{Latency: latency})
+			ours := steadyFleet(api, n)
 			api.Close()
+			bare := bareFleet(other, n)
+			other.Close()
 			floor := time.Duration((n+fleetConcurrency-1)/fleetConcurrency) * fleetRoundTrips * latency
-			r.row(fmt.Sprintf("%d devices at %d ms", n, latency.Milliseconds()), seconds(took), seconds(floor), ratio(took, floor))
+			r.row(fmt.Sprintf("%d devices at %d ms", n, latency.Milliseconds()),
+				seconds(floor), seconds(ours), ratio(ours, floor), seconds(bare), ratio(bare, floor))
 		}
 	}
 }
@@ -62,7 +101,7 @@ func rateLimits(r *report) {
 	} {
 		c.limit.Requests = perSecond
 		api := start(sim.Options{Latency: 20 * time.Millisecond, RateLimit: c.limit, MaxLog: 100 * n})
-		convertFleet(api, n, c.opts...)
+		steadyFleet(api, n, c.opts...)
 		api.Close()
 
 		// The limit counts by the second, so the run's first and last seconds, which it only partly spans, are left out.

@@ -65,15 +65,27 @@ func retrying(hc *http.Client) *http.Client {
 // pooled is net/http at its best for these loads.
 func pooled() *http.Client { return &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}} }
 
-const deviceQuery = "include=facility,metro,virtual_networks,native_virtual_network"
+const (
+	deviceQuery = "include=facility,metro,virtual_networks,native_virtual_network"
+	portQuery   = "include=virtual_networks,native_virtual_network"
+)
 
-func bareBody(hc *http.Client, url string) []byte {
-	req := must(http.NewRequestWithContext(ctx, http.MethodGet, url, nil))
+func bareBody(hc *http.Client, url string) []byte { return bareSend(hc, http.MethodGet, url, "") }
+
+func bareSend(hc *http.Client, method, url, body string) []byte {
+	var payload io.Reader
+	if body != "" {
+		payload = strings.NewReader(body)
+	}
+	req := must(http.NewRequestWithContext(ctx, method, url, payload))
+	if payload != nil {
+		req.Header.Set("Content-Type", "application/json")
+	}
 	req.Header.Set("X-Auth-Token", sim.DefaultToken)
 	resp, err := hc.Do(req)
 	check(err)
 	defer func() { _ = resp.Body.Close() }()
-	expect(resp.StatusCode == http.StatusOK, "GET %s: %s", url, resp.Status)
+	expect(resp.StatusCode == http.StatusOK, "%s %s: %s", method, url, resp.Status)
 	return must(io.ReadAll(resp.Body))
 }
 
