@@ -35,7 +35,7 @@ type pace struct {
 	lowerings int
 
 	burst, run stretch
-	tails      []stretch     // the run as it stood at each doubling
+	doublings  []mark
 	pause      time.Duration // that ended the run, until the next request is sent
 }
 
@@ -43,6 +43,12 @@ type pace struct {
 type stretch struct {
 	served   float64
 	from, to time.Time
+}
+
+// mark is how many replies a run had at one moment.
+type mark struct {
+	served float64
+	at     time.Time
 }
 
 func (s stretch) seconds() float64 { return max(s.to.Sub(s.from).Seconds(), 0) }
@@ -61,11 +67,11 @@ func (p *pace) send(now time.Time) {
 		*p = p.learn(now)
 	}
 	for p.limiter != nil && !now.Before(p.next) {
-		if !p.probing || len(p.tails) == mostDoublings {
+		if !p.probing || len(p.doublings) == mostDoublings {
 			*p = pace{run: p.run}
 			break
 		}
-		p.tails = append(p.tails, stretch{served: p.run.served, to: now})
+		p.doublings = append(p.doublings, mark{p.run.served, now})
 		p.limiter.SetLimitAt(now, 2*p.limiter.Limit())
 		p.limiter.SetBurstAt(now, 2*p.limiter.Burst())
 		p.next = p.next.Add(doubling)
@@ -93,10 +99,11 @@ func (p *pace) learn(now time.Time) pace {
 	return pace{limiter: newLimiter(2 * p.run.served), probing: true, next: now.Add(time.Second), burst: p.run}
 }
 
-// refill is the least rate at which a bucket of this size can have served the run and each of its tails.
+// refill is the least rate at which a bucket of this size can have served the run,
+// counted from its start and from each doubling.
 func (p *pace) refill(size float64) (perSecond float64) {
-	for _, start := range append(p.tails, stretch{to: p.run.from}) {
-		if took := p.run.to.Sub(start.to); took >= doubling {
+	for _, start := range append(p.doublings, mark{0, p.run.from}) {
+		if took := p.run.to.Sub(start.at); took >= doubling {
 			perSecond = max(perSecond, (p.run.served-start.served-size)/took.Seconds())
 		}
 	}
