@@ -27,8 +27,8 @@ type app struct {
 	change
 	client *steady.Client
 	budget budget
-	// vlans are the projects' VLANs, each list read once.
-	vlans map[string]vlanList
+	// vlanLists are the projects' VLANs, each list read once.
+	vlanLists map[string]vlanList
 
 	json bool
 	// doc is what --json prints at the end, whether the command failed or not.
@@ -39,7 +39,7 @@ type app struct {
 
 // Run carries out a command line and returns the exit code. Ending ctx interrupts it.
 func Run(ctx context.Context, p Process) int {
-	a := &app{Process: p, doc: map[string]any{}, vlans: map[string]vlanList{}}
+	a := &app{Process: p, doc: map[string]any{}, vlanLists: map[string]vlanList{}}
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, p.Args...)) // nil would mean os.Args
 	root.SetOut(p.Stdout.Writer)

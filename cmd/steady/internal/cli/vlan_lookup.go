@@ -22,12 +22,12 @@ func (a *app) projectVLANs(ctx context.Context, project string) (_ []*steady.VLA
 			return nil, err
 		}
 	}
-	list, read := a.vlans[project]
+	list, read := a.vlanLists[project]
 	if !read {
 		if list.all, _, err = a.client.VLANs.List(ctx, project, nil); err != nil {
 			list.err = fmt.Errorf("listing VLANs: %w", err)
 		}
-		a.vlans[project] = list
+		a.vlanLists[project] = list
 	}
 	return list.all, list.err
 }
