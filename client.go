@@ -2,19 +2,27 @@ package steady
 
 import (
 	"context"
-	"errors"
-	"log/slog"
+	"fmt"
 	"net/http"
 
+	"github.com/steady-sdk/steady/internal/metal"
 	"github.com/steady-sdk/steady/internal/rest"
-	"github.com/steady-sdk/steady/resilient"
 )
 
 // Version is the SDK's version, as sent in User-Agent.
 const Version = rest.Version
 
-// Response is the status, headers and request id of a reply.
-type Response = rest.Response
+// Response is what a reply holds besides its body.
+type Response struct {
+	StatusCode int
+	Header     http.Header
+	RequestID  string
+	// InDoubt is set if an attempt of this write failed and may still land, even though a later one succeeded.
+	InDoubt bool
+}
+
+// newResponse returns the public form of a reply, or nil if there was none.
+func newResponse(r *rest.Response) *Response { return (*Response)(r) }
 
 // Client has one service for each API area. It is safe for concurrent use, and
 // should be shared: its callers pool connections and pace each other.
@@ -24,46 +32,14 @@ type Client struct {
 	VLANs    *VLANService     // Metal
 	Firewall *FirewallService // IONOS
 
-	backends []*rest.Client
-}
-
-// Option configures a [Client].
-type Option func(*config) error
-
-type config struct {
-	metal metalConfig
-	ionos ionosConfig
-
-	httpClient *http.Client
-	retry      resilient.RetryPolicy
-	rateLimit  float64
-	poll       resilient.PollPolicy
-	logger     *slog.Logger
-	userAgent  string
-
-	backends []*rest.Client
-}
-
-// connect returns the request path to one back end, under the client's shared settings.
-func (c *config) connect(baseURL string, authorize rest.Authorizer) (*rest.Client, error) {
-	retry := c.retry
-	if c.rateLimit > 0 {
-		retry.RequestsPerSecond = c.rateLimit
-	}
-	api, err := rest.New(rest.Config{
-		BaseURL: baseURL, HTTPClient: c.httpClient, Retry: retry,
-		Logger: c.logger, UserAgent: c.userAgent, Authorize: authorize,
-	})
-	if err == nil {
-		c.backends = append(c.backends, api)
-	}
-	return api, err
+	// These are nil for a back end that is not configured.
+	metalREST, ionosREST *rest.Client
 }
 
 // NewClient checks its options and makes no request. The services of a back end
 // that was not configured return an error that names the missing option.
 func NewClient(opts ...Option) (*Client, error) {
-	cfg := &config{metal: defaultMetalConfig()}
+	cfg := &config{metal: metal.Config{Excludes: []string{"project_lite"}, CacheBuster: metal.RandomExclude}}
 	for _, opt := range opts {
 		if opt == nil {
 			continue
@@ -72,72 +48,58 @@ func NewClient(opts ...Option) (*Client, error) {
 			return nil, err
 		}
 	}
-	if err := errors.Join(cfg.retry.Validate(), cfg.poll.Validate()); err != nil {
+	if err := cfg.settings.Validate(); err != nil {
 		return nil, err
 	}
-	metal, err := newMetalAPI(cfg)
+	metalAPI, err := metal.New(cfg.settings, cfg.metal)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("WithMetal: %w", err)
 	}
 	firewall, err := newFirewallService(cfg)
 	if err != nil {
 		return nil, err
 	}
 	return &Client{
-		Devices: &DeviceService{metal}, Ports: &PortService{metal}, VLANs: &VLANService{metal},
-		Firewall: firewall, backends: cfg.backends,
+		Devices: &DeviceService{metalAPI}, Ports: &PortService{metalAPI}, VLANs: &VLANService{metalAPI},
+		Firewall: firewall, metalREST: metalAPI.Client, ionosREST: cfg.ionosREST,
 	}, nil
 }
 
 // Close closes the client's idle connections, unless they belong to
 // [WithHTTPClient]. The client stays usable.
 func (c *Client) Close() {
-	for _, api := range c.backends {
-		api.Close()
-	}
-}
-
-// WithHTTPClient sends requests through hc's transport and cookie jar, with its
-// Timeout bounding each attempt. hc is copied, never changed. Its transport
-// must not retry writes by itself.
-func WithHTTPClient(hc *http.Client) Option {
-	return func(c *config) error { c.httpClient = hc; return nil }
-}
-
-// WithRetry sets how requests are retried. MaxAttempts: 1 turns retries off.
-func WithRetry(p resilient.RetryPolicy) Option {
-	return func(c *config) error { c.retry = p; return nil }
-}
-
-// WithPolling sets how the client waits out staleness. Long waits, such as for
-// provisioning, take a policy of their own on each call.
-func WithPolling(p resilient.PollPolicy) Option {
-	return func(c *config) error { c.poll = p; return nil }
-}
-
-// WithRateLimit keeps the requests to each back end, retries included, under perSecond.
-func WithRateLimit(perSecond float64) Option {
-	return func(c *config) error {
-		if c.rateLimit = perSecond; perSecond > 0 {
-			return nil
+	for _, api := range []*rest.Client{c.metalREST, c.ionosREST} {
+		if api != nil {
+			api.Close()
 		}
-		return rest.Invalid("rate limit", "it must be above zero")
 	}
 }
 
-// WithLogger logs each request at debug level, with the request's context.
-// Headers, queries and bodies are never logged. By default nothing is.
-func WithLogger(l *slog.Logger) Option {
-	return func(c *config) error { c.logger = l; return nil }
+// DoMetal calls a Metal route that has no method here, with the client's
+// credentials, retries, rate limit and errors.
+//
+// path is relative to the base URL and may have a query, as in
+// "/projects/ID/ssh-keys?page=2". body, unless it is nil, is sent as JSON. The
+// reply is decoded into out, unless that is nil or the reply has no body.
+//
+// It is a plain call: it confirms nothing, and the client does not remember its
+// writes. A GET goes past caches. A POST or PATCH that may have taken effect is
+// not sent again, unless ctx comes from [resilient.Idempotent]. Use it within
+// [resilient.Ensure] or [resilient.CreateOnce] to make a workflow of it.
+func (c *Client) DoMetal(ctx context.Context, method, path string, body, out any) (*Response, error) {
+	if c.metalREST == nil {
+		return nil, rest.Invalid("client", "the Metal back end is not configured: pass steady.WithMetal to NewClient")
+	}
+	resp, err := c.metalREST.Raw(ctx, method, path, body, out)
+	return newResponse(resp), err
 }
 
-// WithUserAgent appends a product, such as "my-provider/1.2.0", to the User-Agent.
-func WithUserAgent(product string) Option {
-	return func(c *config) error { c.userAgent += " " + product; return nil }
-}
-
-// ContextWithUserAgent appends a product to the User-Agent of the requests made
-// with the returned context, by any client of this module.
-func ContextWithUserAgent(ctx context.Context, product string) context.Context {
-	return rest.ContextWithUserAgent(ctx, product)
+// DoIONOS is [Client.DoMetal] for IONOS. It does not wait for the request that
+// a write queues: the reply's Location header names that.
+func (c *Client) DoIONOS(ctx context.Context, method, path string, body, out any) (*Response, error) {
+	if c.ionosREST == nil {
+		return nil, rest.Invalid("client", "IONOS is not configured: pass WithIONOS to NewClient")
+	}
+	resp, err := c.ionosREST.Raw(ctx, method, path, body, out)
+	return newResponse(resp), err
 }

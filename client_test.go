@@ -1,14 +1,13 @@
 package steady_test
 
 import (
+	"context"
 	"fmt"
-	"net"
+	"iter"
+	"log/slog"
 	"net/http"
-	"net/http/httptest"
-	"runtime"
+	"net/url"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -16,9 +15,29 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/drift"
+	"github.com/steady-sdk/steady/f5xc"
+	"github.com/steady-sdk/steady/gce"
+	"github.com/steady-sdk/steady/internal/scenarios"
 	"github.com/steady-sdk/steady/resilient"
 	"github.com/steady-sdk/steady/sim"
 )
+
+const (
+	twoPorts  = "c3.small.x86"
+	fourPorts = "n3.xlarge.x86"
+
+	layer3           = steady.NetworkTypeLayer3
+	hybrid           = steady.NetworkTypeHybrid
+	hybridBonded     = steady.NetworkTypeHybridBonded
+	layer2Bonded     = steady.NetworkTypeLayer2Bonded
+	layer2Individual = steady.NetworkTypeLayer2Individual
+)
+
+// This stops compiling if Response loses a released field, or changes its type. .ci/api-check cannot see into it.
+var _ = func(r steady.Response) (int, http.Header, string, bool) {
+	return r.StatusCode, r.Header, r.RequestID, r.InDoubt
+}
 
 func TestNewClientRefusesBadOptions(t *testing.T) {
 	for says, option := range map[string]steady.Option{
@@ -40,13 +59,13 @@ func TestNewClientRefusesBadOptions(t *testing.T) {
 }
 
 func TestUserAgentAndRateLimit(t *testing.T) {
-	onMetal(t, "", sim.Options{}, func(t *testing.T, r *metalRig) {
+	scenarios.Run(t, "", sim.Options{}, func(t *testing.T, r *scenarios.Rig) {
 		hc := r.Server.Client()
 		given := *hc
-		c := r.newClient(steady.WithHTTPClient(hc), steady.WithUserAgent("provider/1"), steady.WithUserAgent("terraform/2"), steady.WithRateLimit(10))
-		ctx, start := steady.ContextWithUserAgent(steady.ContextWithUserAgent(r.ctx, "module/3"), "module/3"), time.Now()
+		c := r.NewClient(steady.WithHTTPClient(hc), steady.WithUserAgent("provider/1"), steady.WithUserAgent("terraform/2"), steady.WithRateLimit(10))
+		ctx, start := steady.ContextWithUserAgent(steady.ContextWithUserAgent(r.Ctx, "module/3"), "module/3"), time.Now()
 		for range 11 {
-			_, _, err := c.VLANs.Get(ctx, r.a, nil)
+			_, _, err := c.VLANs.Get(ctx, r.A, nil)
 			require.NoError(t, err)
 		}
 		assert.InDelta(t, time.Second, time.Since(start), float64(time.Millisecond))
@@ -55,65 +74,167 @@ func TestUserAgentAndRateLimit(t *testing.T) {
 	})
 }
 
-// This one uses real sockets, so it must not run beside other tests.
-func TestManyGoroutinesLeakNothing(t *testing.T) {
-	api := sim.New(sim.Options{Cache: &sim.Cache{}, Metal: sim.MetalOptions{ProvisionTime: time.Millisecond}})
-	var open, opened atomic.Int32
-	server := httptest.NewUnstartedServer(api)
-	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
-		switch state {
-		case http.StateNew:
-			open.Add(1)
-			opened.Add(1)
-		case http.StateClosed:
-			open.Add(-1)
-		}
+func TestExcludesAreMerged(t *testing.T) {
+	const own = "facility,metro,virtual_networks,native_virtual_network"
+	for name, c := range map[string]struct {
+		client           []steady.Option
+		call             *steady.GetOptions
+		include, exclude string
+	}{
+		"default":         {include: own, exclude: "project_lite"},
+		"none":            {client: []steady.Option{steady.WithGetExcludes()}, include: own},
+		"per client":      {client: []steady.Option{steady.WithGetExcludes("a", "b.c")}, include: own, exclude: "a,b.c"},
+		"per call":        {call: &steady.GetOptions{GetExcludes: []string{"x"}}, include: own, exclude: "x"},
+		"none per call":   {call: &steady.GetOptions{GetExcludes: []string{}}, include: own},
+		"caller's own":    {call: &steady.GetOptions{Include: []string{"ssh_keys"}, Exclude: []string{"volumes", "project_lite"}}, include: "ssh_keys," + own, exclude: "volumes,project_lite"},
+		"include wins":    {call: &steady.GetOptions{Include: []string{"project_lite"}}, include: "project_lite," + own},
+		"planner's stays": {client: []steady.Option{steady.WithGetExcludes("network_ports", "ip_addresses", "network_ports.virtual_networks", "plan", "x")}, include: own, exclude: "x"},
+	} {
+		scenarios.Run(t, name, sim.Options{}, func(t *testing.T, r *scenarios.Rig) {
+			d, client := r.Device(twoPorts, layer3), r.NewClient(c.client...)
+			_, _, err := client.Devices.Get(r.Ctx, d.ID, c.call)
+			require.NoError(t, err)
+			assert.Equal(t, c.include, r.Requests()[0].Query.Get("include"))
+			assert.Equal(t, c.exclude, r.Requests()[0].Query.Get("exclude"))
+			r.MustConvert(client, d, hybrid)
+		})
 	}
-	server.Start()
-	defer server.Close()
-	c, err := steady.NewClient(steady.WithMetal(server.URL+"/metal/v1", api.Token()),
-		steady.WithRetry(resilient.RetryPolicy{MaxAttempts: 10, MinWait: time.Millisecond, MaxWait: 2 * time.Millisecond}),
-		steady.WithPolling(resilient.PollPolicy{Interval: time.Millisecond, MaxInterval: 5 * time.Millisecond, MaxStaleness: 1, MaxWriteDelay: 1}))
-	require.NoError(t, err)
-	together := func(work func(i int)) {
-		var all sync.WaitGroup
-		for i := range 64 {
-			all.Go(func() { work(i) })
+	scenarios.Run(t, "a device read without its addresses is not planned from", sim.Options{}, func(t *testing.T, r *scenarios.Rig) {
+		id, blind := r.Device(twoPorts, layer3).ID, &steady.GetOptions{Exclude: []string{"ip_addresses"}}
+		d, _, err := r.Devices.Get(r.Ctx, id, blind)
+		require.NoError(t, err)
+		assert.Equal(t, steady.NetworkTypeUnknown, d.NetworkType())
+		_, err = steady.PlanConversion(d, layer2Bonded, nil)
+		assert.ErrorContains(t, err, "excluded")
+
+		d, err = r.Devices.GetConsistent(r.Ctx, id, blind)
+		require.NoError(t, err)
+		assert.Equal(t, layer3, d.NetworkType())
+
+		_, _, err = r.Devices.Get(r.Ctx, id, &steady.GetOptions{Include: []string{"a,b"}})
+		assert.ErrorIs(t, err, steady.ErrInvalid)
+	})
+}
+
+func TestEachConsistentReadHasItsOwnKey(t *testing.T) {
+	distinct := func(r *scenarios.Rig, opts ...steady.Option) (urls map[string]bool) {
+		r.ClearRequests()
+		for range 2 {
+			_, err := r.NewClient(opts...).VLANs.GetConsistent(r.Ctx, r.A, nil)
+			require.NoError(r.T, err)
 		}
-		all.Wait()
+		urls = map[string]bool{}
+		for _, req := range r.Requests() {
+			urls[req.Query.Encode()] = true
+			assert.True(r.T, strings.HasPrefix(req.Query.Get("exclude"), "project_lite"))
+		}
+		return urls
 	}
-
-	id := api.Metal.AddDevice(sim.MetalDevice{}).ID
-	together(func(int) {
-		for range 5 {
-			_, _, err := c.Devices.Get(t.Context(), id, nil)
-			assert.NoError(t, err)
-		}
+	scenarios.Run(t, "", sim.Options{}, func(t *testing.T, r *scenarios.Rig) {
+		assert.Len(t, distinct(r), 4)
+		assert.Equal(t, map[string]bool{"exclude=project_lite": true}, distinct(r, steady.WithCacheBuster(nil)))
+		n := 0
+		assert.Contains(t, distinct(r, steady.WithCacheBuster(func(q url.Values) { n++; q.Set("n", fmt.Sprint(n)) })), "exclude=project_lite&n=4")
 	})
-	assert.LessOrEqual(t, int(opened.Load()), 64)
+}
 
-	api.Inject(sim.Fault{Kind: sim.Random, Rate: 0.05, Kinds: []sim.FaultKind{sim.DropBefore, sim.DropAfter, sim.Truncate, sim.HTMLAfter, sim.ErrorBefore}})
-	together(func(i int) {
-		project := fmt.Sprint("project-", i)
-		d, _, err := c.Devices.Create(t.Context(), project, metalOrder)
-		if !assert.NoError(t, err) {
-			return
+// Programs are written against these signatures. The compiler fails this file if one changes.
+var _ = func(c *steady.Client, g *gce.Client, rules *drift.Rules) any {
+	type (
+		ctx   = context.Context
+		resp  = *steady.Response
+		owner = steady.RuleOwner
+		rule  = *steady.FirewallRule
+		spec  = steady.FirewallRuleSpec
+	)
+	return struct {
+		newClient    func(...steady.Option) (*steady.Client, error)
+		metal, ionos func(string, string) steady.Option
+		httpClient   func(*http.Client) steady.Option
+		excludes     func(...string) steady.Option
+		retry        func(resilient.RetryPolicy) steady.Option
+		polling      func(resilient.PollPolicy) steady.Option
+		logger       func(*slog.Logger) steady.Option
+
+		get     func(ctx, string, *steady.GetOptions) (*steady.Device, resp, error)
+		all     func(ctx, string, *steady.DeviceListOptions) iter.Seq2[*steady.Device, error]
+		create  func(ctx, string, steady.DeviceCreateRequest) (*steady.Device, resp, error)
+		convert func(ctx, string, steady.NetworkType, *steady.ConvertOptions) (*steady.Conversion, error)
+		plan    func(*steady.Device, steady.NetworkType, *steady.ConvertOptions) ([]steady.Step, error)
+
+		createRule func(ctx, owner, spec) (rule, resp, error)
+		getRule    func(ctx, owner, string) (rule, resp, error)
+		updateRule func(ctx, owner, string, spec) (rule, resp, error)
+		patchRule  func(ctx, owner, string, steady.FirewallRulePatch) (rule, resp, error)
+		sync       func(ctx, owner, []spec, *steady.SyncOptions) (*steady.SyncResult, error)
+
+		transport func(http.RoundTripper, resilient.RetryPolicy) http.RoundTripper
+		readUntil func(ctx, resilient.PollPolicy, func(ctx) (int, error), func(int) bool) (int, error)
+
+		diff            func(ctx, any, any) (drift.Plan, error)
+		newGCE          func(string, *http.Client) (*gce.Client, error)
+		canonical       func(ctx, string, string) (string, error)
+		peers           func() *drift.Rules
+		balancer, pools func(string) *drift.Rules
+	}{
+		steady.NewClient, steady.WithMetal, steady.WithIONOS, steady.WithHTTPClient, steady.WithGetExcludes,
+		steady.WithRetry, steady.WithPolling, steady.WithLogger,
+		c.Devices.Get, c.Devices.All, c.Devices.Create, c.Devices.ConvertNetworkType, steady.PlanConversion,
+		c.Firewall.Create, c.Firewall.Get, c.Firewall.Update, c.Firewall.Patch, c.Firewall.Sync,
+		resilient.NewTransport, resilient.ReadUntil[int],
+		rules.Diff, gce.NewClient, g.Images.Canonical, gce.PeerRules, f5xc.LoadBalancerRules, f5xc.OriginPoolRules,
+	}
+}
+
+func TestRawCalls(t *testing.T) {
+	scenarios.Run(t, "a read is retried and goes past caches", sim.Options{Cache: &sim.Cache{}}, func(t *testing.T, r *scenarios.Rig) {
+		path := "/virtual-networks/" + r.A
+		r.Inject(sim.Fault{Kind: sim.HTMLBefore, Times: 2})
+		var vlan struct{ Description string }
+		for _, text := range []string{"one", "two"} {
+			_, err := r.DoMetal(r.Ctx, "put", path, map[string]string{"description": text}, nil)
+			require.NoError(t, err)
+			resp, err := r.DoMetal(r.Ctx, http.MethodGet, path+"?include=assigned_to&q=a%26b", nil, &vlan)
+			require.NoError(t, err)
+			assert.Equal(t, http.StatusOK, resp.StatusCode)
+			assert.Equal(t, text, vlan.Description)
 		}
-		_, err = c.Devices.WaitUntilActive(t.Context(), d.ID, nil)
-		assert.NoError(t, err)
-		_, err = c.Devices.ConvertNetworkType(t.Context(), d.ID, hybrid, nil)
-		assert.NoError(t, err)
-		assert.Len(t, api.Metal.Devices(project), 1)
+		assert.Equal(t, "a&b", r.Requests("GET")[0].Query.Get("q"))
+
+		_, err := r.DoMetal(r.Ctx, http.MethodDelete, path, nil, &vlan)
+		require.NoError(t, err, "a write's reply may be empty")
+		_, err = r.DoMetal(r.Ctx, http.MethodGet, path, nil, &vlan)
+		assert.ErrorIs(t, err, steady.ErrNotFound)
 	})
-
-	c.Close()
-	assert.EventuallyWithT(t, func(t *assert.CollectT) {
-		assert.Zero(t, open.Load(), "open connections")
-		stacks := make([]byte, 1<<20)
-		for stack := range strings.SplitSeq(string(stacks[:runtime.Stack(stacks, true)]), "\n\n") {
-			for _, ours := range []string{"steady/resilient.", "steady-sdk/steady.", "net/http.(*persistConn)"} {
-				assert.NotContains(t, stack, ours)
-			}
+	scenarios.Run(t, "a POST is not resent", sim.Options{}, func(t *testing.T, r *scenarios.Rig) {
+		create := func(out any) error {
+			_, err := r.DoMetal(r.Ctx, http.MethodPost, "projects/p/virtual-networks", map[string]string{"metro": "da"}, out)
+			return err
 		}
-	}, 10*time.Second, 10*time.Millisecond)
+		assert.ErrorIs(t, create(new(int)), steady.ErrOutcomeUnknown, "the reply does not fit")
+		r.Inject(sim.Fault{Kind: sim.DropAfter})
+		assert.ErrorIs(t, create(nil), steady.ErrOutcomeUnknown)
+		assert.Len(t, r.Writes(), 2)
+	})
+	scenarios.Run(t, "IONOS", sim.Options{}, func(t *testing.T, r *scenarios.Rig) {
+		_, err := r.DoIONOS(r.Ctx, http.MethodGet, "/datacenters", nil, nil)
+		assert.ErrorContains(t, err, "WithIONOS")
+
+		nic := r.IONOS.AddNIC(sim.IONOSNIC{})
+		var datacenter struct{ ID string }
+		_, err = r.NewClient(steady.WithIONOS(r.IONOS.URL(), r.Token())).DoIONOS(r.Ctx, http.MethodGet, "/datacenters/"+nic.DatacenterID, nil, &datacenter)
+		require.NoError(t, err)
+		assert.Equal(t, nic.DatacenterID, datacenter.ID)
+	})
+	scenarios.Run(t, "bad input makes no request", sim.Options{}, func(t *testing.T, r *scenarios.Rig) {
+		for _, path := range []string{"", "/", "/a//b", "/a/../b", "/a/%2e%2e", "/a%2Fb", "/a%zz", "/a?b=%zz", "/a#b", r.Metal.URL() + "/a"} {
+			_, err := r.DoMetal(r.Ctx, http.MethodGet, path, nil, nil)
+			assert.ErrorIs(t, err, steady.ErrInvalid, path)
+		}
+		_, err := r.DoMetal(r.Ctx, "FETCH", "/a", nil, nil)
+		assert.ErrorIs(t, err, steady.ErrInvalid)
+		_, err = r.DoMetal(r.Ctx, http.MethodPost, "/a", nil, struct{}{})
+		assert.ErrorContains(t, err, "pointer")
+		assert.Empty(t, r.Requests())
+	})
 }

@@ -6,22 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"net/url"
-	"strconv"
-	"sync"
+	"slices"
+	"strings"
 
+	"github.com/steady-sdk/steady/internal/metal"
+	"github.com/steady-sdk/steady/internal/parallel"
 	"github.com/steady-sdk/steady/internal/rest"
 )
 
 const (
 	maxPageSize     = 100
-	maxPages        = 100_000 // the API's own limit
 	defaultPrefetch = 8
 	maxPrefetch     = 64
-	// maxIdlePages is how many pages in a row may repeat earlier ones before the listing counts as a loop.
-	maxIdlePages = 3
-	// maxPasses bounds the passes over a list that keeps shrinking.
-	maxPasses = 20
 )
 
 // DeviceListOptions filter and page a project's devices.
@@ -46,8 +42,8 @@ func (o *DeviceListOptions) withDefaults() (DeviceListOptions, error) {
 		out = *o
 	}
 	switch {
-	case out.Page < 0 || out.Page > maxPages:
-		return out, rest.Invalid("Page", "want 1 to %d", maxPages)
+	case out.Page < 0 || out.Page > metal.MaxPages:
+		return out, rest.Invalid("Page", "want 1 to %d", metal.MaxPages)
 	case out.PerPage < 0:
 		return out, rest.Invalid("PerPage", "it is negative")
 	case out.Prefetch < 0 || out.Prefetch > maxPrefetch:
@@ -56,6 +52,38 @@ func (o *DeviceListOptions) withDefaults() (DeviceListOptions, error) {
 	out.Page, out.PerPage = cmp.Or(out.Page, 1), min(cmp.Or(out.PerPage, maxPageSize), maxPageSize)
 	out.Prefetch = cmp.Or(out.Prefetch, defaultPrefetch)
 	return out, nil
+}
+
+// matches applies the filters again, because a cache that ignores the query can
+// answer with the reply to other filters. A field that the API left out passes.
+func (o *DeviceListOptions) matches(d *Device) bool {
+	hasTag := o.Tag == "" || slices.Contains(metal.WithKey(d.Tags, d.CreateKey), o.Tag)
+	return hasTag && containsFold(d.Hostname, o.Hostname) &&
+		isLocation(o.Metro, d.Metro.Code, d.Metro.ID) &&
+		isLocation(o.Facility, d.Facility.Code, d.Facility.ID) &&
+		(o.Search == "" || len(o.Exclude) > 0 || d.mentions(o.Search))
+}
+
+// mentions looks through the fields that the API's search covers.
+func (d *Device) mentions(text string) bool {
+	fields := slices.Concat(metal.WithKey(d.Tags, d.CreateKey), []string{
+		d.Hostname, d.Description, d.ID, d.HardwareReservation.ID,
+		d.Plan.Name, d.Plan.Slug, d.Facility.Code, d.Facility.Name, d.OS.Name, d.OS.Slug,
+	})
+	for _, a := range d.IPAddresses {
+		fields = append(fields, a.Address)
+	}
+	return slices.ContainsFunc(fields, func(field string) bool { return containsFold(field, text) })
+}
+
+func containsFold(s, part string) bool {
+	return part == "" || strings.Contains(strings.ToLower(s), strings.ToLower(part))
+}
+
+// isLocation reports whether a filter for a metro or facility allows the one with this code and id.
+func isLocation(filter, code, id string) bool {
+	isUnknownID := id == "" && len(filter) == len("00000000-0000-0000-0000-000000000000")
+	return filter == "" || code == "" || isUnknownID || strings.EqualFold(filter, code) || strings.EqualFold(filter, id)
 }
 
 // DevicePage is one page of a listing.
@@ -67,46 +95,36 @@ type DevicePage struct {
 }
 
 // List reads one page of a project's devices. See [DeviceService.All].
+//
+// Route: GET /projects/{id}/devices
 func (s *DeviceService) List(ctx context.Context, projectID string, opts *DeviceListOptions) (*DevicePage, *Response, error) {
 	o, err := opts.withDefaults()
-	if err = errors.Join(s.m.ready("project id", projectID), err); err != nil {
+	if err := errors.Join(s.api.Ready("project id", projectID), err); err != nil {
 		return nil, nil, err
 	}
-	return s.m.devicePage(ctx, projectID, o, false)
+	page, resp, err := s.readPage(ctx, projectID, o, false)
+	if err == nil {
+		page.Devices = slices.DeleteFunc(page.Devices, func(d *Device) bool { return !o.matches(d) })
+	}
+	return page, newResponse(resp), err
 }
 
-type deviceListReply struct {
-	Devices []*Device `json:"devices"`
-	Meta    struct {
-		Next *struct {
-			Href string `json:"href"`
-		} `json:"next"`
-		CurrentPage int `json:"current_page"`
-		LastPage    int `json:"last_page"`
-		Total       int `json:"total"`
-	} `json:"meta"`
-}
-
-// devicePage never requests a next link, which may drop the filters. It only checks it.
-func (m *metalAPI) devicePage(ctx context.Context, projectID string, o DeviceListOptions, fresh bool) (*DevicePage, *Response, error) {
-	read := metalRead{path: []string{"projects", projectID, "devices"}, options: &o.GetOptions, filters: o, include: deviceIncludes, fresh: fresh}
-	list, resp, err := metalGet(ctx, m, read, func(list *deviceListReply) error {
-		switch {
-		case list.Devices == nil:
+func (s *DeviceService) readPage(ctx context.Context, projectID string, o DeviceListOptions, fresh bool) (*DevicePage, *rest.Response, error) {
+	type reply struct {
+		Devices []*Device      `json:"devices"`
+		Meta    metal.PageMeta `json:"meta"`
+	}
+	read := metal.Read{Path: []string{"projects", projectID, "devices"}, Options: o.internal(), Filters: o, Include: metal.DeviceIncludes, Fresh: fresh}
+	list, resp, err := metal.Get(ctx, s.api, read, func(list *reply) error {
+		if list.Devices == nil {
 			return errors.New("it has no list of devices")
-		case list.Meta.CurrentPage != 0 && list.Meta.CurrentPage != o.Page && len(list.Devices) > 0:
-			return fmt.Errorf("asked for page %d and got page %d", o.Page, list.Meta.CurrentPage)
 		}
 		for _, d := range list.Devices {
 			if err := acceptDevice(d); err != nil {
 				return err
 			}
-			d.partial = o.hidesLayout()
 		}
-		if next := list.Meta.Next; next != nil {
-			return m.checkNextLink(next.Href, o.Page)
-		}
-		return nil
+		return s.api.CheckPage(list.Meta, o.Page, len(list.Devices))
 	})
 	if err != nil {
 		return nil, resp, err
@@ -118,106 +136,93 @@ func (m *metalAPI) devicePage(ctx context.Context, projectID string, o DeviceLis
 	return page, resp, nil
 }
 
-func (m *metalAPI) checkNextLink(href string, page int) error {
-	link, err := url.Parse(href)
-	if err != nil || !m.api.SameOrigin(href) {
-		return errors.New("its next-page link points at another host")
-	}
-	if n, err := strconv.Atoi(link.Query().Get("page")); err == nil && n <= page {
-		return fmt.Errorf("page %d links back to page %d", page, n)
-	}
-	if page >= maxPages {
-		return fmt.Errorf("the list has more than %d pages", maxPages)
-	}
-	return nil
-}
-
-// All yields every device of a project once, in the API's order, past any
-// cache. After the first page it fetches ahead, so it holds the ids seen and at
+// All yields every device of a project once, in the API's order, with a cache
+// key of its own for each page. After the first page it fetches ahead, so it holds the ids seen and at
 // most Prefetch pages more. An error is the last thing yielded.
 //
 // Deleting a device shifts the later ones onto pages already read. So if the
 // list shrinks meanwhile, All goes over it again for those it missed.
+//
+// Route: GET /projects/{id}/devices
 func (s *DeviceService) All(ctx context.Context, projectID string, opts *DeviceListOptions) iter.Seq2[*Device, error] {
-	o, invalid := opts.withDefaults()
-	invalid = errors.Join(s.m.ready("project id", projectID), invalid)
-	return func(yield func(*Device, error) bool) {
-		if invalid != nil {
-			yield(nil, invalid)
-			return
+	o, err := opts.withDefaults()
+	if err := errors.Join(s.api.Ready("project id", projectID), err); err != nil {
+		return func(yield func(*Device, error) bool) { yield(nil, err) }
+	}
+	fetch := func(ctx context.Context, number int) (*DevicePage, error) {
+		options := o
+		options.Page = number
+		page, _, err := s.readPage(ctx, projectID, options, true)
+		return page, err
+	}
+	lastPage := func(page *DevicePage) int {
+		if page.NextPage == 0 {
+			return 0
 		}
-		l := listing{seen: map[string]int{}, yield: yield}
-		for l.pass = 1; l.pass <= maxPasses; l.pass++ {
-			if again, err := l.walk(s.m.devicePages(ctx, projectID, o)); err != nil {
-				yield(nil, err)
-				return
-			} else if !again {
+		return max(page.NextPage, min(page.LastPage, metal.MaxPages))
+	}
+	pages := func(yield func(rest.Page[*Device], error) bool) {
+		for page, err := range parallel.Prefetch(ctx, o.Page, o.Prefetch, fetch, lastPage) {
+			page = cmp.Or(page, &DevicePage{})
+			if !yield(rest.Page[*Device]{Items: page.Devices, More: page.NextPage != 0, Total: page.Total}, err) {
 				return
 			}
 		}
-		yield(nil, fmt.Errorf("%w: the device list was still shrinking after %d passes", ErrNotConverged, maxPasses))
 	}
+	return rest.Listing[*Device]{Name: "the device list", Pages: pages, ID: func(d *Device) string { return d.ID }, Matches: o.matches}.All()
 }
 
-type listing struct {
-	seen  map[string]int // id to the last pass that met it
-	pass  int
-	yield func(*Device, error) bool
+// FindByCreateKey lists the project's devices that carry a create key, other
+// than those being deleted. Finding none does not prove that none will appear.
+//
+// Route: GET /projects/{id}/devices?tag=
+func (s *DeviceService) FindByCreateKey(ctx context.Context, projectID, key string) ([]*Device, error) {
+	if err := metal.CheckCreateKey(key); err != nil {
+		return nil, err
+	}
+	found, err := rest.Collect(s.All(ctx, projectID, &DeviceListOptions{Tag: metal.CreateKeyPrefix + key}))
+	return slices.DeleteFunc(found, (*Device).isBeingDeleted), err
 }
 
-// walk makes one pass, and reports whether another is needed.
-func (l *listing) walk(pages iter.Seq2[*DevicePage, error]) (again bool, err error) {
-	most, idle := 0, 0
-	for page, err := range pages {
+// FindByHostname returns the project's device with exactly this hostname. Devices
+// that are being deleted do not count. The error matches [ErrNotFound] if there
+// is none, and is an [*AmbiguousNameError] if there are several.
+//
+// Route: GET /projects/{id}/devices?hostname=
+func (s *DeviceService) FindByHostname(ctx context.Context, projectID, hostname string) (*Device, error) {
+	if err := s.api.Ready("project id", projectID); err != nil {
+		return nil, err
+	}
+	if strings.TrimSpace(hostname) == "" {
+		return nil, rest.Invalid("hostname", "it is empty")
+	}
+	return metal.FindByName(ctx, s.api, hostnameKey(projectID, hostname), func(ctx context.Context) (*Device, error) {
+		found, err := rest.Collect(s.All(ctx, projectID, &DeviceListOptions{Hostname: hostname}))
 		if err != nil {
-			return false, err
+			return nil, err
 		}
-		again, most = again || page.Total < most, max(most, page.Total)
-		idle++
-		for _, d := range page.Devices {
-			last := l.seen[d.ID]
-			if l.seen[d.ID] = l.pass; last != l.pass {
-				idle = 0
-			}
-			if last == 0 && !l.yield(d, nil) {
-				return false, nil
-			}
-		}
-		if idle >= maxIdlePages && page.NextPage != 0 {
-			return false, fmt.Errorf("%w: %d pages in a row held no new device, yet promised more", ErrBadReply, idle)
-		}
-	}
-	return again, nil
+		found = slices.DeleteFunc(found, func(d *Device) bool { return d.Hostname != hostname || d.isBeingDeleted() })
+		return onlyMatch(found, "device", hostname, func(d *Device) string {
+			return fmt.Sprintf("%s (%s in %s, %s)", d.ID, d.Plan.Slug, d.Metro.Code, d.State)
+		})
+	})
 }
 
-// devicePages yields the pages in order. It leaves no goroutine behind.
-func (m *metalAPI) devicePages(ctx context.Context, projectID string, o DeviceListOptions) iter.Seq2[*DevicePage, error] {
-	type result struct {
-		page *DevicePage
-		err  error
-	}
-	return func(yield func(*DevicePage, error) bool) {
-		var running sync.WaitGroup
-		defer running.Wait()
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
+func hostnameKey(projectID, hostname string) string {
+	return "device " + metal.CanonicalID(projectID) + " " + hostname
+}
 
-		var ahead []chan result
-		for next, last := o.Page, o.Page; ; {
-			for ; next <= last && len(ahead) < o.Prefetch; next++ {
-				done, options := make(chan result, 1), o
-				options.Page, ahead = next, append(ahead, done)
-				running.Go(func() {
-					page, _, err := m.devicePage(ctx, projectID, options, true)
-					done <- result{page, err}
-				})
-			}
-			r := <-ahead[0]
-			ahead[0], ahead = nil, ahead[1:]
-			if !yield(r.page, r.err) || r.err != nil || r.page.NextPage == 0 {
-				return
-			}
-			last = max(last, min(r.page.LastPage, maxPages), r.page.NextPage)
-		}
+// onlyMatch returns the one Metal object that a name stands for.
+func onlyMatch[T any](found []*T, kind, name string, describe func(*T) string) (*T, error) {
+	switch len(found) {
+	case 0:
+		return nil, fmt.Errorf("%s %q: %w in the project", kind, name, ErrNotFound)
+	case 1:
+		return found[0], nil
 	}
+	ambiguous := &AmbiguousNameError{Kind: kind, Name: name}
+	for _, candidate := range found {
+		ambiguous.Candidates = append(ambiguous.Candidates, describe(candidate))
+	}
+	return nil, ambiguous
 }

@@ -1,13 +1,11 @@
 package steady_test
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"sync"
 	"testing"
 	"time"
 
@@ -15,24 +13,26 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/drift"
+	"github.com/steady-sdk/steady/internal/scenarios"
 	"github.com/steady-sdk/steady/resilient"
 	"github.com/steady-sdk/steady/sim"
 )
 
 func TestDeviceLife(t *testing.T) {
-	onMetal(t, "", sim.Options{Cache: &sim.Cache{}, Metal: sim.MetalOptions{ProvisionTime: time.Minute, DeprovisionTime: time.Minute}}, func(t *testing.T, r *metalRig) {
-		order := metalOrder
+	scenarios.Run(t, "", sim.Options{Cache: &sim.Cache{}, Metal: sim.MetalOptions{ProvisionTime: time.Minute, DeprovisionTime: time.Minute}}, func(t *testing.T, r *scenarios.Rig) {
+		order := scenarios.Order
 		order.Tags, order.UserData = []string{"web"}, "password: hunter2"
-		made, resp, err := r.Devices.Create(r.ctx, sim.MetalProject, order)
+		made, resp, err := r.Devices.Create(r.Ctx, sim.MetalProject, order)
 		require.NoError(t, err)
 		assert.Equal(t, http.StatusCreated, resp.StatusCode)
 		assert.Equal(t, steady.DeviceQueued, made.State)
 		assert.Equal(t, []string{"web"}, made.Tags)
 		assert.Len(t, r.Requests(), 1, "a healthy create is one request")
-		_, err = r.Devices.Delete(r.ctx, made.ID, nil)
+		_, err = r.Devices.Delete(r.Ctx, made.ID, nil)
 		assert.ErrorContains(t, err, "while it is provisioning")
 
-		d, err := r.Devices.WaitUntilActive(r.ctx, made.ID, nil)
+		d, err := r.Devices.WaitUntilActive(r.Ctx, made.ID, nil)
 		require.NoError(t, err)
 		assert.Equal(t, "da", d.Metro.Code)
 		assert.Equal(t, sim.MetalProject, d.Project.ID)
@@ -54,73 +54,73 @@ func TestDeviceLife(t *testing.T) {
 				return r.Devices.Reinstall(ctx, id, &steady.ReinstallOptions{OS: "debian_12"})
 			}, steady.DeviceActive},
 		} {
-			_, err = step.act(r.ctx, d.ID)
+			_, err = step.act(r.Ctx, d.ID)
 			require.NoError(t, err)
 			assert.NotEqual(t, string(step.ends), r.Metal.Device(d.ID).State)
-			_, err = r.Devices.WaitForState(r.ctx, d.ID, step.ends, nil)
+			_, err = r.Devices.WaitForState(r.Ctx, d.ID, step.ends, nil)
 			require.NoError(t, err)
 		}
 		assert.Equal(t, "debian_12", r.Metal.Device(d.ID).OS)
 
-		_, _, err = r.Devices.Lock(r.ctx, d.ID)
+		_, _, err = r.Devices.Lock(r.Ctx, d.ID)
 		require.NoError(t, err)
-		assert.ErrorContains(t, r.Devices.DeleteAndWait(r.ctx, d.ID, nil, nil), "locked")
-		_, _, err = r.Devices.Unlock(r.ctx, d.ID)
+		assert.ErrorContains(t, r.Devices.DeleteAndWait(r.Ctx, d.ID, nil, nil), "locked")
+		_, _, err = r.Devices.Unlock(r.Ctx, d.ID)
 		require.NoError(t, err)
 
 		r.Inject(sim.Fault{Kind: sim.DropAfter, Route: "DELETE", Times: 1})
-		_, err = r.Devices.Delete(r.ctx, d.ID, &steady.DeviceDeleteOptions{Force: true})
+		_, err = r.Devices.Delete(r.Ctx, d.ID, &steady.DeviceDeleteOptions{Force: true})
 		require.NoError(t, err, "the reply was lost and the repeat refused")
-		require.NoError(t, r.Devices.DeleteAndWait(r.ctx, d.ID, nil, nil))
+		require.NoError(t, r.Devices.DeleteAndWait(r.Ctx, d.ID, nil, nil))
 		assert.Nil(t, r.Metal.Device(d.ID))
-		_, err = r.Devices.Delete(r.ctx, d.ID, nil)
+		_, err = r.Devices.Delete(r.Ctx, d.ID, nil)
 		assert.NoError(t, err)
 	})
 }
 
 func TestActionIsNeverResent(t *testing.T) {
-	onMetal(t, "", sim.Options{}, func(t *testing.T, r *metalRig) {
+	scenarios.Run(t, "", sim.Options{}, func(t *testing.T, r *scenarios.Rig) {
 		r.Inject(sim.Fault{Kind: sim.ErrorAfter})
-		_, err := r.Devices.Reboot(r.ctx, r.device(twoPorts, layer3).ID)
+		_, err := r.Devices.Reboot(r.Ctx, r.Device(twoPorts, layer3).ID)
 		assert.ErrorIs(t, err, steady.ErrOutcomeUnknown)
 		assert.Len(t, r.Writes(), 1)
 	})
 }
 
 func TestUpdateKeepsTheCreateKeyAndIsConfirmed(t *testing.T) {
-	onMetal(t, "", sim.Options{Cache: &sim.Cache{}, Lag: sim.Lag{Reads: 2}}, func(t *testing.T, r *metalRig) {
-		order := metalOrder
+	scenarios.Run(t, "", sim.Options{Cache: &sim.Cache{}, Lag: sim.Lag{Reads: 2}}, func(t *testing.T, r *scenarios.Rig) {
+		order := scenarios.Order
 		order.CreateKey, order.Tags, order.Description = "k", []string{"old"}, "old"
-		made, _, err := r.Devices.Create(r.ctx, sim.MetalProject, order)
+		made, _, err := r.Devices.Create(r.Ctx, sim.MetalProject, order)
 		require.NoError(t, err)
-		vlan, _, err := r.VLANs.Create(r.ctx, sim.MetalProject, steady.VLANCreateRequest{Metro: "da", CreateKey: "k"})
+		vlan, _, err := r.VLANs.Create(r.Ctx, sim.MetalProject, steady.VLANCreateRequest{Metro: "da", CreateKey: "k"})
 		require.NoError(t, err)
 
 		r.Inject(sim.Fault{Kind: sim.NoEffect, Route: "PUT /devices/*", Times: 1}, sim.Fault{Kind: sim.NoEffect, Route: "PUT /virtual-networks/*", Times: 1})
-		d, err := r.Devices.UpdateAndWait(r.ctx, made.ID, steady.DeviceUpdateRequest{Tags: []string{}, Description: new(""), CustomData: map[string]any{"n": 1}})
+		d, err := r.Devices.UpdateAndWait(r.Ctx, made.ID, steady.DeviceUpdateRequest{Tags: []string{}, Description: new(""), CustomData: map[string]any{"n": 1}})
 		require.NoError(t, err)
 		assert.Empty(t, d.Tags)
 		assert.Empty(t, d.Description)
 		assert.Equal(t, "web", d.Hostname)
 		assert.Equal(t, []string{"steady-create-key:k"}, r.Metal.Device(d.ID).Tags)
 
-		vlan, err = r.VLANs.UpdateAndWait(r.ctx, vlan.ID, steady.VLANUpdateRequest{Tags: []string{"new"}})
+		vlan, err = r.VLANs.UpdateAndWait(r.Ctx, vlan.ID, steady.VLANUpdateRequest{Tags: []string{"new"}})
 		require.NoError(t, err)
 		assert.Equal(t, []string{"new"}, vlan.Tags)
 		assert.Equal(t, "k", vlan.CreateKey)
 
 		r.Inject(sim.Fault{Kind: sim.FalseSuccess, Route: "PUT"})
-		_, err = r.Devices.UpdateAndWait(r.ctx, d.ID, steady.DeviceUpdateRequest{Hostname: new("other")})
+		_, err = r.Devices.UpdateAndWait(r.Ctx, d.ID, steady.DeviceUpdateRequest{Hostname: new("other")})
 		assert.ErrorIs(t, err, steady.ErrNotConverged)
 	})
 }
 
 func TestLateUpdateCannotUndoTheNextOne(t *testing.T) {
-	onMetal(t, "", sim.Options{}, func(t *testing.T, r *metalRig) {
-		id, c := r.device(twoPorts, layer3).ID, r.newClient(steady.WithPolling(resilient.PollPolicy{MaxWriteDelay: time.Hour}))
+	scenarios.Run(t, "", sim.Options{}, func(t *testing.T, r *scenarios.Rig) {
+		id, c := r.Device(twoPorts, layer3).ID, r.NewClient(steady.WithPolling(resilient.PollPolicy{MaxStaleness: time.Millisecond, MaxWriteDelay: time.Hour}))
 		r.Inject(sim.Fault{Kind: sim.LateWrite, Delay: time.Hour, Times: 1})
 		for _, name := range []string{"first", "second"} {
-			_, err := c.Devices.UpdateAndWait(r.ctx, id, steady.DeviceUpdateRequest{Hostname: &name})
+			_, err := c.Devices.UpdateAndWait(r.Ctx, id, steady.DeviceUpdateRequest{Hostname: &name})
 			require.NoError(t, err)
 		}
 		time.Sleep(time.Hour)
@@ -128,97 +128,8 @@ func TestLateUpdateCannotUndoTheNextOne(t *testing.T) {
 	})
 }
 
-func TestCreateMakesOneObject(t *testing.T) {
-	type creator struct {
-		create func(r *metalRig, c *steady.Client, key string) (id string, err error)
-		count  func(r *metalRig) int
-		twin   func(r *metalRig, tags []string)
-	}
-	for kind, api := range map[string]creator{
-		"device": {func(r *metalRig, c *steady.Client, key string) (string, error) {
-			order := metalOrder
-			order.CreateKey = key
-			d, _, err := c.Devices.Create(r.ctx, "p", order)
-			return cmp.Or(d, &steady.Device{}).ID, err
-		}, func(r *metalRig) int { return len(r.Metal.Devices("p")) },
-			func(r *metalRig, tags []string) { r.Metal.AddDevice(sim.MetalDevice{ProjectID: "p", Tags: tags}) }},
-		"VLAN": {func(r *metalRig, c *steady.Client, key string) (string, error) {
-			v, _, err := c.VLANs.Create(r.ctx, "p", steady.VLANCreateRequest{Metro: "da", CreateKey: key})
-			return cmp.Or(v, &steady.VLAN{}).ID, err
-		}, func(r *metalRig) int { return len(r.Metal.VLANs("p")) },
-			func(r *metalRig, tags []string) { r.Metal.AddVLAN(sim.MetalVLAN{ProjectID: "p", Tags: tags}) }},
-	} {
-		run := func(name string, f sim.Fault, test func(t *testing.T, r *metalRig)) {
-			onMetal(t, kind+": "+name, sim.Options{Cache: &sim.Cache{}}, func(t *testing.T, r *metalRig) {
-				f.Route, f.Times = "POST", 1
-				r.Inject(f)
-				test(t, r)
-			})
-		}
-		for _, lost := range []sim.FaultKind{sim.ErrorAfter, sim.DropAfter, sim.HTMLAfter, sim.Truncate, sim.LateWrite, sim.HangWrite, sim.TooMany} {
-			run(string(lost), sim.Fault{Kind: lost, Delay: 90 * time.Second}, func(t *testing.T, r *metalRig) {
-				id, err := api.create(r, r.Client, "")
-				require.NoError(t, err)
-				assert.NotEmpty(t, id)
-				assert.Equal(t, 1, api.count(r))
-			})
-		}
-		run("settled later by its key", sim.Fault{Kind: sim.LateWrite, Delay: time.Hour}, func(t *testing.T, r *metalRig) {
-			_, err := api.create(r, r.Client, "")
-			doubt, ok := errors.AsType[*steady.OutcomeUnknownError](err)
-			require.True(t, ok, err)
-			assert.ErrorContains(t, err, "504")
-			time.Sleep(time.Hour)
-			_, err = api.create(r, r.newClient(), doubt.Key)
-			require.NoError(t, err)
-			assert.Len(t, r.Writes(), 1)
-		})
-		bounded := steady.WithPolling(resilient.PollPolicy{MaxWriteDelay: 10 * time.Minute})
-		run("resent after the stated delay", sim.Fault{Kind: sim.DropBefore}, func(t *testing.T, r *metalRig) {
-			_, err := api.create(r, r.newClient(bounded), "")
-			require.NoError(t, err)
-			assert.Equal(t, 1, api.count(r))
-			assert.GreaterOrEqual(t, r.Writes()[1].At.Sub(r.Writes()[0].At), 10*time.Minute)
-		})
-		run("a write later than stated is reported", sim.Fault{Kind: sim.LateWrite, Delay: time.Hour}, func(t *testing.T, r *metalRig) {
-			r.Inject(sim.Fault{Kind: sim.Rival, Route: "POST", Do: func() { r.Advance(time.Hour) }})
-			id, err := api.create(r, r.newClient(bounded), "")
-			twins, ok := errors.AsType[*steady.DuplicateError](err)
-			require.True(t, ok, err)
-			assert.Len(t, twins.IDs, 2)
-			assert.Contains(t, twins.IDs, id)
-			assert.Equal(t, 2, api.count(r))
-		})
-		run("two with the caller's key", sim.Fault{Kind: sim.Slow}, func(t *testing.T, r *metalRig) {
-			api.twin(r, []string{"steady-create-key:k"})
-			api.twin(r, []string{"steady-create-key:k"})
-			_, err := api.create(r, r.Client, "k")
-			assert.ErrorIs(t, err, steady.ErrConflict)
-			assert.Empty(t, r.Writes())
-		})
-		run("one key from many goroutines", sim.Fault{Kind: sim.Slow, Delay: time.Second}, func(t *testing.T, r *metalRig) {
-			api.twin(r, []string{"steady-create-key:k2"})
-			var all sync.WaitGroup
-			for range 8 {
-				all.Go(func() {
-					_, err := api.create(r, r.newClient(), "k")
-					assert.NoError(t, err)
-				})
-			}
-			all.Wait()
-			assert.Equal(t, 2, api.count(r))
-		})
-		run("refused", sim.Fault{Kind: sim.ErrorBefore, Status: 422}, func(t *testing.T, r *metalRig) {
-			_, err := api.create(r, r.Client, "")
-			require.Error(t, err)
-			assert.NotErrorIs(t, err, steady.ErrOutcomeUnknown)
-			assert.Len(t, r.Requests(), 1)
-		})
-	}
-}
-
 func TestBadInputMakesNoRequest(t *testing.T) {
-	onMetal(t, "", sim.Options{}, func(t *testing.T, r *metalRig) {
+	scenarios.Run(t, "", sim.Options{}, func(t *testing.T, r *scenarios.Rig) {
 		for field, edit := range map[string]func(*steady.DeviceCreateRequest){
 			"Plan":      func(o *steady.DeviceCreateRequest) { o.Plan = "" },
 			"OS":        func(o *steady.DeviceCreateRequest) { o.OS = "" },
@@ -229,20 +140,20 @@ func TestBadInputMakesNoRequest(t *testing.T) {
 				o.IPAddresses = []steady.IPRequest{{AddressFamily: 4, Public: true}}
 			},
 		} {
-			order := metalOrder
+			order := scenarios.Order
 			edit(&order)
-			_, _, err := r.Devices.Create(r.ctx, "p", order)
+			_, _, err := r.Devices.Create(r.Ctx, "p", order)
 			invalid, ok := errors.AsType[*steady.ValidationError](err)
 			require.True(t, ok, field)
 			assert.Equal(t, field, invalid.Field)
 		}
-		_, _, err := r.VLANs.Create(r.ctx, "p", steady.VLANCreateRequest{Metro: "da", VXLAN: 4000})
+		_, _, err := r.VLANs.Create(r.Ctx, "p", steady.VLANCreateRequest{Metro: "da", VXLAN: 4000})
 		assert.ErrorContains(t, err, "VXLAN")
-		_, err = r.Ports.ApplyBatch(r.ctx, "port", nil)
+		_, err = r.Ports.ApplyBatch(r.Ctx, "port", nil)
 		assert.ErrorContains(t, err, "empty")
 
 		for _, id := range []string{"", ".", "..", "a/b", "../projects/p", "a?b", "a#b", "%2e%2e", `a\b`, "a\nb", " "} {
-			for name, call := range metalCalls(r.ctx, r.Client, id) {
+			for name, call := range scenarios.Calls(r.Ctx, r.Client, id) {
 				assert.ErrorIs(t, call(), steady.ErrInvalid, "%s(%q)", name, id)
 			}
 		}
@@ -250,60 +161,150 @@ func TestBadInputMakesNoRequest(t *testing.T) {
 
 		unconfigured, err := steady.NewClient()
 		require.NoError(t, err)
-		for name, call := range metalCalls(r.ctx, unconfigured, "id") {
+		for name, call := range scenarios.Calls(r.Ctx, unconfigured, "id") {
 			assert.ErrorContains(t, call(), "WithMetal", name)
 		}
 	})
 }
 
 func TestListingSurvivesChurn(t *testing.T) {
-	seed := func(r *metalRig, n int) (ids []string) {
+	seed := func(r *scenarios.Rig, n int) (ids []string) {
 		for range n {
 			ids = append(ids, r.Metal.AddDevice(sim.MetalDevice{}).ID)
 		}
 		return ids
 	}
 	small := sim.Options{Cache: &sim.Cache{}, Latency: time.Second, Metal: sim.MetalOptions{MaxPageSize: 3}}
-	onMetal(t, "pages are fetched ahead and yielded in order", small, func(t *testing.T, r *metalRig) {
+	scenarios.Run(t, "pages are fetched ahead and yielded in order", small, func(t *testing.T, r *scenarios.Rig) {
 		want, start := seed(r, 51), time.Now()
-		got, err := listIDs(r, r.Client, nil)
+		got, err := scenarios.ListIDs(r, r.Client, nil)
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
 		assert.Equal(t, 3*time.Second, time.Since(start), "one page, then twice eight")
 		assert.Len(t, r.Requests(), 17)
 
-		page, _, err := r.Devices.List(r.ctx, sim.MetalProject, &steady.DeviceListOptions{Page: 2})
+		page, _, err := r.Devices.List(r.Ctx, sim.MetalProject, &steady.DeviceListOptions{Page: 2})
 		require.NoError(t, err)
 		assert.Equal(t, want[3], page.Devices[0].ID)
 		assert.Equal(t, [3]int{3, 17, 51}, [3]int{page.NextPage, page.LastPage, page.Total})
 	})
-	onMetal(t, "stopping early", small, func(t *testing.T, r *metalRig) {
+	scenarios.Run(t, "stopping early", small, func(t *testing.T, r *scenarios.Rig) {
 		want := seed(r, 90)
-		for d := range r.Devices.All(r.ctx, sim.MetalProject, nil) {
+		for d := range r.Devices.All(r.Ctx, sim.MetalProject, nil) {
 			if d.ID == want[4] {
 				break
 			}
 		}
 		assert.LessOrEqual(t, len(r.Requests()), 9)
 	})
-	onMetal(t, "deleting while iterating misses nothing", small, func(t *testing.T, r *metalRig) {
+	scenarios.Run(t, "deleting while iterating misses nothing", small, func(t *testing.T, r *scenarios.Rig) {
 		want := seed(r, 60)
 		var got []string
-		for d, err := range r.Devices.All(r.ctx, sim.MetalProject, nil) {
+		for d, err := range r.Devices.All(r.Ctx, sim.MetalProject, nil) {
 			require.NoError(t, err)
 			got = append(got, d.ID)
 			r.Metal.RemoveDevice(d.ID)
 		}
 		assert.ElementsMatch(t, want, got)
 	})
-	onMetal(t, "old replies with overlap and no page numbers", sim.Options{}, func(t *testing.T, r *metalRig) {
-		got, err := listIDs(r, r.through(func(req *http.Request, _ metalTransport) (*http.Response, error) {
+	scenarios.Run(t, "old replies with overlap and no page numbers", sim.Options{}, func(t *testing.T, r *scenarios.Rig) {
+		got, err := scenarios.ListIDs(r, r.Through(func(req *http.Request, _ scenarios.Transport) (*http.Response, error) {
 			if req.URL.Query().Get("page") == "1" {
-				return metalReply(200, `{"devices":[{"id":"a"},{"id":"b"}],"meta":{"next":{"href":"/projects/p/devices?page=2"}}}`), nil
+				return scenarios.Reply(200, `{"devices":[{"id":"a"},{"id":"b"}],"meta":{"next":{"href":"/projects/p/devices?page=2"}}}`), nil
 			}
-			return metalReply(200, `{"devices":[{"id":"b"},{"id":"c"}],"meta":{"next":null}}`), nil
+			return scenarios.Reply(200, `{"devices":[{"id":"b"},{"id":"c"}],"meta":{"next":null}}`), nil
 		}), nil)
 		require.NoError(t, err)
 		assert.Equal(t, []string{"a", "b", "c"}, got)
+	})
+}
+
+// requireVerdicts diffs each desired JSON document against observed.
+func requireVerdicts(t *testing.T, rules *drift.Rules, observed any, verdicts map[string]drift.Action) {
+	t.Helper()
+	for desired, want := range verdicts {
+		plan, err := rules.Diff(t.Context(), []byte(desired), observed)
+		require.NoError(t, err)
+		require.Equal(t, want, plan.Action, "%s: %v", desired, plan)
+		require.NotContains(t, plan.Explain(), "hunter2")
+	}
+}
+
+func TestDeviceDrift(t *testing.T) {
+	d := &steady.Device{
+		Hostname: "chosen", BillingCycle: "hourly", Tags: []string{"a", "b"}, UserData: "hunter2",
+		Plan: steady.Plan{Slug: "t1.small.x86"}, Metro: steady.Metro{Code: "da"}, OS: steady.OperatingSystem{Slug: "alpine_3"},
+	}
+	const os, rest = `{"operating_system":"alpine_3", `, `, "tags":["b","a"], "userdata":"hunter2"}`
+	requireVerdicts(t, steady.DeviceDrift(), d.Request(), map[string]drift.Action{
+		os + `"plan":"baremetal_0", "metro":"DA", "locked":false, "description":""` + rest: drift.None,
+		os + `"plan":"t1.small.x86", "metro":"da", "hostname":"mine"` + rest:               drift.Update,
+		os + `"plan":"t1.small.x86", "metro":"da", "tags":["a","b"]}`:                      drift.Update,
+		os + `"plan":"t1.small.x86", "metro":"sv"` + rest:                                  drift.Replace,
+		os + `"plan":"c3.small.x86", "metro":"da"` + rest:                                  drift.Replace,
+	})
+}
+
+func TestListingHoldsOnlyWhatItsFilterAllows(t *testing.T) {
+	scenarios.Run(t, "", sim.Options{Cache: &sim.Cache{IgnoreQuery: true}}, func(t *testing.T, r *scenarios.Rig) {
+		r.Metal.AddDevice(sim.MetalDevice{Hostname: "db-1"})
+		want := r.Metal.AddDevice(sim.MetalDevice{Hostname: "web-1", Metro: "am", Description: "shop", Tags: []string{"blue"}}).ID
+		all, err := scenarios.ListIDs(r, r.Client, nil)
+		require.NoError(t, err)
+		require.Len(t, all, 2, "the cache now gives this reply to every filter")
+
+		for _, filter := range []steady.DeviceListOptions{{Tag: "blue"}, {Hostname: "web"}, {Metro: "AM"}, {Facility: "am11"}, {Search: "shop"}} {
+			got, err := scenarios.ListIDs(r, r.Client, &filter)
+			require.NoError(t, err)
+			assert.Equal(t, []string{want}, got, "%+v", filter)
+			page, _, err := r.Devices.List(r.Ctx, sim.MetalProject, &filter)
+			require.NoError(t, err)
+			assert.Len(t, page.Devices, 1)
+		}
+	})
+}
+
+func TestFindByHostname(t *testing.T) {
+	scenarios.Run(t, "", sim.Options{Lag: sim.Lag{Time: 20 * time.Second}}, func(t *testing.T, r *scenarios.Rig) {
+		add := func(hostname, state string) string {
+			return r.Metal.AddDevice(sim.MetalDevice{Hostname: hostname, State: state}).ID
+		}
+		want, twins := add("db-1", "active"), []string{add("db-10", "active"), add("db-10", "inactive")}
+		add("db-1", "deprovisioning")
+		d, err := r.Devices.FindByHostname(r.Ctx, sim.MetalProject, "db-1")
+		require.NoError(t, err)
+		assert.Equal(t, want, d.ID)
+
+		_, err = r.Devices.FindByHostname(r.Ctx, sim.MetalProject, "db-10")
+		ambiguous, ok := errors.AsType[*steady.AmbiguousNameError](err)
+		require.True(t, ok, err)
+		assert.Equal(t, []string{twins[0] + " (c3.small.x86 in da, active)", twins[1] + " (c3.small.x86 in da, inactive)"}, ambiguous.Candidates)
+		_, err = r.Devices.FindByHostname(r.Ctx, sim.MetalProject, "db")
+		assert.ErrorIs(t, err, steady.ErrNotFound)
+		_, err = r.Devices.FindByHostname(r.Ctx, sim.MetalProject, "")
+		assert.ErrorIs(t, err, steady.ErrInvalid)
+
+		made, _, err := r.Devices.Create(r.Ctx, sim.MetalProject, scenarios.Order)
+		require.NoError(t, err)
+		d, err = r.Devices.FindByHostname(r.Ctx, sim.MetalProject, made.Hostname)
+		require.NoError(t, err, "the client's own device gets time to show")
+		assert.Equal(t, made.ID, d.ID)
+	})
+}
+
+func TestWaitingForADeletion(t *testing.T) {
+	scenarios.Run(t, "", sim.Options{Metal: sim.MetalOptions{DeprovisionTime: 10 * time.Second}}, func(t *testing.T, r *scenarios.Rig) {
+		id, start := r.Device(twoPorts, layer3).ID, time.Now()
+		_, err := r.Devices.Delete(r.Ctx, id, nil)
+		require.NoError(t, err)
+		d, err := r.Devices.GetConsistent(r.Ctx, id, nil)
+		require.NoError(t, err)
+		assert.Equal(t, steady.DeviceDeprovisioning, d.State)
+		assert.Zero(t, time.Since(start))
+
+		d, err = r.Devices.WaitForState(r.Ctx, id, steady.DeviceDeleted, nil)
+		require.NoError(t, err)
+		assert.Equal(t, steady.DeviceDeleted, d.State)
+		assert.Nil(t, r.Metal.Device(id))
 	})
 }

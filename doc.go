@@ -4,7 +4,8 @@
 // [Client.Devices], [Client.Ports] and [Client.VLANs] speak the Packet / Equinix
 // Metal v1 API, and [Client.Firewall] speaks IONOS Cloud API v6. Equinix Metal
 // closed on 2026-06-30, and nothing here has run against a live cloud: package
-// sim simulates both.
+// sim simulates both. Package ironic converts network types on OpenStack, and is
+// tested against real servers.
 //
 // # The promise
 //
@@ -12,10 +13,13 @@
 // it has read the wanted state back. A write that may have taken effect is never
 // blindly repeated, and running a failed call again finishes it. Beside an error
 // comes whatever is known: the created object, or the steps done. This assumes
-// one writer per device, and staleness that ends or can be bypassed;
+// one writer per object, and staleness that ends or can be bypassed;
 // docs/guarantees.md says what happens otherwise.
 //
-// Plain calls return (value, *Response, error), and workflows (value, error).
+// Every write is a workflow, except the plain calls, which return once the API has
+// accepted the write. They are the Metal methods that return a [*Response], the
+// Start methods of [FirewallService], [Client.DoMetal] and [Client.DoIONOS].
+//
 // Options may always be nil. Match errors with [errors.Is], as in [ErrNotFound],
 // and reach their details with [errors.As], as in [APIError].
 //
@@ -23,5 +27,5 @@
 //
 // GET, PUT and DELETE are retried after network errors and 5xx replies. A POST
 // is retried only if it provably took no effect: after a 429, or if no
-// connection was made. See [resilient.NewTransport].
+// connection was made. See [resilient.Transport].
 package steady

@@ -2,7 +2,11 @@ package steady
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 
+	"github.com/steady-sdk/steady/internal/parallel"
+	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/resilient"
 )
 
@@ -12,7 +16,7 @@ var (
 	// ErrNotFound means that the subject of the call is gone. From a workflow
 	// it is never about something else that the call mentions, such as a VLAN.
 	ErrNotFound = resilient.ErrNotFound
-	// ErrRateLimited means that the server asked for more patience than the call had.
+	// ErrRateLimited means that the server asked for a longer pause than the call could afford.
 	ErrRateLimited = resilient.ErrRateLimited
 	// ErrOutcomeUnknown means that a write may or may not have taken effect.
 	ErrOutcomeUnknown = resilient.ErrOutcomeUnknown
@@ -35,7 +39,7 @@ var (
 	// ErrBatchFailed means that the API accepted a VLAN batch and then failed it.
 	ErrBatchFailed = errors.New("VLAN batch failed")
 	// ErrSkipped is the result of a device that [DeviceService.ConvertFleet] did not start on.
-	ErrSkipped = errors.New("skipped")
+	ErrSkipped = parallel.ErrSkipped
 )
 
 // Details of a failure. Use a pointer to each with [errors.As].
@@ -46,8 +50,32 @@ type (
 	ValidationError = resilient.ValidationError
 	// NotConvergedError says what a wait wanted and what it saw last.
 	NotConvergedError = resilient.NotConvergedError
-	// OutcomeUnknownError holds the key that settles a create later.
+	// OutcomeUnknownError holds the key with which a later call adopts a created object.
 	OutcomeUnknownError = resilient.OutcomeUnknownError
 	// DuplicateError lists the objects that share one create key.
 	DuplicateError = resilient.DuplicateError
 )
+
+// AmbiguousNameError reports that several objects have the name that was given
+// in place of an id. It matches [ErrInvalid].
+type AmbiguousNameError struct {
+	Kind string // It says what was looked for, such as "device".
+	Name string
+	// Candidates has a line for each object, with its id and what tells it from the others.
+	Candidates []string
+}
+
+func (e *AmbiguousNameError) Error() string {
+	const maxShown = 20
+	var shown []string
+	for _, candidate := range e.Candidates[:min(len(e.Candidates), maxShown)] {
+		shown = append(shown, rest.Printable(candidate))
+	}
+	if hidden := len(e.Candidates) - len(shown); hidden > 0 {
+		shown = append(shown, fmt.Sprintf("and %d more", hidden))
+	}
+	return fmt.Sprintf("%s %q is ambiguous, so give the id of one of these: %s", e.Kind, e.Name, strings.Join(shown, "; "))
+}
+
+// Is reports whether target is [ErrInvalid].
+func (e *AmbiguousNameError) Is(target error) bool { return target == ErrInvalid }

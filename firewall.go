@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"net/url"
 	"reflect"
-	"slices"
 
+	"github.com/steady-sdk/steady/internal/ionos"
 	"github.com/steady-sdk/steady/internal/rest"
+	"github.com/steady-sdk/steady/internal/ruleset"
 	"github.com/steady-sdk/steady/resilient"
 )
 
@@ -18,13 +18,16 @@ import (
 //
 // A write returns once its asynchronous request is DONE and the rule reads back
 // as written. Only the context bounds the wait for the request, which can take
-// minutes; [WithPolling] bounds the reading back. Writers to one owner take
-// turns, across all clients of a process. Every read bypasses caches that are keyed by URL.
-type FirewallService struct{ api *ionosAPI }
-
-func newFirewallService(cfg *config) (*FirewallService, error) {
-	api, err := newIONOSAPI(cfg)
-	return &FirewallService{api}, err
+// minutes; [WithPolling] bounds the reading back. Writers to one owner share a
+// lock, across all clients of a process. Every read bypasses caches that are keyed by URL.
+//
+// In the routes below, {rules} is one of:
+//
+//	/datacenters/{datacenter}/servers/{server}/nics/{nic}/firewallrules
+//	/datacenters/{datacenter}/securitygroups/{group}/rules
+type FirewallService struct {
+	api      *ionos.Client // It is nil if IONOS is not configured.
+	loginErr error         // It says why the configuration file was of no use, if that was tried.
 }
 
 // RuleOwner is what rules belong to: a [NICRef] or a [SecurityGroupRef], or the
@@ -32,74 +35,38 @@ func newFirewallService(cfg *config) (*FirewallService, error) {
 type RuleOwner interface {
 	fmt.Stringer
 	// rulesPath is the owner's path and one more segment.
-	rulesPath() ([]string, error)
+	rulesPath() (ionos.Path, error)
 }
 
-// NICRef names a server's network interface.
-type NICRef struct{ DatacenterID, ServerID, NICID string }
-
-// SecurityGroupRef names a network security group.
-type SecurityGroupRef struct{ DatacenterID, GroupID string }
-
-func (r NICRef) String() string           { return "NIC " + rest.Printable(r.NICID) }
-func (r SecurityGroupRef) String() string { return "security group " + rest.Printable(r.GroupID) }
-
-func (r NICRef) rulesPath() ([]string, error) {
-	return []string{"datacenters", r.DatacenterID, "servers", r.ServerID, "nics", r.NICID, "firewallrules"},
-		errors.Join(rest.CheckID("DatacenterID", r.DatacenterID), rest.CheckID("ServerID", r.ServerID), rest.CheckID("NICID", r.NICID))
-}
-
-func (r SecurityGroupRef) rulesPath() ([]string, error) {
-	return []string{"datacenters", r.DatacenterID, "securitygroups", r.GroupID, "rules"},
-		errors.Join(rest.CheckID("DatacenterID", r.DatacenterID), rest.CheckID("GroupID", r.GroupID))
-}
-
-// locate returns the path of an owner's rules, or all that is wrong with a call's input.
-func (s *FirewallService) locate(owner RuleOwner, faults ...error) ([]string, error) {
-	if v := reflect.ValueOf(owner); !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
-		return nil, rest.Invalid("owner", "it is nil")
-	}
-	path, err := owner.rulesPath()
-	return path, errors.Join(s.api.ready(), err, errors.Join(faults...))
-}
+// The last segment in the path of an owner's rules.
+const (
+	nicRules   = "firewallrules"
+	groupRules = "rules"
+)
 
 // Get reads a rule once. If it or its owner is missing, the error matches [ErrNotFound].
+//
+// Route: GET {rules}/{id}.
 func (s *FirewallService) Get(ctx context.Context, owner RuleOwner, id string) (*FirewallRule, *Response, error) {
 	rules, err := s.locate(owner, rest.CheckID("rule id", id))
 	if err != nil {
 		return nil, nil, err
 	}
-	return s.get(ctx, ionosChild(rules, id))
+	rule, resp, err := s.getRule(ctx, rules.Child(id))
+	return rule, newResponse(resp), err
 }
 
-func (s *FirewallService) get(ctx context.Context, path []string) (*FirewallRule, *Response, error) {
-	reply, resp, err := ionosGetByID[ruleReply](ctx, s.api, path, nil)
-	if err != nil {
-		return nil, resp, err
-	}
-	return reply.rule(), resp, nil
-}
-
-// GetConsistent reads a rule until reads agree, and believes a 404 only when it
-// persists. Use it where the answer decides something, as in a Terraform refresh.
+// GetConsistent reads a rule until reads agree and are no older than this client's
+// writes. It believes a 404 only when it persists. Use it where the answer decides
+// something, as in a Terraform refresh.
+//
+// Route: GET {rules}/{id}.
 func (s *FirewallService) GetConsistent(ctx context.Context, owner RuleOwner, id string) (*FirewallRule, error) {
 	rules, err := s.locate(owner, rest.CheckID("rule id", id))
 	if err != nil {
 		return nil, err
 	}
-	return resilient.ReadConsistent(ctx, s.api.poll, s.ruleGoal(rules, nil).reader(id), ruleUnchanged)
-}
-
-// ruleUnchanged reports whether two reads show the same version of a rule.
-func ruleUnchanged(a, b *FirewallRule) bool {
-	return a.ID == b.ID && a.State == b.State && a.FirewallRuleSpec == b.FirewallRuleSpec
-}
-
-func rulesUnchanged(a, b []*FirewallRule) bool {
-	byID := func(rules []*FirewallRule) []*FirewallRule {
-		return slices.SortedFunc(slices.Values(rules), func(x, y *FirewallRule) int { return cmp.Compare(x.ID, y.ID) })
-	}
-	return slices.EqualFunc(byID(a), byID(b), ruleUnchanged)
+	return s.ruleKind().ReadConsistent(ctx, rules.Child(id))
 }
 
 // RuleListOptions choose where a listing starts, and the size of its pages.
@@ -108,79 +75,359 @@ type RuleListOptions struct {
 	Limit  int // 1 to 10,000; default 1,000
 }
 
-func (o *RuleListOptions) bounds() (offset, limit int, err error) {
-	o = cmp.Or(o, &RuleListOptions{})
-	if o.Offset < 0 {
-		err = rest.Invalid("Offset", "it is negative")
-	} else if o.Limit < 0 || o.Limit > ionosMaxPageSize {
-		err = rest.Invalid("Limit", "%d is not between 1 and %d", o.Limit, ionosMaxPageSize)
-	}
-	return o.Offset, cmp.Or(o.Limit, ionosPageSize), err
-}
-
 // RulePage is one page of rules.
 type RulePage struct {
 	Rules []*FirewallRule
 	Next  *RuleListOptions // of the next page; nil on the last
 }
 
-// ruleListQuery asks for properties: at depth 0 a collection holds only ids.
-var ruleListQuery = url.Values{"depth": {"1"}}
-
 // List reads one page of an owner's rules. A missing owner is [ErrNotFound], never an empty page.
+//
+// Route: GET {rules}.
 func (s *FirewallService) List(ctx context.Context, owner RuleOwner, opts *RuleListOptions) (*RulePage, *Response, error) {
-	offset, limit, err := opts.bounds()
-	rules, err := s.locate(owner, err)
+	listing, err := s.ruleListing(owner, opts)
 	if err != nil {
 		return nil, nil, err
 	}
-	reply, resp, err := ionosPage[ruleReply](ctx, s.api, rules, ruleListQuery, offset, limit)
+	reply, resp, err := ionos.GetPage[ruleReply](ctx, s.api, listing)
 	if err != nil {
-		return nil, resp, err
+		return nil, newResponse(resp), err
 	}
-	page := &RulePage{Rules: rulesOf(*reply.Items)}
-	if reply.hasNext(limit) && len(page.Rules) > 0 {
-		page.Next = &RuleListOptions{Offset: offset + len(page.Rules), Limit: limit}
+	page := &RulePage{Rules: rulesOf(reply.Items)}
+	if reply.HasNext(listing.PageSize()) && len(page.Rules) > 0 {
+		page.Next = &RuleListOptions{Offset: listing.Offset + len(page.Rules), Limit: listing.PageSize()}
 	}
-	return page, resp, nil
+	return page, newResponse(resp), nil
 }
 
-// All yields each of an owner's rules once, fetching pages as they are needed.
-// It stops after an error. A listing of more than 100,000 rules is one.
+// All yields each of an owner's rules once, fetching pages as they are needed. Rules
+// may be deleted meanwhile. It stops after an error, and more than 100,000 rules are one.
+//
+// Route: GET {rules}.
 func (s *FirewallService) All(ctx context.Context, owner RuleOwner, opts *RuleListOptions) iter.Seq2[*FirewallRule, error] {
-	offset, limit, err := opts.bounds()
-	rules, err := s.locate(owner, err)
-	if err != nil {
-		return func(yield func(*FirewallRule, error) bool) { yield(nil, err) }
-	}
-	return s.all(ctx, rules, offset, limit)
-}
-
-func (s *FirewallService) all(ctx context.Context, rules []string, offset, limit int) iter.Seq2[*FirewallRule, error] {
+	listing, err := s.ruleListing(owner, opts)
 	return func(yield func(*FirewallRule, error) bool) {
-		for reply, err := range ionosAll[ruleReply](ctx, s.api, rules, ruleListQuery, offset, limit) {
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		for reply, err := range ionos.All[ruleReply](ctx, s.api, listing) {
 			if err != nil {
 				yield(nil, err)
-			} else if !yield(reply.rule(), nil) {
+				return
+			}
+			if !yield(reply.rule(), nil) {
 				return
 			}
 		}
 	}
 }
 
-func (s *FirewallService) lister(rules []string) func(context.Context) ([]*FirewallRule, error) {
-	return func(ctx context.Context) ([]*FirewallRule, error) {
-		return ionosCollect(s.all(ctx, rules, 0, ionosPageSize))
+func (s *FirewallService) ruleListing(owner RuleOwner, opts *RuleListOptions) (ionos.Listing, error) {
+	opts = cmp.Or(opts, &RuleListOptions{})
+	var problems ruleset.Problems
+	if opts.Offset < 0 {
+		problems.Add("Offset", "it is negative")
 	}
+	if opts.Limit < 0 || opts.Limit > ionos.MaxPageSize {
+		problems.Add("Limit", "%d is not between 1 and %d", opts.Limit, ionos.MaxPageSize)
+	}
+	rules, err := s.locate(owner, problems.Err())
+	return ionos.Listing{Path: rules, Query: ionos.Depth(1), Offset: opts.Offset, Limit: opts.Limit}, err
 }
 
 // ListConsistent reads all of an owner's rules until listings agree with each
-// other and with the writes that this process has confirmed. It returns
-// [ErrNotFound] only when the owner stays missing.
+// other and with this client's writes. It returns [ErrNotFound] only when the
+// owner stays missing.
+//
+// Route: GET {rules}.
 func (s *FirewallService) ListConsistent(ctx context.Context, owner RuleOwner) ([]*FirewallRule, error) {
 	rules, err := s.locate(owner)
 	if err != nil {
 		return nil, err
 	}
-	return s.listConsistent(ctx, rules)
+	return s.ruleKind().ListConsistent(ctx, rules)
+}
+
+// FindByCreateKey returns the owner's rules that were created with a key, for as
+// long as IONOS keeps their requests. It waits for any that are still queued.
+// Finding none does not prove that none will appear.
+//
+// Route: GET /requests, then GET {rules}/{id}.
+func (s *FirewallService) FindByCreateKey(ctx context.Context, owner RuleOwner, key string) ([]*FirewallRule, error) {
+	rules, err := s.locate(owner, checkCreateKey(key))
+	if err != nil {
+		return nil, err
+	}
+	return s.ruleKind().FindByKey(ctx, rules, key)
+}
+
+func checkCreateKey(key string) error {
+	if key == "" {
+		return rest.Invalid("CreateKey", "it is empty")
+	}
+	return nil
+}
+
+// Create makes a rule, at most once, and waits until it reads back as written.
+// Once the rule has an id it comes back beside any error. [ErrNotFound] means
+// that the owner is gone.
+//
+// If the reply is lost, Create finds its own request in the API's request log.
+// Where that fails it returns an [*OutcomeUnknownError], whose Key can be passed
+// later as spec.CreateKey. The Response is nil if no reply arrived.
+//
+// Route: POST {rules}.
+func (s *FirewallService) Create(ctx context.Context, owner RuleOwner, spec FirewallRuleSpec) (*FirewallRule, *Response, error) {
+	rules, unlock, err := s.lockOwner(ctx, owner, spec.Validate())
+	if err != nil {
+		return nil, nil, err
+	}
+	defer unlock()
+	w := s.createRule(rules, spec)
+	rule, err := w.Run(ctx)
+	return cmp.Or(rule, spec.placeholder(w.ObjectID)), newResponse(w.Response), err
+}
+
+// Update replaces the whole rule, so a field that spec leaves absent allows
+// anything afterwards. Another protocol is [ErrInvalid]. It is safe to repeat.
+//
+// Route: PUT {rules}/{id}.
+func (s *FirewallService) Update(ctx context.Context, owner RuleOwner, id string, spec FirewallRuleSpec) (*FirewallRule, *Response, error) {
+	return s.edit(ctx, owner, id, spec)
+}
+
+// Patch changes the fields that patch names, and sends no others. It refuses a
+// patch that would leave an invalid rule. It is safe to repeat.
+//
+// Route: PATCH {rules}/{id}.
+func (s *FirewallService) Patch(ctx context.Context, owner RuleOwner, id string, patch FirewallRulePatch) (*FirewallRule, *Response, error) {
+	return s.edit(ctx, owner, id, patch)
+}
+
+// Delete removes a rule and waits until it is gone. If the rule or its owner is
+// gone already, it succeeds.
+//
+// Route: DELETE {rules}/{id}.
+func (s *FirewallService) Delete(ctx context.Context, owner RuleOwner, id string) (*Response, error) {
+	rules, unlock, err := s.lockOwner(ctx, owner, rest.CheckID("rule id", id))
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	w := s.ruleKind().Delete(rules.Child(id))
+	_, err = w.Run(ctx)
+	return newResponse(w.Response), err
+}
+
+// ruleEdit is a [FirewallRuleSpec] or a [FirewallRulePatch].
+type ruleEdit interface {
+	Validate() error
+	// write returns the write that edits the current rule, or why the edit does not fit it.
+	write(kind ionos.Kind[FirewallRule], path ionos.Path, current FirewallRuleSpec) (*ruleWrite, error)
+}
+
+type ruleWrite = ionos.Write[FirewallRule]
+
+func (s *FirewallService) edit(ctx context.Context, owner RuleOwner, id string, edit ruleEdit) (*FirewallRule, *Response, error) {
+	rules, unlock, err := s.lockOwner(ctx, owner, rest.CheckID("rule id", id), edit.Validate())
+	if err != nil {
+		return nil, nil, err
+	}
+	defer unlock()
+	w, err := s.prepareEdit(ctx, rules.Child(id), edit)
+	if err != nil {
+		return nil, nil, err
+	}
+	rule, err := w.Run(ctx)
+	return rule, newResponse(w.Response), err
+}
+
+// prepareEdit checks an edit against the rule. One read is enough to go ahead,
+// since the API checks again. It takes agreeing reads to refuse.
+func (s *FirewallService) prepareEdit(ctx context.Context, path ionos.Path, edit ruleEdit) (*ruleWrite, error) {
+	kind := s.ruleKind()
+	read := func(ctx context.Context) (*FirewallRule, error) { return kind.Read(ctx, path) }
+	current, err := resilient.ReadConsistent(ctx, s.api.SingleRead(), read, nil)
+	if err != nil && !errors.Is(err, ErrNotFound) {
+		return nil, err
+	}
+	if err == nil {
+		if w, err := edit.write(kind, path, current.FirewallRuleSpec); err == nil {
+			return w, nil
+		}
+	}
+	current, err = kind.ReadConsistent(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	return edit.write(kind, path, current.FirewallRuleSpec)
+}
+
+// PendingRuleWrite is a write that the API has accepted, and may not have carried
+// out yet. Another process can wait for it with [FirewallService.WaitRequest].
+type PendingRuleWrite struct {
+	RuleID    string // may be empty for a create whose reply was lost
+	RequestID string // empty if the API named none, as for a rule that was gone already
+
+	write   *ruleWrite
+	created *FirewallRuleSpec // It is set for a create.
+}
+
+// Wait returns once the request is DONE and the rule reads back as written, or
+// for a delete is gone and so nil. It never writes, and may be called again.
+// pace, which may be nil, is as for [FirewallService.WaitRequest].
+func (p *PendingRuleWrite) Wait(ctx context.Context, pace *resilient.PollPolicy) (*FirewallRule, error) {
+	if p == nil || p.write == nil {
+		return nil, rest.Invalid("pending write", "it does not come from a Start call; use WaitRequest with its RequestID")
+	}
+	if err := cmp.Or(pace, &resilient.PollPolicy{}).Validate(); err != nil {
+		return nil, err
+	}
+	w := *p.write // Each caller waits on a copy.
+	rule, err := w.Wait(ctx, pace)
+	if rule == nil && p.created != nil {
+		rule = p.created.placeholder(w.ObjectID)
+	}
+	return rule, err
+}
+
+// StartCreate is [FirewallService.Create] without the wait.
+//
+// Route: POST {rules}.
+func (s *FirewallService) StartCreate(ctx context.Context, owner RuleOwner, spec FirewallRuleSpec) (*PendingRuleWrite, *Response, error) {
+	rules, unlock, err := s.lockOwner(ctx, owner, spec.Validate())
+	if err != nil {
+		return nil, nil, err
+	}
+	defer unlock()
+	w := s.createRule(rules, spec)
+	err = w.Start(ctx)
+	if !w.Accepted() {
+		return nil, newResponse(w.Response), err
+	}
+	return &PendingRuleWrite{RuleID: w.ObjectID, RequestID: w.RequestID, write: w, created: &spec}, newResponse(w.Response), err
+}
+
+// StartUpdate is [FirewallService.Update] without the wait.
+//
+// Route: PUT {rules}/{id}.
+func (s *FirewallService) StartUpdate(ctx context.Context, owner RuleOwner, id string, spec FirewallRuleSpec) (*PendingRuleWrite, *Response, error) {
+	return s.startEdit(ctx, owner, id, spec)
+}
+
+// StartPatch is [FirewallService.Patch] without the wait.
+//
+// Route: PATCH {rules}/{id}.
+func (s *FirewallService) StartPatch(ctx context.Context, owner RuleOwner, id string, patch FirewallRulePatch) (*PendingRuleWrite, *Response, error) {
+	return s.startEdit(ctx, owner, id, patch)
+}
+
+// StartDelete is [FirewallService.Delete] without the wait.
+//
+// Route: DELETE {rules}/{id}.
+func (s *FirewallService) StartDelete(ctx context.Context, owner RuleOwner, id string) (*PendingRuleWrite, *Response, error) {
+	rules, unlock, err := s.lockOwner(ctx, owner, rest.CheckID("rule id", id))
+	if err != nil {
+		return nil, nil, err
+	}
+	defer unlock()
+	return startRuleWrite(ctx, s.ruleKind().Delete(rules.Child(id)))
+}
+
+func (s *FirewallService) startEdit(ctx context.Context, owner RuleOwner, id string, edit ruleEdit) (*PendingRuleWrite, *Response, error) {
+	rules, unlock, err := s.lockOwner(ctx, owner, rest.CheckID("rule id", id), edit.Validate())
+	if err != nil {
+		return nil, nil, err
+	}
+	defer unlock()
+	w, err := s.prepareEdit(ctx, rules.Child(id), edit)
+	if err != nil {
+		return nil, nil, err
+	}
+	return startRuleWrite(ctx, w)
+}
+
+func startRuleWrite(ctx context.Context, w *ruleWrite) (*PendingRuleWrite, *Response, error) {
+	if err := w.Start(ctx); err != nil {
+		return nil, newResponse(w.Response), err
+	}
+	return &PendingRuleWrite{RuleID: w.ObjectID, RequestID: w.RequestID, write: w}, newResponse(w.Response), nil
+}
+
+// WaitRequest waits until the asynchronous request with this id is DONE. It
+// resumes the wait behind a [*RequestError], and returns another if it falls short.
+// With a nil pace, or one without a Timeout, only the context bounds the wait.
+//
+// Route: GET /requests/{id}/status.
+func (s *FirewallService) WaitRequest(ctx context.Context, requestID string, pace *resilient.PollPolicy) error {
+	err := errors.Join(s.ready(), rest.CheckID("request id", requestID), cmp.Or(pace, &resilient.PollPolicy{}).Validate())
+	if err != nil {
+		return err
+	}
+	return s.api.WaitRequest(ctx, requestID, ruleType, pace)
+}
+
+// ErrRequestFailed means that IONOS accepted a write and then reported it as
+// FAILED. A poll that fails is never this error. See [RequestError].
+var ErrRequestFailed = ionos.ErrRequestFailed
+
+// RequestError is a write that IONOS accepted, and that was not seen to be DONE.
+// It matches [ErrRequestFailed] if the API said FAILED. Otherwise only the wait
+// ended: it matches [ErrOutcomeUnknown], and [FirewallService.WaitRequest] resumes it.
+type RequestError struct {
+	RequestID  string
+	ResourceID string // the rule, NIC or group, if known
+	Status     string // the last one seen, such as "RUNNING" or "FAILED"; empty if none
+	Message    string // the server's
+	Err        error  // why the wait ended; nil if the request failed
+}
+
+func (e *RequestError) Error() string {
+	s := "request " + e.RequestID
+	if e.ResourceID != "" {
+		s += " for " + e.ResourceID
+	}
+	if e.Err != nil {
+		return fmt.Sprintf("%s may still finish: %v", s, e.Err)
+	}
+	return s + " FAILED: " + cmp.Or(e.Message, "the API gave no reason")
+}
+
+// Is reports whether the error is in the class target.
+func (e *RequestError) Is(target error) bool {
+	if e.Err == nil {
+		return target == ErrRequestFailed
+	}
+	return target == ErrOutcomeUnknown
+}
+
+// Unwrap returns why the wait ended.
+func (e *RequestError) Unwrap() error { return e.Err }
+
+func (s *FirewallService) ready() error {
+	if s.api == nil {
+		return errors.Join(rest.Invalid("client", "IONOS is not configured: pass WithIONOS to NewClient"), s.loginErr)
+	}
+	return nil
+}
+
+// locate returns the path of an owner's rules, or all that is wrong with a call's input.
+func (s *FirewallService) locate(owner RuleOwner, faults ...error) (ionos.Path, error) {
+	v := reflect.ValueOf(owner)
+	if !v.IsValid() || (v.Kind() == reflect.Pointer && v.IsNil()) {
+		return nil, rest.Invalid("owner", "it is nil")
+	}
+	path, err := owner.rulesPath()
+	return path, errors.Join(s.ready(), err, errors.Join(faults...))
+}
+
+// lockOwner checks a call's input, then waits until no other caller in this process writes to the owner.
+func (s *FirewallService) lockOwner(ctx context.Context, owner RuleOwner, faults ...error) (rules ionos.Path, unlock func(), err error) {
+	rules, err = s.locate(owner, faults...)
+	if err != nil {
+		return nil, nil, err
+	}
+	unlock, err = s.api.Lock(ctx, rules)
+	return rules, unlock, err
 }

@@ -5,12 +5,30 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/steady-sdk/steady/internal/ionos"
+	"github.com/steady-sdk/steady/internal/rest"
+	"github.com/steady-sdk/steady/internal/ruleset"
+	"github.com/steady-sdk/steady/internal/traffic"
 )
+
+// PlanRules returns the plan by which [FirewallService.Sync] would turn the
+// existing rules into the wanted ones. It makes no request.
+func PlanRules(existing []*FirewallRule, wanted []FirewallRuleSpec, opts *SyncOptions) (*SyncResult, error) {
+	if err := ValidateRules(wanted); err != nil {
+		return nil, err
+	}
+	existing = slices.DeleteFunc(slices.Clone(existing), func(rule *FirewallRule) bool { return rule == nil })
+	plan := newRulePlan(existing, nil, wanted, opts != nil && opts.Prune)
+	plan.DryRun = true
+	plan.Warnings = RuleWarnings(plan.final)
+	return plan.SyncResult, nil
+}
 
 // RuleAction is what a sync does about one rule.
 type RuleAction string
 
-// The actions, in the order in which a sync starts them.
+// The actions, in the order in which a plan lists them.
 const (
 	RuleCreate  RuleAction = "create"
 	RuleReplace RuleAction = "replace" // the new rule is made first, and the old one deleted after all updates
@@ -25,6 +43,8 @@ type RuleChange struct {
 	New    *FirewallRuleSpec `json:"new,omitempty"` // nil for a delete
 	// Differences has a line for each field that an update or a replacement changes.
 	Differences []string `json:"differences,omitempty"`
+	// Reason says why a rule is replaced although its protocol stays, or deleted without Prune.
+	Reason string `json:"reason,omitempty"`
 	// Rule is what the write made, once it has an id.
 	Rule *FirewallRule `json:"rule,omitempty"`
 	Done bool          `json:"done"`
@@ -41,7 +61,11 @@ func (c RuleChange) String() string {
 	case RuleDelete:
 		line = fmt.Sprint("- delete ", c.Old)
 	}
-	return strings.Join(append([]string{line}, c.Differences...), "\n    ")
+	lines := append([]string{line}, c.Differences...)
+	if c.Reason != "" {
+		lines = append(lines, "("+c.Reason+")")
+	}
+	return strings.Join(lines, "\n    ")
 }
 
 // SyncResult is a sync's plan, and how much of it was carried out.
@@ -54,20 +78,26 @@ type SyncResult struct {
 	// Unchanged counts the rules that were as wanted from the start.
 	Unchanged int  `json:"unchanged"`
 	DryRun    bool `json:"dryRun"`
+	// Warnings are about the rules as the sync leaves them. See [RuleWarnings] and [NICWarnings].
+	Warnings []FirewallWarning `json:"warnings,omitempty"`
 }
 
-// String returns the changes, the unlisted rules, and a line of totals. It is safe for a terminal.
+// String returns the changes, the unlisted rules, the warnings and a line of totals. It is safe for a terminal.
 func (r *SyncResult) String() string {
 	var b strings.Builder
 	count, done := map[RuleAction]int{}, 0
 	for _, c := range r.Changes {
 		fmt.Fprintln(&b, c)
-		if count[c.Action]++; c.Done {
+		count[c.Action]++
+		if c.Done {
 			done++
 		}
 	}
 	for _, rule := range r.Unlisted {
 		fmt.Fprintln(&b, "= keep unlisted", rule)
+	}
+	for _, warning := range r.Warnings {
+		fmt.Fprintln(&b, "Warning:", warning)
 	}
 	if len(r.Changes) == 0 {
 		fmt.Fprintf(&b, "No changes: %d unchanged.", r.Unchanged)
@@ -82,153 +112,132 @@ func (r *SyncResult) String() string {
 	return b.String()
 }
 
-// PlanRules returns the plan by which [FirewallService.Sync] would turn the
-// existing rules into the wanted ones. It makes no request.
-func PlanRules(existing []*FirewallRule, wanted []FirewallRuleSpec, opts *SyncOptions) (*SyncResult, error) {
-	if err := ValidateRules(wanted); err != nil {
-		return nil, err
-	}
-	plan := newRulePlan(existing, wanted, opts != nil && opts.Prune)
-	plan.result.DryRun = true
-	return plan.result, nil
+// FirewallWarning tells of rules or settings that are valid, and probably not what was meant.
+type FirewallWarning struct {
+	// Code is one of "firewall-off", "blocks-everything", "no-effect" and "shadowed".
+	Code    string            `json:"code"`
+	Message string            `json:"message"`        // It is safe for a terminal.
+	Rule    *FirewallRuleSpec `json:"rule,omitempty"` // It is nil for a warning about the NIC.
 }
 
-// rulePlan is a result together with the wanted rules that each change serves.
+// String returns the message.
+func (w FirewallWarning) String() string { return w.Message }
+
+// RuleWarnings reports the rules that can match no packet ("no-effect"), and those
+// whose traffic the other rules allow anyway ("shadowed"). It makes no request.
+func RuleWarnings(rules []FirewallRuleSpec) []FirewallWarning {
+	var warnings []FirewallWarning
+	for _, rule := range rules {
+		if rule.fields().MatchesNothing() {
+			message := fmt.Sprintf("rule %s has no effect: %s does not run over %s", rule, rule.Protocol, rule.version())
+			warnings = append(warnings, FirewallWarning{Code: "no-effect", Message: message, Rule: &rule})
+		}
+	}
+	for _, shadow := range traffic.Shadowed(ruleset.TrafficOf(fieldsOf(rules))) {
+		rule := rules[shadow.Rule]
+		message := fmt.Sprintf("rule %s adds nothing: its traffic is allowed by %s", rule, rules[shadow.By[0]])
+		if len(shadow.By) > 1 {
+			message += fmt.Sprintf(" and %d more", len(shadow.By)-1)
+		}
+		warnings = append(warnings, FirewallWarning{Code: "shadowed", Message: message, Rule: &rule})
+	}
+	return warnings
+}
+
+// NICWarnings is [RuleWarnings] for the rules of a NIC with these firewall settings.
+// It also reports a firewall that is off ("firewall-off"), a filtered direction for
+// which there is no rule ("blocks-everything"), and a rule for a direction that is
+// not filtered ("no-effect"). It does not know the NIC's security groups.
+func NICWarnings(firewallActive bool, filtered Direction, rules []FirewallRuleSpec) []FirewallWarning {
+	var warnings []FirewallWarning
+	if !firewallActive {
+		warnings = append(warnings, FirewallWarning{Code: "firewall-off", Message: "the NIC's firewall is off, so its rules have no effect and all traffic passes"})
+	}
+	hasRule := map[Direction]bool{}
+	for _, rule := range rules {
+		direction := cmp.Or(rule.Direction, DirectionIngress)
+		hasRule[direction] = hasRule[direction] || !rule.fields().MatchesNothing()
+		if !ruleset.Filters(string(filtered), string(direction)) {
+			message := fmt.Sprintf("rule %s has no effect: the NIC's firewall filters only %s traffic", rule, rest.Printable(string(cmp.Or(filtered, DirectionIngress))))
+			warnings = append(warnings, FirewallWarning{Code: "no-effect", Message: message, Rule: &rule})
+		}
+	}
+	for _, direction := range []Direction{DirectionIngress, DirectionEgress} {
+		if firewallActive && ruleset.Filters(string(filtered), string(direction)) && !hasRule[direction] {
+			message := fmt.Sprintf("the NIC has no %[1]s rule, so its firewall blocks all %[1]s traffic that no security group allows", direction)
+			warnings = append(warnings, FirewallWarning{Code: "blocks-everything", Message: message})
+		}
+	}
+	return append(warnings, RuleWarnings(rules)...)
+}
+
+// rulePlan is a result together with what it takes to carry it out.
 type rulePlan struct {
-	result *SyncResult
-	serves map[*FirewallRuleSpec][]int // indexes into result.Rules
+	*SyncResult
+	// stages holds indexes of Changes. The creates and updates of one stage do not depend on each other.
+	stages [][]int
+	// serves says which entries of Rules each new rule fills.
+	serves map[*FirewallRuleSpec][]int
+	// final are the rules in effect once the plan is done.
+	final []FirewallRuleSpec
 }
 
-// ruleKinship says when a wanted rule may take over an existing one. Only rules
-// with the same non-empty key are tried, which keeps planning linear.
-type ruleKinship struct {
-	key  func(FirewallRuleSpec) string
-	fits func(want, have FirewallRuleSpec) bool // nil if the key is enough
+// newRulePlan plans a sync. superseded holds the ids of rules that an earlier sync has replaced and not deleted.
+func newRulePlan(existing []*FirewallRule, superseded map[string]bool, wanted []FirewallRuleSpec, prune bool) *rulePlan {
+	have := make([]ruleset.Existing, len(existing))
+	for i, rule := range existing {
+		have[i] = ruleset.Existing{Spec: rule.fields(), Failed: rule.State == ionos.StateFailed, Superseded: superseded[rule.ID]}
+	}
+	planned := ruleset.NewPlan(have, fieldsOf(wanted), prune)
+
+	result := &SyncResult{Changes: []RuleChange{}, Rules: make([]*FirewallRule, len(wanted)), Unlisted: []*FirewallRule{}, Unchanged: len(planned.Kept)}
+	plan := &rulePlan{SyncResult: result, serves: map[*FirewallRuleSpec][]int{}}
+	specs := slices.Clone(wanted)
+	for i, first := range planned.First {
+		specs[i].CreateKey = ""
+		plan.serves[&specs[first]] = append(plan.serves[&specs[first]], i)
+		if kept, ok := planned.Kept[first]; ok {
+			plan.Rules[i] = existing[kept]
+		}
+		if i == first {
+			plan.final = append(plan.final, specs[i])
+		}
+	}
+	for _, i := range planned.Unlisted {
+		plan.Unlisted = append(plan.Unlisted, existing[i])
+		if !have[i].Failed {
+			plan.final = append(plan.final, existing[i].FirewallRuleSpec)
+		}
+	}
+	for i, c := range planned.Changes {
+		plan.Changes = append(plan.Changes, describeRuleChange(c, existing, specs, prune))
+		if c.New == ruleset.None {
+			continue
+		}
+		for len(plan.stages) <= c.Stage {
+			plan.stages = append(plan.stages, nil)
+		}
+		plan.stages[c.Stage] = append(plan.stages[c.Stage], i)
+	}
+	return plan
 }
 
-// ruleTrafficKey is the same for any two rules that allow the same traffic.
-func ruleTrafficKey(s FirewallRuleSpec) string {
-	key := fmt.Sprint(s.Protocol, s.ICMPType.OrNull(), s.ICMPCode.OrNull(), s.PortRangeStart.OrNull(), s.PortRangeEnd.OrNull(),
-		strings.ToLower(s.SourceMAC.Or("")))
-	for _, address := range []Optional[string]{s.SourceIP, s.TargetIP} {
-		if key += " "; address.IsSet() {
-			if block, ok := ruleBlock(address.Or("")); ok && block.Bits() > 0 {
-				key += block.String()
-			}
-		}
+func describeRuleChange(c ruleset.Change, existing []*FirewallRule, wanted []FirewallRuleSpec, prune bool) RuleChange {
+	switch {
+	case c.Old == ruleset.None:
+		return RuleChange{Action: RuleCreate, New: &wanted[c.New]}
+	case c.New == ruleset.None && prune:
+		return RuleChange{Action: RuleDelete, Old: existing[c.Old]}
+	case c.New == ruleset.None:
+		return RuleChange{Action: RuleDelete, Old: existing[c.Old], Reason: "an earlier sync has made its replacement"}
 	}
-	return key
-}
-
-var (
-	ruleSame    = ruleKinship{func(s FirewallRuleSpec) string { return ruleTrafficKey(s) + " " + s.Name }, FirewallRuleSpec.Equal}
-	ruleRenamed = ruleKinship{ruleTrafficKey, func(want, have FirewallRuleSpec) bool {
-		have.Name = want.Name
-		return want.Equal(have)
-	}}
-	ruleEdited = ruleKinship{key: func(s FirewallRuleSpec) string {
-		if s.Name == "" {
-			return ""
-		}
-		return string(s.Protocol) + " " + s.Name
-	}}
-	ruleReusable = ruleKinship{key: func(s FirewallRuleSpec) string { return string(s.Protocol) }}
-	ruleNamesake = ruleKinship{key: func(s FirewallRuleSpec) string { return s.Name }}
-	ruleAny      = ruleKinship{key: func(FirewallRuleSpec) string { return "any" }}
-)
-
-// rulePairs gives wanted rules an existing one each.
-type rulePairs map[*FirewallRuleSpec]*FirewallRule
-
-// pair adds the pairs that each kinship in turn allows, and returns the rules that stay free.
-func (pairs rulePairs) pair(wanted []*FirewallRuleSpec, free []*FirewallRule, kinships ...ruleKinship) []*FirewallRule {
-	taken := map[*FirewallRule]bool{}
-	for _, k := range kinships {
-		candidates := map[string][]*FirewallRule{}
-		for _, have := range free {
-			if key := k.key(have.FirewallRuleSpec); key != "" && !taken[have] && have.State != ionosFailed {
-				candidates[key] = append(candidates[key], have)
-			}
-		}
-		for _, want := range wanted {
-			if pairs[want] != nil {
-				continue
-			}
-			key := k.key(*want)
-			if i := slices.IndexFunc(candidates[key], func(have *FirewallRule) bool {
-				return k.fits == nil || k.fits(*want, have.FirewallRuleSpec)
-			}); i >= 0 {
-				pairs[want], taken[candidates[key][i]] = candidates[key][i], true
-				candidates[key] = slices.Delete(candidates[key], i, i+1)
-			}
-		}
+	change := RuleChange{Action: RuleUpdate, Old: existing[c.Old], New: &wanted[c.New]}
+	change.Differences = change.New.differences(change.Old.FirewallRuleSpec)
+	if c.Replace {
+		change.Action = RuleReplace
 	}
-	return slices.DeleteFunc(slices.Clone(free), func(have *FirewallRule) bool { return taken[have] })
-}
-
-// distinct returns the wanted rules without repeats, and notes where each was asked for.
-func (p *rulePlan) distinct(wanted []FirewallRuleSpec) (specs []*FirewallRuleSpec) {
-	alike := map[string][]*FirewallRuleSpec{}
-	for i, spec := range wanted {
-		spec.CreateKey = ""
-		key := ruleSame.key(spec)
-		at := slices.IndexFunc(alike[key], func(other *FirewallRuleSpec) bool { return spec.Equal(*other) })
-		if at < 0 {
-			at, alike[key], specs = len(alike[key]), append(alike[key], &spec), append(specs, &spec)
-		}
-		p.serves[alike[key][at]] = append(p.serves[alike[key][at]], i)
+	if c.AvoidsCut {
+		change.Reason = "an update in place could cut traffic that both sets allow"
 	}
-	return specs
-}
-
-func (p *rulePlan) satisfy(spec *FirewallRuleSpec, rule *FirewallRule) {
-	for _, i := range p.serves[spec] {
-		p.result.Rules[i] = rule
-	}
-}
-
-func newRulePlan(existing []*FirewallRule, wanted []FirewallRuleSpec, prune bool) *rulePlan {
-	result := &SyncResult{Changes: []RuleChange{}, Rules: make([]*FirewallRule, len(wanted)), Unlisted: []*FirewallRule{}}
-	p := &rulePlan{result, map[*FirewallRuleSpec][]int{}}
-	specs, kept := p.distinct(wanted), rulePairs{}
-	free := kept.pair(specs, slices.DeleteFunc(slices.Clone(existing), func(r *FirewallRule) bool { return r == nil }), ruleSame)
-	for spec, rule := range kept {
-		p.satisfy(spec, rule)
-	}
-	result.Unchanged = len(kept)
-	specs = slices.DeleteFunc(specs, func(spec *FirewallRuleSpec) bool { return kept[spec] != nil })
-
-	// A rule whose traffic is still wanted is only ever renamed, so that it is never missing.
-	kinships := []ruleKinship{ruleRenamed, ruleEdited, ruleReusable, ruleNamesake}
-	if !prune {
-		// Only the rules that the set names may be touched, and each of those must be.
-		named := rulePairs{}
-		result.Unlisted = append(result.Unlisted, named.pair(specs, free, ruleEdited, ruleNamesake)...)
-		free = nil
-		for _, spec := range specs {
-			if named[spec] != nil {
-				free = append(free, named[spec])
-			}
-		}
-		kinships = append(kinships, ruleAny)
-	}
-	pairs := rulePairs{}
-	for _, rule := range pairs.pair(specs, free, kinships...) {
-		result.Changes = append(result.Changes, RuleChange{Action: RuleDelete, Old: rule})
-	}
-	for _, spec := range specs {
-		c := RuleChange{Action: RuleCreate, Old: pairs[spec], New: spec}
-		if c.Old != nil {
-			c.Action, c.Differences = RuleUpdate, ruleDifferences(*spec, c.Old.FirewallRuleSpec)
-			if c.Old.Protocol != spec.Protocol {
-				c.Action = RuleReplace
-			}
-		}
-		result.Changes = append(result.Changes, c)
-	}
-	order := []RuleAction{RuleCreate, RuleReplace, RuleUpdate, RuleDelete}
-	slices.SortStableFunc(result.Changes, func(a, b RuleChange) int {
-		return cmp.Compare(slices.Index(order, a.Action), slices.Index(order, b.Action))
-	})
-	return p
+	return change
 }

@@ -2,14 +2,27 @@ package steady
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/internal/rest"
+	"github.com/steady-sdk/steady/internal/ruleset"
+	"github.com/steady-sdk/steady/internal/traffic"
 )
+
+// Optional is a value that is absent (the zero Optional), null or set. The three
+// stay apart through JSON, printing and ==, so 0 is never mistaken for "not given".
+type Optional[T any] = drift.Optional[T]
+
+// Some returns an Optional that holds v, even if v is 0 or "".
+func Some[T any](v T) Optional[T] { return drift.Some(v) }
+
+// Null returns an Optional that is explicitly null. In a patch it clears the field.
+func Null[T any]() Optional[T] { return drift.Null[T]() }
 
 // Protocol is what a firewall rule lets through. It cannot be changed once the rule exists.
 type Protocol string
@@ -27,22 +40,15 @@ const (
 	ProtocolAny    Protocol = "ANY"
 )
 
-var ruleProtocols = []Protocol{
-	ProtocolTCP, ProtocolUDP, ProtocolICMP, ProtocolICMPv6, ProtocolGRE, ProtocolVRRP, ProtocolESP, ProtocolAH, ProtocolAny,
-}
-
 // ParseProtocol returns the protocol that s names, in any letter case.
 func ParseProtocol(s string) (Protocol, error) {
-	for _, p := range ruleProtocols {
-		if strings.EqualFold(s, string(p)) {
-			return p, nil
+	for _, name := range ruleset.Protocols {
+		if strings.EqualFold(s, name) {
+			return Protocol(name), nil
 		}
 	}
-	return "", rest.Invalid("protocol", "%s", ruleNotOneOf(Protocol(s), ruleProtocols...))
+	return "", rest.Invalid("protocol", "%.64q is not one of %v", s, ruleset.Protocols)
 }
-
-func (p Protocol) hasPorts() bool { return p == ProtocolTCP || p == ProtocolUDP }
-func (p Protocol) isICMP() bool   { return p == ProtocolICMP || p == ProtocolICMPv6 }
 
 // Direction is the way that traffic goes. The API calls it a rule's type.
 type Direction string
@@ -70,7 +76,7 @@ type FirewallRuleSpec struct {
 	Name      string    `json:"name,omitempty"`
 	Protocol  Protocol  `json:"protocol,omitempty"`  // required
 	Direction Direction `json:"type,omitempty"`      // default ingress
-	IPVersion IPVersion `json:"ipVersion,omitempty"` // default: that of the addresses, or else IPv4
+	IPVersion IPVersion `json:"ipVersion,omitempty"` // default: that of the addresses, or else IPv6 for ICMPv6 and IPv4 for the rest
 
 	SourceMAC Optional[string] `json:"sourceMac,omitzero"` // aa:bb:cc:dd:ee:ff
 	SourceIP  Optional[string] `json:"sourceIp,omitzero"`  // an address or CIDR block
@@ -145,44 +151,24 @@ func (s FirewallRuleSpec) String() string {
 	return strings.Join(words, " ")
 }
 
-func (s FirewallRuleSpec) version() IPVersion {
-	return ruleVersion(string(s.IPVersion), s.SourceIP.Or(""), s.TargetIP.Or(""))
+// fields returns the rule in the form that package ruleset works on.
+func (s FirewallRuleSpec) fields() ruleset.Spec {
+	return ruleset.Spec{
+		Name: s.Name, Protocol: string(s.Protocol), Direction: string(s.Direction), IPVersion: string(s.IPVersion),
+		SourceMAC: s.SourceMAC, SourceIP: s.SourceIP, TargetIP: s.TargetIP,
+		ICMPType: s.ICMPType, ICMPCode: s.ICMPCode, PortRangeStart: s.PortRangeStart, PortRangeEnd: s.PortRangeEnd,
+	}
 }
 
-// ruleVersion is the family that a rule covers, stated or not.
-func ruleVersion(stated, source, target string) IPVersion {
-	if stated != "" {
-		return IPVersion(stated)
-	} else if strings.Contains(cmp.Or(source, target), ":") {
-		return IPVersion6
+func fieldsOf(specs []FirewallRuleSpec) []ruleset.Spec {
+	fields := make([]ruleset.Spec, len(specs))
+	for i, spec := range specs {
+		fields[i] = spec.fields()
 	}
-	return IPVersion4
+	return fields
 }
 
-// replacement is the body of a PUT. Nothing says that PUT resets what it leaves
-// out, so every field that the protocol can have is spelt out.
-func (s FirewallRuleSpec) replacement() FirewallRulePatch {
-	p := FirewallRulePatch{
-		Name: Some(s.Name), Direction: Some(cmp.Or(s.Direction, DirectionIngress)), IPVersion: Some(s.version()),
-		SourceMAC: s.SourceMAC.OrNull(), SourceIP: s.SourceIP.OrNull(), TargetIP: s.TargetIP.OrNull(),
-		ICMPType: s.ICMPType.OrNull(), ICMPCode: s.ICMPCode.OrNull(), PortRangeStart: s.PortRangeStart, PortRangeEnd: s.PortRangeEnd,
-	}
-	if s.Protocol.hasPorts() {
-		p.PortRangeStart, p.PortRangeEnd = p.PortRangeStart.OrNull(), p.PortRangeEnd.OrNull()
-	}
-	return p
-}
-
-// sendable replaces null by the default in the two fields that the API does not declare nullable.
-func (p FirewallRulePatch) sendable() FirewallRulePatch {
-	if p.Name.IsNull() {
-		p.Name = Some("")
-	}
-	if p.Direction.IsNull() {
-		p.Direction = Some(DirectionIngress)
-	}
-	return p
-}
+func (s FirewallRuleSpec) version() IPVersion { return IPVersion(s.fields().Version()) }
 
 func (p FirewallRulePatch) apply(s FirewallRuleSpec) FirewallRuleSpec {
 	s.Name = cmp.Or(p.Name, Some(s.Name)).Or("")
@@ -194,29 +180,112 @@ func (p FirewallRulePatch) apply(s FirewallRuleSpec) FirewallRuleSpec {
 	return s
 }
 
-// ruleReply is a rule on the wire, standalone or inline.
-type ruleReply struct {
-	ionosEnvelope[FirewallRuleSpec]
+// maxRules is the most rules that one call takes.
+const maxRules = 10_000
+
+// Validate reports everything in the rule that the API would refuse. The result
+// joins one [*ValidationError] for each fault, whose Field is the JSON name.
+func (s FirewallRuleSpec) Validate() error { return s.fields().Problems().Err() }
+
+// Validate reports the values that no rule can have. [FirewallService.Patch]
+// also checks the rule that the patch would leave.
+func (p FirewallRulePatch) Validate() error {
+	problems := p.apply(FirewallRuleSpec{}).fields().ValueProblems()
+	if p.Direction == Some[Direction]("") {
+		problems.Add("type", "it is empty; use null for the default")
+	}
+	if p.IPVersion == Some[IPVersion]("") {
+		problems.Add("ipVersion", "it is empty; use null to derive it")
+	}
+	return problems.Err()
 }
 
-func (r *ruleReply) CheckReply() error {
-	if err := r.ionosEnvelope.CheckReply(); err != nil || r.Properties.Protocol != "" {
-		return err
+// ValidateRules is [FirewallRuleSpec.Validate] for a set of at most 10,000
+// rules. A Field then reads like "rules[2].icmpType".
+func ValidateRules(rules []FirewallRuleSpec) error {
+	if len(rules) > maxRules {
+		return rest.Invalid("rules", "there are %d, and the limit is %d", len(rules), maxRules)
 	}
-	return errors.New("a rule has no protocol")
+	var problems ruleset.Problems
+	for i, rule := range rules {
+		for _, problem := range rule.fields().Problems() {
+			problems.Add(fmt.Sprintf("rules[%d].%s", i, problem.Field), "%s", problem.Reason)
+		}
+	}
+	return problems.Err()
 }
 
-func (r *ruleReply) rule() *FirewallRule {
-	return &FirewallRule{
-		ID: r.ID, FirewallRuleSpec: *r.Properties, State: r.Metadata.State,
-		CreatedAt: ionosTime(r.Metadata.CreatedDate), ModifiedAt: ionosTime(r.Metadata.LastModifiedDate),
+// FirewallRuleDrift returns the rules by which two [FirewallRuleSpec] values, or
+// their JSON forms, are compared.
+func FirewallRuleDrift() *drift.Rules { return ruleset.RuleDrift }
+
+// FirewallRuleSetDrift is [FirewallRuleDrift] for documents that list an owner's
+// rules under "rules", in any order. Every change is an update, which
+// [FirewallService.Sync] carries out.
+func FirewallRuleSetDrift() *drift.Rules { return ruleset.SetDrift }
+
+// Diff says what it takes to turn the observed rule into s: nothing, an update,
+// or a replacement if the protocol differs. Server defaults, null for absent, and
+// other spellings of a MAC, an address or a block are no change.
+func (s FirewallRuleSpec) Diff(observed FirewallRuleSpec) drift.Plan {
+	plan, err := ruleset.RuleDrift.Diff(context.Background(), s, observed)
+	if err != nil {
+		return drift.Plan{Action: drift.Update} // Only a name that is not UTF-8 can fail, and no rule has one.
 	}
+	return plan
 }
 
-func rulesOf(replies []ruleReply) []*FirewallRule {
-	rules := make([]*FirewallRule, len(replies))
-	for i := range replies {
-		rules[i] = replies[i].rule()
-	}
-	return rules
+// Equal reports whether [FirewallRuleSpec.Diff] finds no change.
+func (s FirewallRuleSpec) Equal(other FirewallRuleSpec) bool {
+	return s.fields().Key() == other.fields().Key()
 }
+
+// Refreshed returns the observed rule in the spelling of s, wherever the two mean
+// the same. It is what a Terraform provider stores after a read.
+func (s FirewallRuleSpec) Refreshed(observed FirewallRuleSpec) FirewallRuleSpec {
+	var refreshed FirewallRuleSpec
+	err := drift.Plan{Merged: s.Diff(observed).State}.DecodeMerged(&refreshed)
+	// Field by field, a default or a /0 block can stand for another family than the observed one.
+	if err != nil || !refreshed.Equal(observed) {
+		return observed
+	}
+	return refreshed
+}
+
+// differences describes each field in which the observed rule is not s.
+func (s FirewallRuleSpec) differences(observed FirewallRuleSpec) []string {
+	var lines []string
+	for _, change := range s.Diff(observed).Changes {
+		lines = append(lines, change.String())
+	}
+	return lines
+}
+
+// Widens reports whether s allows any traffic that old does not. Names do not count.
+func (s FirewallRuleSpec) Widens(old FirewallRuleSpec) bool {
+	return len(WidenedRules([]FirewallRuleSpec{old}, []FirewallRuleSpec{s})) > 0
+}
+
+// WidenedRules returns the indexes of the rules in after that allow traffic which
+// the rules in before, taken together, do not.
+func WidenedRules(before, after []FirewallRuleSpec) []int {
+	return traffic.Widened(ruleset.TrafficOf(fieldsOf(before)), ruleset.TrafficOf(fieldsOf(after)))
+}
+
+// UpgradeICMPToNumber is a [drift.Step] for the state of the IONOS Terraform provider.
+// It turns icmp_type and icmp_code into numbers, standalone and inline: "" becomes
+// null, and "0" becomes 0. Some releases stored numbers, and those are kept, but
+// see [AmbiguousICMP].
+func UpgradeICMPToNumber(state map[string]any) error {
+	return ruleset.ConvertICMP(state, drift.StringToInt)
+}
+
+// UpgradeICMPToString is the reverse of [UpgradeICMPToNumber]. Null stays null.
+func UpgradeICMPToString(state map[string]any) error {
+	return ruleset.ConvertICMP(state, drift.IntToString)
+}
+
+// AmbiguousICMP returns the ICMP fields that hold the number 0 in state that has
+// not been upgraded yet. The releases that stored numbers wrote 0 for "unset" as
+// well, so only the live rule can tell which was meant.
+func AmbiguousICMP(state []byte) ([]drift.Path, error) { return ruleset.ZeroICMP(state) }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/steady-sdk/steady/internal/ionos"
 	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/resilient"
 )
@@ -17,184 +18,337 @@ type SyncOptions struct {
 	// Prune removes the rules that the set does not list. It may reuse one of
 	// them for a new rule of the same protocol, which saves a write.
 	Prune bool
-	// DryRun returns the plan and writes nothing.
+	// DryRun returns the plan. It writes nothing and takes no lock.
 	DryRun bool
 	// Approve, if set, sees a plan that has changes before its first write. An
 	// error ends the sync, and is returned. It must not write to the same owner.
+	// The rules are read again afterwards, and a plan that has changed is [ErrConflict].
 	Approve func(plan *SyncResult) error
-	// OnChange, if set, is called after each change is confirmed.
+	// OnChange, if set, is called after each change is confirmed, on the caller's goroutine.
 	OnChange func(RuleChange)
 }
 
-// Sync makes an owner's rules equal the wanted set, with the fewest writes. One
-// invalid rule means no write at all, and a rule listed twice counts once.
+// Sync makes an owner's rules equal the wanted set. One invalid rule means no write
+// at all, and a rule listed twice counts once. A wanted rule that no existing one
+// equals takes over the rule of the same name, or else is created.
 //
-// A wanted rule that no existing one equals takes over the rule of the same name,
-// or else is created. Sync creates first, then updates, then deletes, and
-// confirms each write before the next, so traffic that both the old and the new
-// set allow by one rule is never cut. Beside an error comes the plan, with the
-// changes that are done. Calling again finishes it: Sync first waits for the
-// owner's pending requests. [ErrNotFound] means that the owner is gone.
+// Traffic that both the old and the new rules allow is allowed at every moment, and
+// after any failure. Traffic that neither allows never is. Writes that do not depend
+// on each other are sent without waiting, and confirmed together. Deletes come last.
+//
+// Beside an error comes the plan, with the changes that are done. Calling again
+// finishes it: Sync first waits for the owner's pending requests. [ErrNotFound]
+// means that the owner is gone.
+//
+// Routes: GET /requests, GET of the owner, GET and POST {rules}, PUT and DELETE {rules}/{id}.
 func (s *FirewallService) Sync(ctx context.Context, owner RuleOwner, wanted []FirewallRuleSpec, opts *SyncOptions) (*SyncResult, error) {
 	rules, err := s.locate(owner, ValidateRules(wanted))
 	if err != nil {
 		return nil, err
 	}
-	run := &ruleSync{FirewallService: s, SyncOptions: *cmp.Or(opts, &SyncOptions{}), rules: rules}
-	if !run.DryRun {
-		unlock, err := s.api.lock(ctx, rules)
+	if opts == nil || !opts.DryRun {
+		unlock, err := s.api.Lock(ctx, rules)
 		if err != nil {
 			return nil, err
 		}
 		defer unlock()
 	}
-	existing, err := run.observe(ctx)
+	return s.syncLocked(ctx, owner, wanted, opts)
+}
+
+// syncLocked is Sync for a caller that has validated the rules, and holds the owner's lock unless it is a dry run.
+func (s *FirewallService) syncLocked(ctx context.Context, owner RuleOwner, wanted []FirewallRuleSpec, opts *SyncOptions) (*SyncResult, error) {
+	rules, err := s.locate(owner)
 	if err != nil {
-		return nil, fmt.Errorf("reading the rules of %s: %w", owner, err)
+		return nil, err
 	}
-	run.plan = newRulePlan(existing, wanted, run.Prune)
-	result := run.plan.result
-	if result.DryRun = run.DryRun; run.DryRun || len(result.Changes) == 0 {
-		return result, nil
+	run := &ruleSync{SyncOptions: *cmp.Or(opts, &SyncOptions{}), service: s, owner: owner, rules: rules, wanted: wanted}
+	plan, err := run.readAndPlan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if run.DryRun || len(plan.Changes) == 0 {
+		return plan.SyncResult, nil
 	}
 	if run.Approve != nil {
-		if err := run.Approve(result); err != nil {
-			return result, err
+		plan, err = run.approve(ctx, plan)
+		if err != nil {
+			return plan.SyncResult, err
 		}
 	}
-	if err = run.apply(ctx); err == nil {
-		err = run.verify(ctx, wanted)
+	err = run.apply(ctx, plan)
+	if err == nil {
+		err = run.verify(ctx, plan)
 	}
 	if err != nil {
-		return result, fmt.Errorf("syncing the rules of %s: %w", owner, err)
+		return plan.SyncResult, fmt.Errorf("syncing the rules of %s: %w", owner, err)
 	}
-	return result, nil
+	return plan.SyncResult, nil
 }
 
 // ruleSync is one call of Sync.
 type ruleSync struct {
-	*FirewallService
 	SyncOptions
-	rules []string
-	plan  *rulePlan
+	service *FirewallService
+	owner   RuleOwner
+	rules   ionos.Path
+	wanted  []FirewallRuleSpec
+	nic     *NIC // It is the owner as last read, if that is a NIC.
 }
 
-func rulesAtRest(rules []*FirewallRule) bool {
-	return !slices.ContainsFunc(rules, func(r *FirewallRule) bool { return r.State == ionosBusy })
-}
-
-// observe reads the rules once no write to them is pending.
-func (s *ruleSync) observe(ctx context.Context) ([]*FirewallRule, error) {
-	if err := s.api.settle(ctx, s.rules); err != nil {
-		return nil, err
+// readAndPlan plans from the rules as they are once no write to them is pending.
+func (s *ruleSync) readAndPlan(ctx context.Context) (*rulePlan, error) {
+	var existing []*FirewallRule
+	var superseded map[string]bool
+	err := s.service.api.WaitPending(ctx, s.rules)
+	if err == nil {
+		existing, err = s.service.ruleKind().ListConsistent(ctx, s.rules, objectToBusyRule, s.compareWithOwner)
 	}
-	existing, err := s.listConsistent(ctx, s.rules)
-	if err != nil || rulesAtRest(existing) {
-		return existing, err
+	if err == nil && !s.Prune {
+		superseded, err = s.findSuperseded(ctx, existing)
 	}
-	existing, err = resilient.ReadUntil(ctx, s.api.poll, s.lister(s.rules), rulesAtRest)
-	return existing, rest.Wanted(err, "no rule that is BUSY", "")
+	if err != nil {
+		return nil, fmt.Errorf("reading the rules of %s: %w", s.owner, err)
+	}
+
+	plan := newRulePlan(existing, superseded, s.wanted, s.Prune)
+	plan.DryRun = s.DryRun
+	if s.nic != nil {
+		plan.Warnings = NICWarnings(s.nic.FirewallActive, s.nic.FirewallDirection, plan.final)
+	} else {
+		plan.Warnings = RuleWarnings(plan.final)
+	}
+	return plan, nil
 }
 
-func (s *ruleSync) apply(ctx context.Context) error {
-	changes := s.plan.result.Changes
-	for _, phase := range []func(context.Context, *RuleChange) error{s.write, s.remove} {
-		for i := range changes {
-			c := &changes[i]
-			if c.Done {
-				continue
-			}
-			if err := phase(ctx, c); err != nil {
-				return fmt.Errorf("%s %s: %w", c.Action, cmp.Or(c.New, &cmp.Or(c.Old, &FirewallRule{}).FirewallRuleSpec), s.blame(ctx, err))
-			}
-			if c.Done && s.OnChange != nil {
-				s.OnChange(*c)
+// objectToBusyRule catches a pending write that the request log does not show.
+func objectToBusyRule(_ context.Context, listing []*FirewallRule) (string, error) {
+	for _, rule := range listing {
+		if rule.State == ionos.StateBusy {
+			return "a write to rule " + rule.String() + " is pending", nil
+		}
+	}
+	return "", nil
+}
+
+// compareWithOwner reads the rules from a second endpoint, since a cache that ignores the query can hold the listing.
+func (s *ruleSync) compareWithOwner(ctx context.Context, listing []*FirewallRule) (string, error) {
+	var inline []*FirewallRule
+	if s.rules.ID() == nicRules {
+		nic, _, err := s.service.getNIC(ctx, s.rules.Parent())
+		if err != nil {
+			return "", err
+		}
+		s.nic, inline = nic, nic.Rules
+	} else {
+		group, _, err := s.service.getGroup(ctx, s.rules.Parent())
+		if err != nil {
+			return "", err
+		}
+		inline = group.Rules
+	}
+	if !s.service.ruleKind().SameListing(listing, inline) {
+		return "stale reads: the listing differs from the rules that " + s.owner.String() + " shows", nil
+	}
+	return "", nil
+}
+
+// findSuperseded finds what a sync that was stopped has left of its replacements. Such
+// a rule looks like any other that shares a wanted name, so the request log must tell.
+func (s *ruleSync) findSuperseded(ctx context.Context, existing []*FirewallRule) (map[string]bool, error) {
+	isWanted, existingCount := map[string]bool{}, map[string]int{}
+	for _, spec := range s.wanted {
+		isWanted[spec.Name] = true
+	}
+	byID := map[string]*FirewallRule{}
+	hasNamesakes := false
+	for _, rule := range existing {
+		if rule.Name == "" || !isWanted[rule.Name] || rule.State == ionos.StateFailed {
+			continue
+		}
+		byID[rule.ID] = rule
+		existingCount[rule.Name]++
+		hasNamesakes = hasNamesakes || existingCount[rule.Name] > 1
+	}
+	if !hasNamesakes {
+		return nil, nil
+	}
+	replacements, err := s.service.ruleKind().Replacements(ctx, s.rules)
+	superseded := map[string]bool{}
+	for newID, oldID := range replacements {
+		if byID[newID] != nil && byID[oldID] != nil {
+			superseded[oldID] = true
+		}
+	}
+	return superseded, err
+}
+
+// approve asks the caller, who may take long to answer, and then checks that the plan still holds.
+func (s *ruleSync) approve(ctx context.Context, plan *rulePlan) (*rulePlan, error) {
+	approved := plan.effects()
+	if err := s.Approve(plan.SyncResult); err != nil {
+		return plan, err
+	}
+	current, err := s.readAndPlan(ctx)
+	if err != nil {
+		return plan, err
+	}
+	if !slices.Equal(current.effects(), approved) {
+		return current, fmt.Errorf("%w: the rules of %s changed while the plan was waiting for approval, so nothing was written", ErrConflict, s.owner)
+	}
+	return current, nil
+}
+
+// effects returns a key for each change, in an order that does not depend on the listing's.
+func (p *rulePlan) effects() []string {
+	keys := make([]string, len(p.Changes))
+	for i, c := range p.Changes {
+		keys[i] = string(c.Action)
+		if c.Old != nil {
+			keys[i] += " old " + c.Old.ID + " " + c.Old.fields().Key()
+		}
+		if c.New != nil {
+			keys[i] += " new " + c.New.fields().Key()
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}
+
+// maxQueuedWrites bounds the writes that a sync has pending at once, since none can be taken back.
+const maxQueuedWrites = 100
+
+// apply carries out each stage in turn, and then the deletes.
+func (s *ruleSync) apply(ctx context.Context, plan *rulePlan) error {
+	for _, stage := range plan.stages {
+		if err := s.runStage(ctx, plan, stage); err != nil {
+			return err
+		}
+	}
+	var deletes []int
+	for i, c := range plan.Changes {
+		if !c.Done {
+			deletes = append(deletes, i)
+		}
+	}
+	return s.runStage(ctx, plan, deletes)
+}
+
+// runStage makes the next write of each of these changes. After a failure it sends
+// no more, but sees those through that it has sent.
+func (s *ruleSync) runStage(ctx context.Context, plan *rulePlan, todo []int) error {
+	for len(todo) > 0 {
+		writes := make([]*ruleWrite, min(len(todo), maxQueuedWrites))
+		for i := range writes {
+			var err error
+			writes[i], err = s.nextWrite(&plan.Changes[todo[i]])
+			if err != nil {
+				return err
 			}
 		}
+		results := s.service.ruleKind().RunAll(ctx, writes)
+		var again []int
+		var firstErr error
+		for i, result := range results {
+			c := &plan.Changes[todo[i]]
+			switch {
+			case result.Err == nil:
+				s.record(plan, c, result.Object)
+			case refusesUpdateInPlace(c, result.Err):
+				c.Action, c.Reason = RuleReplace, "the API does not change a rule's direction or IP version"
+				again = append(again, todo[i])
+			default:
+				if writes[i].IsCreate() {
+					c.Rule = c.New.placeholder(writes[i].ObjectID)
+				}
+				if firstErr == nil {
+					firstErr = s.explain(ctx, c, result.Err)
+				}
+			}
+		}
+		if firstErr != nil {
+			return firstErr
+		}
+		todo = append(again, todo[len(results):]...)
 	}
 	return nil
 }
 
-// write makes the change's new rule, if it has one.
-func (s *ruleSync) write(ctx context.Context, c *RuleChange) (err error) {
-	if c.New == nil {
-		return nil
-	}
-	if c.Action == RuleUpdate {
-		e := ruleUpdate(*c.New)
-		c.Rule, _, err = s.ruleGoal(s.rules, e.want).change(ctx, s.api, e.method, c.Old.ID, e.body)
-		// The API does not say whether these two can be changed, so a refusal is its answer.
-		if diff := c.New.Diff(c.Old.FirewallRuleSpec); rest.Status(err) == http.StatusUnprocessableEntity && (diff.Changed("type") || diff.Changed("ipVersion")) {
-			c.Action = RuleReplace
-		}
-	}
-	if c.Action != RuleUpdate {
-		c.Rule, _, err = s.ruleCreation(s.rules, *c.New).run(ctx, s.api)
-		if doubt, ok := errors.AsType[*OutcomeUnknownError](err); ok {
-			doubt.Key = "" // the next sync finds the rule without one
-		}
-	}
-	if err == nil {
-		s.plan.satisfy(c.New, c.Rule)
-		c.Done = c.Action != RuleReplace
-	}
-	return err
+// deletesNext reports whether all that is left of the change is to delete the old rule.
+func (c *RuleChange) deletesNext() bool {
+	return c.Action == RuleDelete || (c.Action == RuleReplace && c.Rule != nil)
 }
 
-func (s *ruleSync) remove(ctx context.Context, c *RuleChange) error {
-	_, _, err := s.ruleGoal(s.rules, nil).change(ctx, s.api, http.MethodDelete, c.Old.ID, nil)
-	c.Done = err == nil
-	return err
-}
-
-// blame keeps a 404 from matching ErrNotFound unless the owner is what is gone.
-func (s *ruleSync) blame(ctx context.Context, err error) error {
-	if !errors.Is(err, ErrNotFound) {
-		return err
-	}
-	_, listErr := resilient.ReadConsistent(ctx, s.api.poll, s.lister(s.rules), nil)
+func (s *ruleSync) nextWrite(c *RuleChange) (*ruleWrite, error) {
+	kind := s.service.ruleKind()
 	switch {
-	case errors.Is(listErr, ErrNotFound):
-		return err
-	case listErr != nil:
-		return rest.Incidental(err)
+	case c.deletesNext():
+		return kind.Delete(s.rules.Child(c.Old.ID)), nil
+	case c.Action == RuleUpdate:
+		return c.New.write(kind, s.rules.Child(c.Old.ID), c.Old.FirewallRuleSpec)
 	}
-	return fmt.Errorf("%w: another writer deleted the rule: %w", ErrConflict, rest.Incidental(err))
+	w := s.service.createRule(s.rules, *c.New)
+	if c.Action == RuleReplace {
+		w.Replaces = c.Old.ID
+	}
+	return w, nil
 }
 
-// verify lists the rules until nothing is left to do. Every write has been
-// confirmed, so a listing that stays short of the set shows another writer.
-func (s *ruleSync) verify(ctx context.Context, wanted []FirewallRuleSpec) error {
-	var (
-		left            *SyncResult
-		misses, missing int
-	)
-	_, err := resilient.Poll(ctx, s.api.poll, s.lister(s.rules), func(existing []*FirewallRule, err error) (bool, error) {
-		if errors.Is(err, ErrNotFound) {
-			missing++
-		} else if err == nil {
-			missing = 0
+// record notes a write that was confirmed. The rule is nil after a delete.
+func (s *ruleSync) record(plan *rulePlan, c *RuleChange, rule *FirewallRule) {
+	c.Done = c.Action != RuleReplace || rule == nil
+	if rule != nil {
+		c.Rule = rule
+		for _, i := range plan.serves[c.New] {
+			plan.Rules[i] = rule
 		}
-		if resilient.IsPermanent(err) || missing >= s.api.poll.Confirmations+2 {
-			return false, err
-		} else if err != nil {
-			return false, nil
-		}
-		if left = newRulePlan(existing, wanted, s.Prune).result; len(left.Changes) == 0 {
-			misses = 0
-		} else if misses++; s.api.certain() && misses > s.api.poll.Confirmations {
-			return false, ErrConflict
-		}
-		return misses == 0, nil
-	})
-	switch {
-	case err == nil:
-		s.plan.result.Rules, s.plan.result.Unlisted = left.Rules, left.Unlisted
-		return nil
-	case misses == 0 || missing > 0 || ctx.Err() != nil || resilient.IsPermanent(err):
-		return rest.Wanted(err, "a listing of the wanted rules", "")
-	case !errors.Is(err, ErrConflict):
-		err = fmt.Errorf("%w: %w", ErrConflict, rest.Wanted(err, "a listing of the wanted rules", ""))
 	}
-	return fmt.Errorf("%w: every write was confirmed, so another writer is at work; still to do: %s", err, left.Changes[0])
+	if c.Done && s.OnChange != nil {
+		s.OnChange(*c)
+	}
+}
+
+// refusesUpdateInPlace reports whether the API has refused a new direction or IP version. Its documents do not say if it will.
+func refusesUpdateInPlace(c *RuleChange, err error) bool {
+	if c.Action != RuleUpdate || rest.Status(err) != http.StatusUnprocessableEntity {
+		return false
+	}
+	diff := c.New.Diff(c.Old.FirewallRuleSpec)
+	return diff.Changed("type") || diff.Changed("ipVersion")
+}
+
+// explain names the change that failed. A 404 matches ErrNotFound only if the owner is what is gone.
+func (s *ruleSync) explain(ctx context.Context, c *RuleChange, err error) error {
+	if doubt, ok := errors.AsType[*OutcomeUnknownError](err); ok {
+		doubt.Key = "" // The next sync finds the rule without one.
+	}
+	if errors.Is(err, ErrNotFound) && c.Action == RuleUpdate {
+		ownerErr := s.service.api.CheckOwner(ctx, s.rules)
+		if ownerErr == nil {
+			err = fmt.Errorf("%w: another writer deleted the rule: %w", ErrConflict, err)
+		}
+		if !errors.Is(ownerErr, ErrNotFound) {
+			err = resilient.HideNotFound(err)
+		}
+	}
+	subject := c.New
+	if subject == nil {
+		subject = &c.Old.FirewallRuleSpec
+	}
+	return fmt.Errorf("%s %s: %w", c.Action, subject, err)
+}
+
+// verify lists the rules once more. Every write has been confirmed and the listing
+// is no older than they are, so anything that is left to do is another writer's work.
+func (s *ruleSync) verify(ctx context.Context, plan *rulePlan) error {
+	existing, err := s.service.ruleKind().ListConsistent(ctx, s.rules)
+	if err != nil {
+		return fmt.Errorf("every write was confirmed, but not the whole set: %w", err)
+	}
+	left := newRulePlan(existing, nil, s.wanted, s.Prune)
+	if len(left.Changes) > 0 {
+		return fmt.Errorf("%w: every write was confirmed, so another writer is at work; still to do: %s", ErrConflict, left.Changes[0])
+	}
+	plan.Rules, plan.Unlisted = left.Rules, left.Unlisted
+	return nil
 }

@@ -3,74 +3,96 @@ package drift
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 )
 
+// keyHolders are the indexes of the desired and the observed element that have one key.
+type keyHolders struct{ want, have int }
+
 // pairByKey returns, for each desired element, the observed one with its key.
 func (w *walk) pairByKey(ctx context.Context, l listPair) ([]int, error) {
-	wanted, err := w.indexByKey(ctx, l.scope, l.d, l.want)
-	if err != nil {
-		return nil, err
-	}
-	held, err := w.indexByKey(ctx, l.scope, l.o, l.have)
-	if err != nil {
-		return nil, err
-	}
-	partner := nobody(len(l.want))
-	for key, i := range wanted {
-		if j, ok := held[key]; ok {
-			partner[i] = j
+	holders := make(map[string]keyHolders, len(l.want))
+	err := w.eachKey(ctx, l.scope, l.d, l.want, func(i int, key string) error {
+		if first, repeated := holders[key]; repeated {
+			return duplicateKey(l.scope, first.want)
 		}
+		holders[key] = keyHolders{want: i, have: unpaired}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	return partner, nil
+
+	partner := allUnpaired(len(l.want))
+	err = w.eachKey(ctx, l.scope, l.o, l.have, func(j int, key string) error {
+		first, seen := holders[key]
+		switch {
+		case !seen:
+			holders[key] = keyHolders{want: unpaired, have: j}
+		case first.want == unpaired:
+			return duplicateKey(l.scope, first.have)
+		case partner[first.want] != unpaired:
+			return duplicateKey(l.scope, partner[first.want])
+		default:
+			partner[first.want] = j
+		}
+		return nil
+	})
+	return partner, err
 }
 
-// indexByKey leaves out the elements whose key is not known yet.
-func (w *walk) indexByKey(ctx context.Context, s scope, p *place, list []any) (map[string]int, error) {
-	fields := strings.Join(s.rule.Key, ", ")
-	index := make(map[string]int, len(list))
+func duplicateKey(list scope, first int) error {
+	return fmt.Errorf("duplicate key: element %d has the same %s", first, strings.Join(list.rule.Key, ", "))
+}
+
+// eachKey calls visit with each element's key, as text. It leaves out the elements whose key is not known yet.
+func (w *walk) eachKey(ctx context.Context, s scope, p *place, list []any, visit func(index int, key string) error) error {
+	element := &place{up: p}
+	parts := make([]any, len(s.rule.Key))
 	for i, value := range list {
-		element := p.element(list, i)
+		element.key, element.value = strconv.Itoa(i), value
 		if value == Unknown {
 			continue
 		}
 		object, ok := value.(map[string]any)
 		if !ok {
-			return nil, s.fail(element, fmt.Errorf("the list is keyed by %s, but this element is not an object", fields))
+			return s.fail(element, fmt.Errorf("the list is keyed by %s, but this element is not an object", strings.Join(s.rule.Key, ", ")))
 		}
-		parts, err := w.keyOf(ctx, s, element, object)
-		if err != nil {
-			return nil, err
+		if err := w.readKey(ctx, s, element, object, parts); err != nil {
+			return err
 		}
-		if hasUnknown(parts) {
+		if slices.ContainsFunc(parts, hasUnknown) {
 			continue
 		}
-		key := fingerprint(parts)
-		if first, repeated := index[key]; repeated {
-			return nil, s.fail(element, fmt.Errorf("duplicate key: element %d has the same %s", first, fields))
+		if err := visit(i, fingerprint(parts)); err != nil {
+			return s.fail(element, err)
 		}
-		index[key] = i
 	}
-	return index, nil
+	return nil
 }
 
-func (w *walk) keyOf(ctx context.Context, list scope, element *place, object map[string]any) ([]any, error) {
+// readKey fills parts with the element's key fields, with their defaults and in their canonical form.
+func (w *walk) readKey(ctx context.Context, list scope, element *place, object map[string]any, parts []any) error {
 	nothing := element.holding(nil)
 	inElement := w.enter(list.step(element.key), element, nothing)
-	parts := make([]any, len(list.rule.Key))
 	for i, name := range list.rule.Key {
 		field := element.child(name, object[name])
 		s := w.enter(inElement.step(name), field, nothing.child(name, nil))
 		v := s.rule.significant(field.value)
 		var err error
 		if v == nil {
-			if v, _, err = s.fallback(field, nil); err != nil {
-				return nil, err
+			v, _, err = s.fallback(field, nil)
+			if err != nil {
+				return err
 			}
 		}
-		if parts[i], err = s.canonical(ctx, field.holding(v), nil); err != nil {
-			return nil, err
+		field.value = v
+		parts[i], err = s.canonical(ctx, field, nil)
+		if err != nil {
+			return err
 		}
 	}
-	return parts, nil
+	return nil
 }

@@ -14,30 +14,35 @@ type listPair struct {
 	scope      scope
 	d, o       *place
 	want, have []any
+	// serverAdded marks the observed elements that the server has added. It is nil if there is no such rule.
+	serverAdded []bool
 }
 
 func (w *walk) lists(ctx context.Context, s scope, d, o *place) (outcome, error) {
 	l := listPair{scope: s, d: d, o: o}
 	l.want, _ = d.value.([]any)
 	l.have, _ = o.value.([]any)
+	isOrdered := !s.rule.Unordered && len(s.rule.Key) == 0
 	switch {
-	case !w.build && len(l.want) != len(l.have):
+	case !w.build && len(l.want) != len(l.have) && s.rule.ServerAdds == nil:
 		return outcome{changed: true}, nil
-	case identical(l.want, l.have):
+	case identical(d.value, o.value):
 		return w.elements(ctx, l, l.byPosition())
-	case !s.rule.Unordered && len(s.rule.Key) == 0:
+	case isOrdered && s.rule.ServerAdds == nil:
 		return w.ordered(ctx, l)
 	}
 
-	var partner []int
-	var err error
-	if len(s.rule.Key) > 0 {
-		partner, err = w.pairByKey(ctx, l)
-	} else {
-		partner, err = w.newMatcher(ctx, l).pairEqual(ctx)
-	}
+	partner, err := w.pair(ctx, l)
 	if err != nil {
 		return outcome{}, err
+	}
+	l.markServerAdded(partner)
+	if isOrdered {
+		return w.ordered(ctx, l)
+	}
+	if !w.build && len(s.rule.Key) == 0 {
+		// The pairs are known to be equal. Comparing them again would double the cost at each level of nesting.
+		return outcome{changed: slices.Contains(partner, unpaired) || len(l.own()) != len(partner)}, nil
 	}
 	out, err := w.elements(ctx, l, partner)
 	if err == nil && !out.changed && !slices.IsSorted(partner) {
@@ -46,27 +51,70 @@ func (w *walk) lists(ctx context.Context, s scope, d, o *place) (outcome, error)
 	return out, err
 }
 
-func (l listPair) byPosition() []int {
-	partner := nobody(len(l.want))
-	for i := range min(len(l.want), len(l.have)) {
-		partner[i] = i
+// pair returns, for each desired element, the observed one with its key, or else one that equals it.
+func (w *walk) pair(ctx context.Context, l listPair) ([]int, error) {
+	if len(l.scope.rule.Key) > 0 {
+		return w.pairByKey(ctx, l)
 	}
+	return w.newMatcher(l).pairEqual(ctx)
+}
+
+// markServerAdded asks the rule about each observed element that has no partner.
+func (l *listPair) markServerAdded(partner []int) {
+	serverAdds := l.scope.rule.ServerAdds
+	if serverAdds == nil {
+		return
+	}
+	taken := l.taken(partner)
+	l.serverAdded = make([]bool, len(l.have))
+	for j, value := range l.have {
+		l.serverAdded[j] = !taken[j] && serverAdds(l.o.element(l.have, j).at(nil), value)
+	}
+}
+
+func (l listPair) isServerAdded(j int) bool { return l.serverAdded != nil && l.serverAdded[j] }
+
+func (l listPair) taken(partner []int) []bool {
+	taken := make([]bool, len(l.have))
+	for _, j := range partner {
+		if j != unpaired {
+			taken[j] = true
+		}
+	}
+	return taken
+}
+
+// own returns the indexes of the observed elements that the server did not add.
+func (l listPair) own() []int {
+	own := make([]int, 0, len(l.have))
+	for j := range l.have {
+		if !l.isServerAdded(j) {
+			own = append(own, j)
+		}
+	}
+	return own
+}
+
+func (l listPair) byPosition() []int {
+	partner := allUnpaired(len(l.want))
+	copy(partner, l.own())
 	return partner
 }
 
-func nobody(n int) []int { return slices.Repeat([]int{unpaired}, n) }
+func allUnpaired(n int) []int { return slices.Repeat([]int{unpaired}, n) }
 
-// ordered judges by position. But once anything differs, positions no longer
+// ordered compares by position. But once anything differs, positions no longer
 // say which element is which, so the server's values are carried by likeness.
 func (w *walk) ordered(ctx context.Context, l listPair) (outcome, error) {
 	out := outcome{changed: true}
-	if w.plan != nil || !w.build {
+	if w.findings != nil || !w.build {
 		var err error
-		if out, err = w.elements(ctx, l, l.byPosition()); err != nil || !out.changed || !w.build {
+		out, err = w.elements(ctx, l, l.byPosition())
+		if err != nil || !out.changed || !w.build {
 			return out, err
 		}
 	}
-	partner, err := w.newMatcher(ctx, l).pairAlike(ctx)
+	partner, err := w.newMatcher(l).pairAlike(ctx)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -77,38 +125,52 @@ func (w *walk) ordered(ctx context.Context, l listPair) (outcome, error) {
 }
 
 // elements compares each desired element i with the observed one partner[i].
-// An element without a partner is a change, whatever the rules say.
+// An element without a partner is a change, unless the server added it.
 func (w *walk) elements(ctx context.Context, l listPair, partner []int) (outcome, error) {
 	var out outcome
 	merged, state := make([]any, len(l.want)), make([]any, 0, len(l.have))
-	taken := make([]bool, len(l.have))
+	// All the elements share one pair of places, as an object's fields do.
+	places := &[2]place{}
 	for i, j := range partner {
-		d := l.d.element(l.want, i)
+		places[0] = place{value: l.want[i], key: strconv.Itoa(i), up: l.d}
+		d := &places[0]
 		var child outcome
 		if j == unpaired {
 			child = w.lone(l, d, l.o.child(d.key, nil))
 		} else {
+			places[1] = place{value: l.have[j], key: strconv.Itoa(j), up: l.o}
 			var err error
-			if child, err = w.compare(ctx, l.scope.step(d.key), d, l.o.element(l.have, j)); err != nil {
+			child, err = w.compare(ctx, l.scope.step(d.key), d, &places[1])
+			if err != nil {
 				return outcome{}, err
 			}
-			taken[j], state = true, append(state, child.state)
+			state = append(state, child.state)
 		}
-		if out.changed = out.changed || child.changed; w.settled(out) {
+		out.changed = out.changed || child.changed
+		if w.canStop(out) {
 			return out, nil
 		}
 		merged[i] = child.merged
 	}
-	for j, value := range l.have {
-		if !taken[j] {
-			w.lone(l, l.d.child(strconv.Itoa(j), nil), l.o.element(l.have, j))
-			out.changed, state = true, append(state, value)
+	for j, taken := range l.taken(partner) {
+		if taken {
+			continue
 		}
+		d, o := l.d.child(strconv.Itoa(j), nil), l.o.element(l.have, j)
+		if l.isServerAdded(j) {
+			s := w.enter(l.scope.step(o.key), d, o)
+			w.record(s, d, o, None, ReasonServerAdded)
+			merged = append(merged, w.carried(s, o))
+			continue
+		}
+		w.lone(l, d, o)
+		out.changed, state = true, append(state, clone(o.value))
 	}
 	out.merged, out.state = merged, state
 	return out, nil
 }
 
+// lone records an element that only one side has.
 func (w *walk) lone(l listPair, d, o *place) outcome {
 	return w.change(w.enter(l.scope.step(d.key), d, o), d, o)
 }

@@ -142,3 +142,10 @@ func (o *Optional[T]) UnmarshalJSON(data []byte) error {
 	*o = Some(v)
 	return nil
 }
+
+func (o Optional[T]) held() any {
+	if !o.IsSet() {
+		return nil
+	}
+	return o.value
+}

@@ -2,7 +2,7 @@ package drift
 
 import (
 	"cmp"
-	"slices"
+	"math"
 	"strconv"
 	"strings"
 )
@@ -28,14 +28,27 @@ var segmentEscaper = strings.NewReplacer(".", `\.`, "*", `\*`)
 
 // comparePaths puts indexes in numeric order, ahead of names.
 func comparePaths(a, b Path) int {
-	return slices.CompareFunc(a, b, func(x, y string) int {
-		return cmp.Or(cmp.Compare(indexWidth(x), indexWidth(y)), cmp.Compare(x, y))
-	})
+	for i := range min(len(a), len(b)) {
+		if a[i] != b[i] {
+			return compareSegments(a[i], b[i])
+		}
+	}
+	return cmp.Compare(len(a), len(b))
 }
 
+func compareSegments(a, b string) int {
+	if order := cmp.Compare(indexWidth(a), indexWidth(b)); order != 0 {
+		return order
+	}
+	return strings.Compare(a, b)
+}
+
+// indexWidth is the number of digits in an index. A name is wider than any index.
 func indexWidth(segment string) int {
-	if strings.Trim(segment, "0123456789") != "" {
-		return 1 << 30
+	for i := range len(segment) {
+		if segment[i] < '0' || segment[i] > '9' {
+			return math.MaxInt
+		}
 	}
 	return len(segment)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -70,7 +69,8 @@ func parseSegment(text string) (segment, error) {
 		case '*', '[', ']':
 			return segment{}, fmt.Errorf("segment %q has a bare %c; write list.*.field, or escape it with a backslash", text, text[i])
 		case '\\':
-			if i++; i == len(text) {
+			i++
+			if i == len(text) {
 				return segment{}, errors.New("the path ends in a backslash")
 			}
 		}
@@ -107,8 +107,8 @@ func bySpecificity(a, b pattern) int {
 // document does not grow with the number of rules.
 type node struct {
 	next        map[segment]*node
-	loops       bool    // reached through **, so it accepts any further key
-	rules       []*rule // those whose pattern ends here
+	loops       bool    // It was reached through **, so it accepts any further key.
+	rules       []*rule // These are the rules whose pattern ends here.
 	secretBelow bool
 }
 
@@ -125,35 +125,4 @@ func (n *node) add(r *rule) *node {
 	}
 	n.rules = append(n.rules, r)
 	return n
-}
-
-// cursor is the set of trie states that the path so far has reached.
-type cursor []*node
-
-func (c cursor) with(n *node) cursor {
-	if n == nil || slices.Contains(c, n) {
-		return c
-	}
-	return append(c, n).with(n.next[segment{kind: anyDepth}])
-}
-
-func (c cursor) step(key string) cursor {
-	var next cursor
-	for _, n := range c {
-		next = next.with(n.next[segment{name: key}]).with(n.next[segment{kind: anyOne}])
-		if n.loops {
-			next = next.with(n)
-		}
-	}
-	return next
-}
-
-// rules returns the rules whose path matches, the most specific first.
-func (c cursor) rules() []*rule {
-	var matching []*rule
-	for _, n := range c {
-		matching = append(matching, n.rules...)
-	}
-	slices.SortFunc(matching, func(a, b *rule) int { return cmp.Compare(a.rank, b.rank) })
-	return matching
 }

@@ -49,14 +49,16 @@ const (
 
 // Reasons for excusing a difference.
 const (
-	ReasonComputed  Reason = "computed by the server"
-	ReasonAssigned  Reason = "left to the server"
-	ReasonEmpty     Reason = "empty counts as unset"
-	ReasonDefault   Reason = "equals the default"
-	ReasonInherited Reason = "equals the inherited value"
-	ReasonCanonical Reason = "another spelling of the same value"
-	ReasonEqual     Reason = "equivalent by rule"
-	ReasonOrder     Reason = "order does not matter"
+	ReasonComputed    Reason = "computed by the server"
+	ReasonAssigned    Reason = "left to the server"
+	ReasonEmpty       Reason = "empty counts as unset"
+	ReasonDefault     Reason = "equals the default"
+	ReasonInherited   Reason = "equals the inherited value"
+	ReasonCanonical   Reason = "another spelling of the same value"
+	ReasonEqual       Reason = "equivalent by rule"
+	ReasonWriteOnly   Reason = "never read back"
+	ReasonServerAdded Reason = "added by the server"
+	ReasonOrder       Reason = "order does not matter"
 )
 
 // Masked stands in a [Change] for a sensitive value.
@@ -133,7 +135,7 @@ type Plan struct {
 	// desired spelling and order wherever the two mean the same.
 	State any `json:"-"`
 
-	matched map[*rule]bool
+	matched []bool // It says, by index, which rules applied.
 }
 
 // String returns the verdict, and then one line for each change.

@@ -137,6 +137,42 @@ func TestAfterApplyingTheNextDiffIsEmpty(t *testing.T) {
 	})
 }
 
+// scribble overwrites everything in a document.
+func scribble(v any) {
+	switch v := v.(type) {
+	case []any:
+		for i, child := range v {
+			scribble(child)
+			v[i] = "scribble"
+		}
+	case object:
+		for _, child := range v {
+			scribble(child)
+		}
+		v["scribble"] = true
+	}
+}
+
+func TestAPlanSharesNothingWithItsInputs(t *testing.T) {
+	forSeeds(t, func(g generator, diff func(desired, observed any) drift.Plan) error {
+		desired, err := drift.Document(g.object(3))
+		require.NoError(t, err)
+		observed, err := drift.Document(g.store(g.pick(desired, g.object(3)), ""))
+		require.NoError(t, err)
+		inputs := encode(t, []any{desired, observed})
+
+		plan := diff(desired, observed)
+		scribble([]any{plan.Merged, plan.State})
+		for _, change := range slices.Concat(plan.Changes, plan.Suppressed) {
+			scribble([]any{change.Desired, change.Observed})
+		}
+		if encode(t, []any{desired, observed}) != inputs {
+			return fmt.Errorf("changing the plan has changed %s", inputs)
+		}
+		return nil
+	})
+}
+
 func TestAnUnexcusedChangeIsAlwaysReported(t *testing.T) {
 	forSeeds(t, func(g generator, diff func(desired, observed any) drift.Plan) error {
 		desired := g.object(2)
@@ -149,7 +185,7 @@ func TestAnUnexcusedChangeIsAlwaysReported(t *testing.T) {
 			target[name] = "changed"
 		}
 		plan := diff(desired, observed)
-		if !strings.Contains(plan.String(), `"changed"`) || name == "zone" && plan.Action != drift.Replace {
+		if !strings.Contains(plan.String(), `"changed"`) || (name == "zone" && plan.Action != drift.Replace) {
 			return fmt.Errorf("%s changed, but the plan is %v", name, plan)
 		}
 		return nil

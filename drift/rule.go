@@ -22,6 +22,11 @@ const (
 	Computed
 	// ReadOnly values are like Computed ones, but are never sent.
 	ReadOnly
+	// WriteOnly values are sent and never read back, as a password is. That the
+	// observed document lacks one is no change, and [Plan.State] keeps the desired
+	// value. If the observed document has one, as stored state does, it is compared.
+	// List the server's placeholders, such as "****", in Unset. It implies Sensitive.
+	WriteOnly
 )
 
 // Rule says how to compare the values at a path. Of the rules that match a
@@ -66,6 +71,10 @@ type Rule struct {
 	// Key pairs the objects of a list by these fields, after their defaults and
 	// canonical forms are applied. Order is ignored, and a repeated key is an error.
 	Key []string
+	// ServerAdds reports whether the server adds this element to the list by itself.
+	// Unless the desired list has it too, it is then no change. It is carried over
+	// to the end of the list in [Plan.Merged], and left out of [Plan.State].
+	ServerAdds func(at At, element any) bool
 
 	// Replace reports whether a change here or below needs a new object. It
 	// receives the values at Path, nil for an unset one. See [Always] and [Never].
@@ -108,8 +117,8 @@ func ParseJSON(_ context.Context, _ At, v any) (any, error) {
 type rule struct {
 	Rule
 	pattern pattern
-	index   int // position among the arguments of Compile
-	rank    int // position by specificity
+	index   int // It is the position among the arguments of Compile.
+	rank    int // It is the position by specificity.
 }
 
 var noRule = &rule{}
@@ -118,13 +127,32 @@ func (r *rule) serverOwned() bool { return r.Mode == Computed || r.Mode == ReadO
 
 func (r *rule) hasDefault() bool { return r.Default != nil || r.Inherit != "" }
 
+// pairsElements reports whether a list's elements can be equal without being at the same position.
+func (r *rule) pairsElements() bool { return r.Unordered || len(r.Key) > 0 || r.ServerAdds != nil }
+
 // significant returns v, or nil if v counts as unset.
 func (r *rule) significant(v any) any {
-	is := func(unset any) bool { return identical(unset, v) }
-	if slices.ContainsFunc(r.Unset, is) || r.OmitEmpty && (is("") || is([]any{}) || is(map[string]any{})) {
+	if r.OmitEmpty && isEmpty(v) {
 		return nil
 	}
+	for _, unset := range r.Unset {
+		if identical(unset, v) {
+			return nil
+		}
+	}
 	return v
+}
+
+func isEmpty(v any) bool {
+	switch v := v.(type) {
+	case string:
+		return v == ""
+	case []any:
+		return len(v) == 0
+	case map[string]any:
+		return identicalObjects(nil, v)
+	}
+	return false
 }
 
 // Rules is a compiled set of rules. It is safe for concurrent use. The zero
@@ -173,6 +201,7 @@ func (r *Rules) add(spec Rule) error {
 		return fmt.Errorf("the Unset values: %w", err)
 	}
 	spec.Unset, _ = unset.([]any)
+	spec.Sensitive = spec.Sensitive || spec.Mode == WriteOnly
 	spec.Key = slices.Clone(spec.Key)
 	added := &rule{Rule: spec, pattern: p, index: len(r.rules)}
 	if err := added.validate(); err != nil {
@@ -188,14 +217,14 @@ func (r *Rules) add(spec Rule) error {
 }
 
 func (r *rule) validate() error {
-	pairs := r.Unordered || len(r.Key) > 0
+	pairs := r.pairsElements()
 	switch {
-	case r.Mode < Managed || r.Mode > ReadOnly:
+	case r.Mode < Managed || r.Mode > WriteOnly:
 		return fmt.Errorf("unknown mode %d", r.Mode)
 	case r.serverOwned() && (r.hasDefault() || r.Canon != nil || r.Equal != nil || r.Replace != nil || pairs):
-		return errors.New("a Computed or ReadOnly value is never compared, so it takes no Default, Inherit, Canon, Equal, Replace, Unordered or Key")
+		return errors.New("a Computed or ReadOnly value is never compared, so it takes no Default, Inherit, Canon, Equal, Replace, Unordered, Key or ServerAdds")
 	case r.Equal != nil && pairs:
-		return errors.New("a list that Equal judges whole takes no Unordered or Key")
+		return errors.New("a list that Equal judges whole takes no Unordered, Key or ServerAdds")
 	case slices.Contains(r.Key, ""):
 		return errors.New("a Key field has no name")
 	case len(slices.Compact(slices.Sorted(slices.Values(r.Key)))) < len(r.Key):
@@ -216,7 +245,7 @@ func (r *Rules) WithCheck(check func(desired, observed any, p Plan) error) *Rule
 func (r *Rules) Unmatched(plans ...Plan) []string {
 	var paths []string
 	for _, candidate := range r.rules {
-		if !slices.ContainsFunc(plans, func(p Plan) bool { return p.matched[candidate] }) {
+		if !slices.ContainsFunc(plans, func(p Plan) bool { return candidate.index < len(p.matched) && p.matched[candidate.index] }) {
 			paths = append(paths, candidate.Path)
 		}
 	}

@@ -7,9 +7,9 @@ import (
 
 // scope is what the rules say about one position in the documents.
 type scope struct {
-	cursor    cursor
+	cursor    *cursor
 	rule      *rule
-	replace   func() bool // nil updates in place
+	replace   func() bool // It is nil if the value can be updated in place.
 	sensitive bool
 }
 
@@ -24,20 +24,24 @@ func (s scope) replaces() bool { return s.replace != nil && s.replace() }
 func (w *walk) enter(s scope, d, o *place) scope {
 	s.rule = noRule
 	replaceFound := false
-	for _, r := range s.cursor.rules() {
+	for _, r := range s.cursor.rules {
 		wins := s.rule == noRule
 		replaces := r.Replace != nil && !replaceFound
-		if !wins && !replaces && !r.Sensitive || r.When != nil && !r.When(d.at(o)) {
+		if !wins && !replaces && !r.Sensitive {
 			continue
 		}
-		w.matched[r] = true
+		if r.When != nil && !r.When(d.at(o)) {
+			continue
+		}
+		w.matched[r.index] = true
 		s.sensitive = s.sensitive || r.Sensitive
 		if wins {
 			s.rule = r
 		}
 		if replaces {
 			replaceFound = true
-			s.replace = sync.OnceValue(func() bool { return hasUnknown(d.value) || r.Replace(d.value, o.value) })
+			desired, observed := d.value, o.value
+			s.replace = sync.OnceValue(func() bool { return hasUnknown(desired) || r.Replace(desired, observed) })
 		}
 	}
 	return s
@@ -54,6 +58,9 @@ const (
 // below returns a copy of p's value with f applied to each child, for a value
 // that is looked at without a counterpart.
 func (w *walk) below(s scope, p *place, in side, f func(scope, *place) any) any {
+	if !isContainer(p.value) {
+		return p.value
+	}
 	nothing := p.holding(nil)
 	return mapChildren(p.value, func(key string, value any) any {
 		child, missing := p.child(key, value), nothing.child(key, nil)
@@ -68,7 +75,7 @@ func (w *walk) below(s scope, p *place, in side, f func(scope, *place) any) any 
 func (w *walk) masked(s scope, p *place, in side) any {
 	// Canon may unfold a string into a document that has sensitive fields.
 	_, isString := p.value.(string)
-	folded := isString && s.rule.Canon != nil && slices.ContainsFunc(s.cursor, func(n *node) bool { return n.secretBelow })
+	folded := isString && s.rule.Canon != nil && slices.ContainsFunc(s.cursor.nodes, func(n *node) bool { return n.secretBelow })
 	if p.value != nil && (s.sensitive || folded) {
 		return Masked
 	}

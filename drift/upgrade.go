@@ -73,7 +73,7 @@ func Convert(path string, f func(at At, v any) (any, error)) Step {
 	root := &node{}
 	root.add(&rule{pattern: p})
 	c := converter{convert: f, leaf: p[len(p)-1]}
-	return func(state map[string]any) error { return c.below(cursor{}.with(root), &place{value: state}) }
+	return func(state map[string]any) error { return c.below(rootCursor(root), &place{value: state}) }
 }
 
 type converter struct {
@@ -81,14 +81,15 @@ type converter struct {
 	leaf    segment
 }
 
-func (c converter) below(at cursor, p *place) (err error) {
-	if len(at) == 0 {
+func (c converter) below(at *cursor, p *place) (err error) {
+	if len(at.nodes) == 0 {
 		return nil
 	}
 	switch v := p.value.(type) {
 	case []any:
 		for i := range v {
-			if v[i], err = c.visit(at, p.element(v, i)); err != nil {
+			v[i], err = c.visit(at, p.element(v, i))
+			if err != nil {
 				return err
 			}
 		}
@@ -111,9 +112,9 @@ func (c converter) below(at cursor, p *place) (err error) {
 	return nil
 }
 
-func (c converter) visit(parent cursor, p *place) (any, error) {
+func (c converter) visit(parent *cursor, p *place) (any, error) {
 	at := parent.step(p.key)
-	if err := c.below(at, p); err != nil || len(at.rules()) == 0 {
+	if err := c.below(at, p); err != nil || len(at.rules) == 0 {
 		return p.value, err
 	}
 	v, err := c.convert(p.at(nil), p.value)

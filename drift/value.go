@@ -1,9 +1,7 @@
 package drift
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -12,95 +10,20 @@ import (
 	"strings"
 )
 
-// MaxDepth is how deeply a document may nest. Deeper ones are refused.
-const MaxDepth = 200
-
-// Unknown stands for a desired value that is not known yet, as during a
-// Terraform plan. Put it in a map[string]any or []any document. It is a change
-// unless the server owns the field, and is never the value given to a callback.
-var Unknown any = unknown{}
-
-type unknown struct{}
-
-func (unknown) String() string { return "(known after apply)" }
-
-func (unknown) MarshalJSON() ([]byte, error) {
-	return nil, errors.New("drift.Unknown has no JSON form")
-}
-
-var errTooDeep = fmt.Errorf("nested more than %d levels deep", MaxDepth)
-
-// Document returns a deep copy of v as decoded JSON, the form in which rules
-// see it: nil, bool, string, json.Number, []any and map[string]any. v is
-// anything that encoding/json can encode, or JSON text in a []byte.
-func Document(v any) (any, error) {
-	if text, ok := v.([]byte); ok {
-		v = json.RawMessage(text)
-	}
-	return copyValue(v, 0)
-}
-
-func copyValue(v any, depth int) (any, error) {
-	if depth > MaxDepth {
-		return nil, errTooDeep
-	}
-	var err error
-	switch v := v.(type) {
-	case nil, bool, string, unknown:
-		return v, nil
-	case json.Number:
-		if !validNumber(v) {
-			return nil, errors.New("a number is malformed, or its exponent has more than 9 digits")
-		}
-		return v, nil
-	case map[string]any:
-		if v == nil {
-			return nil, nil
-		}
-		out := make(map[string]any, len(v))
-		for k, child := range v {
-			if out[k], err = copyValue(child, depth+1); err != nil {
-				return nil, err
-			}
-		}
-		return out, nil
-	case []any:
-		if v == nil {
-			return nil, nil
-		}
-		out := make([]any, len(v))
-		for i, child := range v {
-			if out[i], err = copyValue(child, depth+1); err != nil {
-				return nil, err
-			}
-		}
-		return out, nil
-	}
-	var decoded any
-	if err := decode(v, &decoded); err != nil {
-		return nil, err
-	}
-	return copyValue(decoded, depth)
-}
-
-// decode stores v in dst by way of JSON, keeping numbers exact.
-func decode(v, dst any) error {
-	text, err := json.Marshal(v)
-	if err != nil {
-		return err
-	}
-	dec := json.NewDecoder(bytes.NewReader(text))
-	dec.UseNumber()
-	return dec.Decode(dst)
-}
-
 // validNumber bounds the exponent too, so that exactNumber cannot overflow.
 func validNumber(n json.Number) bool {
 	text := string(n)
-	if _, err := strconv.ParseInt(text, 10, 64); err == nil && text[0] > '0' {
-		return true // the usual case, without the pattern's cost
+	return isPlainInteger(text) || numberSyntax.MatchString(text)
+}
+
+// isPlainInteger reports whether text is digits with no leading zero. Most numbers are, and it is cheap to check.
+func isPlainInteger(text string) bool {
+	for i := range len(text) {
+		if text[i] < '0' || text[i] > '9' {
+			return false
+		}
 	}
-	return numberSyntax.MatchString(text)
+	return len(text) == 1 || (len(text) > 1 && text[0] != '0')
 }
 
 var numberSyntax = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d{1,9})?$`)
@@ -117,13 +40,24 @@ func exactNumber(n json.Number) string {
 		return "0"
 	}
 	exponent := len(padded) - len(digits) - len(fraction)
-	if p, err := strconv.Atoi(power); err == nil {
+	if power != "" {
+		p, _ := strconv.Atoi(power) // validNumber has bounded it.
 		exponent += p
 	}
 	if negative {
 		digits = "-" + digits
 	}
 	return digits + "e" + strconv.Itoa(exponent)
+}
+
+func sameNumber(a, b json.Number) bool {
+	if a == b {
+		return true
+	}
+	if isPlainInteger(string(a)) && isPlainInteger(string(b)) {
+		return false
+	}
+	return exactNumber(a) == exactNumber(b)
 }
 
 // identical reports whether a and b are equal without the help of any rule.
@@ -133,7 +67,7 @@ func identical(a, b any) bool {
 		return false
 	case json.Number:
 		b, ok := b.(json.Number)
-		return ok && (a == b || exactNumber(a) == exactNumber(b))
+		return ok && sameNumber(a, b)
 	case []any:
 		b, ok := b.([]any)
 		return ok && slices.EqualFunc(a, b, identical)
@@ -161,27 +95,42 @@ func identicalObjects(a, b map[string]any) bool {
 
 // fingerprint returns text that is the same exactly for identical values.
 func fingerprint(v any) string {
-	var parts []string
+	var buffer [64]byte
+	return string(appendFingerprint(buffer[:0], v))
+}
+
+func appendFingerprint(b []byte, v any) []byte {
 	switch v := v.(type) {
 	case string:
-		return strconv.Quote(v)
+		return appendText(b, v)
 	case json.Number:
-		return exactNumber(v)
+		return append(b, exactNumber(v)...)
 	case []any:
+		b = append(b, '[')
 		for _, child := range v {
-			parts = append(parts, fingerprint(child))
+			b = append(appendFingerprint(b, child), ',')
 		}
-		return "[" + strings.Join(parts, ",") + "]"
+		return append(b, ']')
 	case map[string]any:
-		for _, k := range slices.Sorted(maps.Keys(v)) {
-			if v[k] != nil {
-				parts = append(parts, strconv.Quote(k)+":"+fingerprint(v[k]))
+		b = append(b, '{')
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			if v[key] != nil {
+				b = appendText(b, key)
+				b = append(appendFingerprint(b, v[key]), ',')
 			}
 		}
-		return "{" + strings.Join(parts, ",") + "}"
+		return append(b, '}')
 	default:
-		return fmt.Sprint(v)
+		return fmt.Append(b, v)
 	}
+}
+
+// appendText puts the length first, so that the text needs no escaping.
+func appendText(b []byte, text string) []byte {
+	b = append(b, '"')
+	b = strconv.AppendInt(b, int64(len(text)), 10)
+	b = append(b, ':')
+	return append(b, text...)
 }
 
 func hasUnknown(v any) bool {

@@ -4,6 +4,7 @@
 // The server fills in the kind, tenant and uid of object references and picks
 // defaults for choices left open. None of that is a change here. Specs are
 // plain JSON, so fields that this package does not know survive a round trip.
+// What it does know comes from F5's own schema: see [Schema].
 //
 // Get is a consistent read, in which a 404 is confirmed before it becomes
 // [resilient.ErrNotFound]. A write returns nil only once its result reads back.
@@ -11,11 +12,11 @@ package f5xc
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"net/http"
 
-	"github.com/steady-sdk/steady/internal/readback"
 	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/resilient"
 )
@@ -27,24 +28,36 @@ var ErrExists = fmt.Errorf("%w: already exists", resilient.ErrConflict)
 type Client struct {
 	LoadBalancers *Service
 	OriginPools   *Service
+
+	api *rest.Client
 }
 
 // Option configures a [Client].
 type Option func(*config)
 
 type config struct {
-	readback.Config
-	token string
+	rest.Settings
+	token            rest.TokenConfig
+	cacheBusterParam string
 }
 
-// WithAPIToken authenticates with an API token.
-func WithAPIToken(token string) Option { return func(c *config) { c.token = token } }
+// WithAPIToken authenticates with an API token. Space around it is ignored.
+func WithAPIToken(token string) Option { return func(c *config) { c.token.Value = token } }
+
+// WithTokenSource authenticates with API tokens from source. It is asked before
+// the first request, unless [WithAPIToken] gives a token, and again after a 401.
+func WithTokenSource(source func(context.Context) (string, error)) Option {
+	return func(c *config) { c.token.Source = source }
+}
 
 // WithRetry sets how single requests are retried.
 func WithRetry(p resilient.RetryPolicy) Option { return func(c *config) { c.Retry = p } }
 
-// WithPolling sets the pace of every wait, and how long reads may stay stale.
+// WithPolling sets the pace of every wait, and states the API's timing bounds.
 func WithPolling(p resilient.PollPolicy) Option { return func(c *config) { c.Poll = p } }
+
+// WithRateLimit limits the client to so many requests a second. The default is no limit.
+func WithRateLimit(perSecond float64) Option { return func(c *config) { c.RateLimit = &perSecond } }
 
 // WithLogger logs each request at debug level, without headers, query or body.
 func WithLogger(l *slog.Logger) Option { return func(c *config) { c.Logger = l } }
@@ -54,34 +67,53 @@ func WithUserAgent(product string) Option { return func(c *config) { c.UserAgent
 
 // WithCacheBuster names the query parameter whose random value takes each read
 // past caches. The default is "nocache", and "" sends none.
-func WithCacheBuster(param string) Option { return func(c *config) { c.Buster = param } }
+func WithCacheBuster(param string) Option { return func(c *config) { c.cacheBusterParam = param } }
 
 // NewClient returns a client for the API at baseURL, such as
 // https://TENANT.console.ves.volterra.io/api/config. Authenticate with
 // [WithAPIToken], or with a client certificate in hc. hc may be nil, and is not changed.
 func NewClient(baseURL string, hc *http.Client, opts ...Option) (*Client, error) {
-	var cfg config
-	cfg.BaseURL, cfg.HTTPClient, cfg.Buster = baseURL, hc, readback.DefaultBuster
+	cfg := config{
+		Settings:         rest.Settings{HTTPClient: hc},
+		token:            rest.TokenConfig{Name: "API token", Scheme: "APIToken"},
+		cacheBusterParam: rest.DefaultCacheBusterParam,
+	}
 	for _, opt := range opts {
 		if opt != nil {
 			opt(&cfg)
 		}
 	}
-	if err := rest.CheckHeaderValue("API token", cfg.token); err != nil {
+	token, err := rest.NewToken(cfg.token)
+	if err != nil {
 		return nil, fmt.Errorf("f5xc: %w", err)
 	}
-	if token := cfg.token; token != "" {
-		cfg.Authorize = func(_ context.Context, h http.Header, _ bool) error {
-			h.Set("Authorization", "APIToken "+token)
-			return nil
-		}
-	}
-	api, err := readback.New(cfg.Config)
+	api, err := rest.New(rest.Config{
+		Settings:    cfg.Settings,
+		BaseURL:     baseURL,
+		Token:       token,
+		CacheBuster: rest.QueryNonce(cfg.cacheBusterParam),
+		NotFound:    isAPIError,
+	})
 	if err != nil {
 		return nil, fmt.Errorf("f5xc: %w", err)
 	}
 	return &Client{
-		LoadBalancers: &Service{api: api, collection: "http_loadbalancers", statusFields: loadBalancerStatus},
-		OriginPools:   &Service{api: api, collection: "origin_pools"},
+		LoadBalancers: &Service{api: api, collection: loadBalancers},
+		OriginPools:   &Service{api: api, collection: originPools},
+		api:           api,
 	}, nil
+}
+
+// Close closes idle connections, unless they belong to the caller's HTTP client.
+// The client stays usable.
+func (c *Client) Close() { c.api.Close() }
+
+// isAPIError reports whether a reply is in the API's error shape, and so is not a
+// gateway's. The code is a number or a string, depending on the source that one follows.
+func isAPIError(body []byte) bool {
+	var reply struct {
+		Code    any     `json:"code"`
+		Message *string `json:"message"`
+	}
+	return json.Unmarshal(body, &reply) == nil && reply.Code != nil && reply.Message != nil
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // referenceKinds gives the kind of a reference by the last one or two names in
-// its path. The API has more references than these; the rest are known by shape.
+// its path. It covers every reference in the schema. Newer ones are known by shape.
 var referenceKinds = map[string]string{
 	"default_route_pools.pool":    "origin_pool",
 	"pools.pool":                  "origin_pool",
@@ -46,11 +46,36 @@ var referenceKinds = map[string]string{
 	"private_name.segment":            "segment",
 	"custom_endpoint_object.endpoint": "endpoint",
 	"healthcheck":                     "healthcheck",
+
+	// The schema does not state kinds. These are inferred from the fields' names and descriptions.
+	"api_discovery_ref":                     "api_discovery",
+	"authorization_servers":                 "authorization_server",
+	"bot_defense_advanced.mobile":           "bot_infrastructure",
+	"bot_defense_advanced.web":              "bot_infrastructure",
+	"cdn_cache_rules":                       "cdn_cache_rule",
+	"cloud_edge_segment.cloud_edge":         "site",
+	"cloud_edge_segment.segment":            "segment",
+	"code_base_integration":                 "code_base_integration",
+	"policies.policies":                     "rate_limiter_policy",
+	"rate_limiter_allowed_prefixes":         "ip_prefix_set",
+	"ref_rate_limiter":                      "rate_limiter",
+	"ref_user_id":                           "user_identification",
+	"segment.segment":                       "segment",
+	"sensitive_data_policy_ref":             "sensitive_data_policy",
+	"site_segment.segment":                  "segment",
+	"site_segment.site":                     "site",
+	"view_internal":                         "view_internal",
+	"virtual_site_segment.segment":          "segment",
+	"virtual_site_segment.virtual_site":     "virtual_site",
+	"virtual_site_with_vip.virtual_site":    "virtual_site",
+	"vk8s_service.site":                     "site",
+	"vk8s_service.virtual_site":             "virtual_site",
+	"advanced_options.waf_exclusion_policy": "waf_exclusion_policy",
 }
 
 // userMaps are the fields whose keys are the user's own, so that a label
 // called kind is just a label.
-var userMaps = []string{"labels", "annotations", "endpoint_subsets", "default_subset"}
+var userMaps = []string{"labels", "annotations", "endpoint_subsets", "default_subset", "custom_errors", "origin_server_subsets_action"}
 
 // ReferenceKind returns the kind of the reference at a path in a spec or in
 // Terraform state, such as "origin_pool" for default_route_pools.0.pool, and
@@ -85,7 +110,10 @@ func inReference(at drift.At) bool {
 	if _, known := ReferenceKind(path...); known {
 		return true
 	}
-	return !inUserMap(path) && !slices.Contains(path, "metadata") && (shapedAsReference(at.Parent) || shapedAsReference(at.Other))
+	if inUserMap(path) || slices.Contains(path, "metadata") {
+		return false
+	}
+	return shapedAsReference(at.Parent) || shapedAsReference(at.Other)
 }
 
 // shapedAsReference asks for more than a name and a namespace, which other
@@ -97,7 +125,7 @@ func shapedAsReference(v any) bool {
 			return false
 		}
 	}
-	return has(v, "name") && (has(v, "tenant") || has(v, "namespace") && len(object) > 2)
+	return has(v, "name") && (has(v, "tenant") || (has(v, "namespace") && len(object) > 2))
 }
 
 func inUserMap(path []string) bool {
@@ -114,8 +142,15 @@ func has(object any, key string) bool {
 	return ok
 }
 
-func text(object any, key string) string {
+func lastKey(at drift.At) string { return at.Path[len(at.Path)-1] }
+
+// member returns nil if object is no object, or lacks the key.
+func member(object any, key string) any {
 	fields, _ := object.(map[string]any)
-	s, _ := fields[key].(string)
+	return fields[key]
+}
+
+func text(object any, key string) string {
+	s, _ := member(object, key).(string)
 	return s
 }

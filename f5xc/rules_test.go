@@ -43,6 +43,9 @@ func TestReferenceCases(t *testing.T) {
 
 func TestSpecVerdicts(t *testing.T) {
 	const filled = `{"name":"a","namespace":"shop","tenant":"t","kind":"k","uid":"u"}`
+	route := func(options string) string {
+		return `{"routes":[{"simple_route":{"advanced_options":` + options + `}}]}`
+	}
 	for name, c := range map[string]struct{ desired, observed, changed string }{
 		"reference at an unlisted path": {`{"x":[{"y":{"name":"a"}}]}`, `{"x":[{"y":` + filled + `}]}`, ""},
 		"and its namespace":             {`{"x":{"name":"a","namespace":"shared"}}`, `{"x":` + filled + `}`, "x.namespace"},
@@ -58,6 +61,17 @@ func TestSpecVerdicts(t *testing.T) {
 		"choice given up":               {`{}`, `{"least_active":{}}`, "least_active"},
 		"enum given up":                 {`{}`, `{"loadbalancer_algorithm":"RANDOM"}`, "loadbalancer_algorithm"},
 		"origin address":                {`{"origin_servers":[{"public_ip":{"ip":"192.0.2.10"}}]}`, `{"origin_servers":[{"public_ip":{"ip":"192.0.2.11"}}]}`, "origin_servers.0.public_ip.ip"},
+		"unset number":                  {`{"default_route_pools":[{}],"https_auto_cert":{}}`, `{"default_route_pools":[{"weight":0,"priority":0}],"https_auto_cert":{"port":0}}`, ""},
+		"number removed":                {`{"https":{}}`, `{"https":{"connection_idle_timeout":5}}`, "https.connection_idle_timeout"},
+		"route's firewall off":          {route(`{"timeout":1}`), route(`{"timeout":1,"disable_waf":{}}`), "routes.0.simple_route.advanced_options.disable_waf"},
+		"and its only option":           {route(`null`), route(`{"disable_waf":{}}`), "routes.0.simple_route.advanced_options"},
+		"route's defaults spelt out":    {route(`null`), route(`{"inherited_waf":{},"priority":"DEFAULT","timeout":0}`), ""},
+		"route switched off":            {`{"routes":[{}]}`, `{"routes":[{"route_state_disabled":{}}]}`, "routes.0.route_state_disabled"},
+		"header must be absent":         {`{"routes":[{"simple_route":{"headers":[{}]}}]}`, `{"routes":[{"simple_route":{"headers":[{"presence":false}]}}]}`, "routes.0.simple_route.headers.0.presence"},
+		"console feature":               {`{}`, `{"slow_ddos_mitigation":{"request_timeout":5}}`, ""},
+		"console feature, cleared":      {`{"slow_ddos_mitigation":null}`, `{"slow_ddos_mitigation":{}}`, "slow_ddos_mitigation"},
+		"console feature's sibling":     {`{"disable_threat_mesh":{}}`, `{"enable_threat_mesh":{}}`, "disable_threat_mesh enable_threat_mesh"},
+		"pool's own TLS settings":       {`{"use_tls":{}}`, `{"use_tls":{"tls_config":{"medium_security":{}}}}`, ""},
 		"unmodelled field":              {`{}`, `{"future":{"a":1}}`, ""},
 		"unmodelled field, cleared":     {`{"future":null}`, `{"future":{"a":1}}`, "future"},
 		"unmodelled switch":             {`{"enable_future":{}}`, `{"disable_future":{}}`, "disable_future enable_future"},
@@ -99,4 +113,14 @@ func TestFillKindsRepairsOldState(t *testing.T) {
 	upgraded, err := drift.Upgrade([]byte(state("", "", "")), 0, f5xc.FillKinds)
 	require.NoError(t, err)
 	assert.JSONEq(t, state("origin_pool", "certificate", `,"kind":"virtual_site"`), string(upgraded))
+}
+
+func TestServiceRulesTakeUnknownMetadata(t *testing.T) {
+	c, err := f5xc.NewClient("https://tenant.example/api/config", nil)
+	require.NoError(t, err)
+	plan, err := c.LoadBalancers.Rules("shop").Diff(t.Context(),
+		map[string]any{"metadata": map[string]any{"description": drift.Unknown}, "spec": map[string]any{}},
+		[]byte(`{"metadata":{}, "spec":{"host_name":"assigned"}}`))
+	require.NoError(t, err)
+	require.Equal(t, "update\n  ~ metadata.description: (unset) -> (known after apply)", plan.String())
 }

@@ -3,143 +3,118 @@ package f5xc
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
-	"reflect"
-	"strings"
 
 	"github.com/steady-sdk/steady/drift"
-	"github.com/steady-sdk/steady/internal/readback"
 	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/resilient"
 )
 
-// Service manages one kind of object.
+// Service manages one kind of object. In the routes of its methods, KIND is
+// http_loadbalancers or origin_pools.
 type Service struct {
-	api          *readback.Client
-	collection   string
-	statusFields []string
-}
-
-// objectLocks is shared by all clients, since a process may have several.
-var objectLocks resilient.Locks
-
-// maxConflicts is how many times Apply plans anew before it reports the conflict.
-const maxConflicts = 8
-
-func (s *Service) path(namespace, name string) ([]string, error) {
-	return []string{"namespaces", namespace, s.collection, name},
-		cmp.Or(rest.CheckID("metadata.namespace", namespace), rest.CheckID("metadata.name", name))
+	api        *rest.Client
+	collection string
 }
 
 // Get reads an object consistently. A reference that comes without its kind is
 // given the one that [ReferenceKind] knows.
+//
+// GET /namespaces/{namespace}/KIND/{name}
 func (s *Service) Get(ctx context.Context, namespace, name string) (*Object, error) {
-	path, err := s.path(namespace, name)
+	e, err := s.endpoint(namespace, name)
 	if err != nil {
 		return nil, err
 	}
-	return resilient.ReadConsistent(ctx, s.api.Poll, s.reader(path), func(a, b *Object) bool {
-		return a.ResourceVersion == b.ResourceVersion && (a.ResourceVersion != "" || reflect.DeepEqual(a, b))
-	})
-}
-
-func (s *Service) reader(path []string) func(context.Context) (*Object, error) {
-	read := readback.Reader[objectReply](s.api, path)
-	return func(ctx context.Context) (*Object, error) {
-		got, err := read(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return &got.Object, FillKinds(got.Spec)
-	}
+	return e.get(ctx)
 }
 
 // Diff compares two objects, and makes no request. Paths begin with metadata or
 // spec. Another name or namespace is a replacement, and any other change an
 // update. observed may be nil.
 func (s *Service) Diff(ctx context.Context, desired Object, observed *Object) (drift.Plan, error) {
-	return objectRules(desired.Metadata.Namespace, s.statusFields).Diff(ctx, desired.document(), observed.document())
+	return s.Rules(desired.Metadata.Namespace).Diff(ctx, desired.document(), observed.document())
 }
 
+// Rules returns the rules behind [Service.Diff], for documents that hold
+// metadata and spec as JSON. Unlike an [Object], those can hold [drift.Unknown].
+func (s *Service) Rules(namespace string) *drift.Rules { return objectRules(s.collection, namespace) }
+
 // Create makes the object and returns it as read back. If the name is taken,
-// the error matches [ErrExists]. After [resilient.ErrOutcomeUnknown] or
-// [resilient.ErrNotConverged] the object may exist, and [Service.Apply]
-// finishes the job.
+// the error matches [ErrExists]. If the API accepted the object and it did not
+// read back as written, it is returned beside the error, so that the caller can
+// keep track of it. After [resilient.ErrOutcomeUnknown] it may exist too. In both
+// cases [Service.Apply] finishes the job.
+//
+// POST /namespaces/{namespace}/KIND
 func (s *Service) Create(ctx context.Context, o Object) (*Object, error) {
-	w, err := s.prepare(ctx, o, nil)
-	if err != nil {
-		return nil, err
-	}
-	// The name is the key, so a repeat cannot make a second object.
-	_, _, err = s.api.Send(resilient.Idempotent(ctx), rest.Request{Method: http.MethodPost, Path: w.path[:3], Body: w.body})
-	if errors.Is(err, resilient.ErrConflict) {
-		return s.settleConflict(ctx, w, err, fmt.Errorf("%s: %w", strings.Join(w.path, "/"), ErrExists))
-	}
-	return s.confirm(ctx, w, rest.Incidental(err))
+	return s.withLock(ctx, o, func(w *write) (*Object, error) { return w.create(ctx) })
 }
 
 // Replace overwrites the existing object with exactly o, in place, and returns
 // it as read back. If o has a ResourceVersion and the object has changed since,
 // the error matches [resilient.ErrConflict].
+//
+// PUT /namespaces/{namespace}/KIND/{name}
 func (s *Service) Replace(ctx context.Context, o Object) (*Object, error) {
-	w, err := s.prepare(ctx, o, nil)
-	if err != nil {
-		return nil, err
-	}
-	return s.put(ctx, w, o.ResourceVersion)
+	return s.withLock(ctx, o, func(w *write) (*Object, error) { return w.replace(ctx, o.ResourceVersion) })
 }
 
-// Apply creates the object or updates it in place, keeping the fields that
-// neither o nor this package knows, and returns it as read back. It writes
-// nothing if nothing has changed, and is safe to repeat. If another writer gets
-// in between, it plans again from what that one wrote.
+// Apply creates the object or updates it in place, and returns it as read back.
+// It keeps what the server has filled in, and the fields that neither o nor this
+// package knows. It writes nothing if nothing has changed, and is safe to repeat.
+// If another writer gets in between, it plans again from what that one wrote.
+//
+// GET, then POST /namespaces/{namespace}/KIND or PUT /namespaces/{namespace}/KIND/{name}
 func (s *Service) Apply(ctx context.Context, o Object) (*Object, error) {
-	w, err := s.prepare(ctx, o, nil)
-	if err != nil {
-		return nil, err
-	}
-	unlock, err := objectLocks.Lock(ctx, s.api.BaseURL()+"/"+strings.Join(w.path, "/"))
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-	pace, conflicts := s.api.Poll, 0
-	pace.Timeout = resilient.NoTimeout // each step has its own
-	got, err := readback.Retry(ctx, pace, func(ctx context.Context) (*Object, error) {
-		conflicts++
-		return s.applyOnce(ctx, o)
-	}, func(err error) bool { return errors.Is(err, resilient.ErrConflict) && conflicts <= maxConflicts })
-	return got, rest.Incidental(err)
-}
-
-func (s *Service) applyOnce(ctx context.Context, o Object) (*Object, error) {
-	have, err := s.Get(ctx, o.Metadata.Namespace, o.Metadata.Name)
-	if errors.Is(err, resilient.ErrNotFound) {
-		return s.Create(ctx, o)
-	}
-	if err != nil {
-		return nil, err
-	}
-	w, err := s.prepare(ctx, o, have)
-	if err != nil || w.action == drift.None {
-		return have, err
-	}
-	return s.put(ctx, w, have.ResourceVersion)
+	return s.withLock(ctx, o, func(w *write) (*Object, error) { return w.apply(ctx) })
 }
 
 // Delete removes the object and waits until it is gone. It is safe to repeat.
 // If another object refers to it, the error matches [resilient.ErrConflict].
+//
+// DELETE /namespaces/{namespace}/KIND/{name}
 func (s *Service) Delete(ctx context.Context, namespace, name string) error {
-	path, err := s.path(namespace, name)
+	e, err := s.endpoint(namespace, name)
 	if err != nil {
 		return err
 	}
-	body := map[string]any{"name": name, "namespace": namespace, "fail_if_referred": true}
-	_, err = s.api.Delete(ctx, rest.Request{Path: path, Body: body})
-	if errors.Is(err, resilient.ErrConflict) {
+	unlock, err := s.api.Lock(ctx, e.key())
+	if err != nil {
 		return err
 	}
-	return readback.ConfirmGone(ctx, s.api, err, path)
+	defer unlock()
+
+	body := map[string]any{"name": name, "namespace": namespace, "fail_if_referred": true}
+	_, err = resilient.Ensure(ctx, resilient.Write[*Object]{
+		Kind: resilient.Delete,
+		Send: func(ctx context.Context) (resilient.Sent, error) {
+			_, _, err := s.api.Send(ctx, rest.Request{Method: http.MethodDelete, Path: e.path, Body: body})
+			return resilient.Sent{}, plainConflict(err)
+		},
+		Read:    e.read,
+		Poll:    s.api.Poll,
+		History: e.history(),
+		Want:    "the object to be gone",
+	})
+	return err
+}
+
+// withLock checks o, and runs do as the process's only writer of that object.
+func (s *Service) withLock(ctx context.Context, o Object, do func(*write) (*Object, error)) (*Object, error) {
+	w, err := s.newWrite(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	unlock, err := s.api.Lock(ctx, w.key())
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	return do(w)
+}
+
+func (s *Service) endpoint(namespace, name string) (endpoint, error) {
+	err := cmp.Or(rest.CheckID("metadata.namespace", namespace), rest.CheckID("metadata.name", name))
+	return endpoint{api: s.api, path: []string{"namespaces", namespace, s.collection, name}}, err
 }

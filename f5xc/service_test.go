@@ -40,7 +40,7 @@ func pool(t *testing.T, port int) f5xc.Object {
 
 func balancer(t *testing.T, more string) f5xc.Object {
 	return object(t, `{"domains":["shop.example"],"https":{"tls_cert_params":{"certificates":[{"name":"c1"}]}},
-		"routes":[{"simple_route":{"origin_pools":[{"pool":{"name":"web"},"weight":1}]}}]`+more+`}`)
+		"routes":[{"simple_route":{"path":{"prefix":"/"},"origin_pools":[{"pool":{"name":"web"},"weight":1}]}}]`+more+`}`)
 }
 
 func apply(t *testing.T, service *f5xc.Service, o f5xc.Object) *f5xc.Object {
@@ -54,7 +54,7 @@ func TestReportServerFilledKindIsNoChange(t *testing.T) {
 	simulate(t, sim.Options{}, func(t *testing.T, s *sim.Server, c *f5xc.Client) {
 		want := balancer(t, "")
 		have := apply(t, c.LoadBalancers, want)
-		assert.False(t, reflect.DeepEqual(want.Spec["routes"], have.Spec["routes"]), "a naive comparison never settles")
+		assert.False(t, reflect.DeepEqual(want.Spec["routes"], have.Spec["routes"]), "a naive comparison always differs")
 		plan, err := c.LoadBalancers.Diff(t.Context(), want, have)
 		require.NoError(t, err)
 		assert.Equal(t, drift.None, plan.Action)
@@ -76,7 +76,7 @@ func TestUnmodelledFieldsSurvive(t *testing.T) {
 		first.Metadata.Extra = map[string]any{"owner": "ops"}
 		apply(t, c.LoadBalancers, first)
 
-		got := apply(t, c.LoadBalancers, balancer(t, `,"app_firewall":{"name":"waf"},"bot_defense":{}`))
+		got := apply(t, c.LoadBalancers, balancer(t, `,"app_firewall":{"name":"waf"}`))
 		assert.NotContains(t, got.Spec, "disable_waf")
 		got.Metadata.Description = "edited"
 		got, err := c.LoadBalancers.Replace(t.Context(), *got)

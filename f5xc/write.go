@@ -2,95 +2,222 @@ package f5xc
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"maps"
 	"net/http"
 
 	"github.com/steady-sdk/steady/drift"
-	"github.com/steady-sdk/steady/internal/readback"
 	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/resilient"
 )
 
-// write is one create or replace.
+// maxReplans is how many times Apply plans again before it reports a conflict.
+const maxReplans = 8
+
+// write is a call that makes one object equal want.
 type write struct {
+	endpoint
 	want   Object
+	schema *Schema
 	rules  *drift.Rules
-	path   []string
-	action drift.Action
-	body   map[string]any
+	body   map[string]any // It is want, without the fields that only the server may set.
 }
 
-// prepare plans the write that turns have, which may be nil, into want.
-func (s *Service) prepare(ctx context.Context, want Object, have *Object) (*write, error) {
-	path, err := s.path(want.Metadata.Namespace, want.Metadata.Name)
+// newWrite checks want, and makes no request.
+func (s *Service) newWrite(ctx context.Context, want Object) (*write, error) {
+	e, err := s.endpoint(want.Metadata.Namespace, want.Metadata.Name)
 	if err != nil {
 		return nil, err
 	}
-	w := &write{want: want, path: path, rules: objectRules(want.Metadata.Namespace, s.statusFields)}
-	plan, err := w.rules.Diff(ctx, want.document(), have.document())
-	if err == nil {
-		err = plan.DecodeMerged(&w.body)
-	}
+	w := &write{endpoint: e, want: want, schema: table().specs[s.collection], rules: s.Rules(want.Metadata.Namespace)}
+	plan, err := w.diff(ctx, nil)
 	if err != nil && ctx.Err() == nil {
-		err = rest.Invalid("spec", "%v", err)
+		return nil, rest.Invalid("spec", "%v", err)
 	}
-	w.action = plan.Action
+	if err != nil {
+		return nil, err
+	}
+	w.body, err = requestBody(w.schema, plan)
 	return w, err
 }
 
-// put sends a replace, which a version makes conditional.
-func (s *Service) put(ctx context.Context, w *write, version string) (*Object, error) {
-	if version != "" {
-		w.body["resource_version"] = version
-	}
-	_, _, err := s.api.Send(ctx, rest.Request{Method: http.MethodPut, Path: w.path, Body: w.body})
-	if errors.Is(err, resilient.ErrConflict) {
-		return s.settleConflict(ctx, w, err, err)
-	}
-	return s.confirm(ctx, w, err)
+// diff compares the wanted object with have, which may be nil.
+func (w *write) diff(ctx context.Context, have *Object) (drift.Plan, error) {
+	return w.rules.Diff(ctx, w.want.document(), have.document())
 }
 
-// settleConflict handles a 409. If an earlier attempt of the same write is in
-// doubt, the conflict may be with that one, and the object then is as written.
-func (s *Service) settleConflict(ctx context.Context, w *write, writeErr, refusal error) (*Object, error) {
-	if !errors.Is(writeErr, resilient.ErrOutcomeUnknown) {
-		return nil, refusal
+// apply repeats applyOnce, with pauses, for as long as another writer gets in between.
+func (w *write) apply(ctx context.Context) (*Object, error) {
+	// Each attempt has its own timeout, and waits out the stated bounds itself.
+	pace := resilient.PollPolicy{
+		Interval: w.api.Poll.Interval, MaxInterval: w.api.Poll.MaxInterval, Timeout: resilient.NoTimeout, Confirmations: 1,
 	}
-	differing := 0
-	return readback.Confirm(ctx, s.api, writeErr, "the object as written", s.reader(w.path), func(got *Object) (bool, error) {
-		plan, shown, err := w.shows(ctx, got)
-		if err == nil && plan.Action != drift.None && got.ResourceVersion != w.body["resource_version"] {
-			if differing++; differing >= s.api.Poll.Confirmations {
-				return false, refusal
-			}
+	var (
+		got      *Object
+		lastErr  error
+		attempts int
+	)
+	attempt := func(context.Context) (finished bool, _ error) {
+		attempts++
+		got, lastErr = w.applyOnce(ctx)
+		overtaken := errors.Is(lastErr, resilient.ErrConflict) || errors.Is(lastErr, resilient.ErrNotFound)
+		return !overtaken || attempts > maxReplans, nil
+	}
+	_, err := resilient.ReadUntil(ctx, pace, attempt, func(finished bool) bool { return finished })
+	if err != nil {
+		lastErr = errors.Join(lastErr, err)
+	}
+	return got, resilient.HideNotFound(lastErr)
+}
+
+// applyOnce reads the object, and then creates it, updates it or does nothing.
+func (w *write) applyOnce(ctx context.Context) (*Object, error) {
+	have, err := w.get(ctx)
+	if errors.Is(err, resilient.ErrNotFound) {
+		return w.create(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	plan, err := w.diff(ctx, have)
+	if err != nil {
+		return nil, err
+	}
+	if plan.Action == drift.None {
+		return have, nil
+	}
+	update := *w
+	update.body, err = requestBody(w.schema, plan)
+	if err != nil {
+		return nil, err
+	}
+	return update.replace(ctx, have.ResourceVersion)
+}
+
+// create returns an object beside an error if the API has accepted it.
+func (w *write) create(ctx context.Context) (*Object, error) {
+	var accepted *Object
+	got, err := w.ensure(ctx, resilient.Create, "", func(ctx context.Context) error {
+		// The name is the key, so a repeat cannot make a second object.
+		req := rest.Request{Method: http.MethodPost, Path: w.collectionPath(), Body: w.body}
+		body, _, err := w.api.Send(resilient.Idempotent(ctx), req)
+		if errors.Is(err, resilient.ErrConflict) {
+			return fmt.Errorf("%s: %w", w.key(), ErrExists)
 		}
-		return shown, err
+		if err == nil {
+			accepted = w.createdObject(body)
+		}
+		return err
+	})
+	if err != nil {
+		return accepted, err
+	}
+	return got, nil
+}
+
+// createdObject returns the object in the reply to a create, or else the one that was sent.
+func (w *write) createdObject(body []byte) *Object {
+	var reply objectReply
+	if json.Unmarshal(body, &reply) != nil || reply.CheckReply() != nil {
+		return &Object{Metadata: w.want.Metadata, Spec: w.want.Spec}
+	}
+	return &reply.Object
+}
+
+// replace sends a PUT, which a version makes conditional.
+func (w *write) replace(ctx context.Context, version string) (*Object, error) {
+	body := maps.Clone(w.body)
+	if version != "" {
+		body["resource_version"] = version
+	}
+	got, err := w.ensure(ctx, resilient.Update, version, func(ctx context.Context) error {
+		_, _, err := w.api.Send(ctx, rest.Request{Method: http.MethodPut, Path: w.path, Body: body})
+		return plainConflict(err)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return got, nil
+}
+
+// plainConflict drops the doubt about earlier attempts from a 409, so that it
+// counts as a refusal. [resilient.Ensure] learns of that doubt from the transport.
+func plainConflict(err error) error {
+	refusal, ok := errors.AsType[*resilient.APIError](err)
+	if ok && errors.Is(refusal, resilient.ErrConflict) {
+		return refusal
+	}
+	return err
+}
+
+// ensure sends the write and reads it back. oldVersion is the version that it replaces, if that is known.
+//
+// After an attempt in doubt, a 409 may be a conflict with that very attempt. The
+// object then reads back as written. If it reads back as anything else that is
+// new, the conflict was with another writer.
+func (w *write) ensure(ctx context.Context, kind resilient.WriteKind, oldVersion string, send func(context.Context) error) (*Object, error) {
+	var (
+		sendErr    error
+		accepted   bool
+		lastPlan   drift.Plan
+		rivalReads int
+	)
+	return resilient.Ensure(ctx, resilient.Write[*Object]{
+		Kind: kind,
+		Send: func(ctx context.Context) (resilient.Sent, error) {
+			sendErr = send(ctx)
+			accepted = accepted || sendErr == nil
+			return resilient.Sent{}, sendErr
+		},
+		Read: w.read,
+		Check: func(got *Object) (progress resilient.Progress, err error) {
+			isOld := oldVersion != "" && got.ResourceVersion == oldVersion
+			lastPlan, err = w.diff(ctx, got)
+			switch {
+			case err != nil:
+				return resilient.NotYet, ignoreIfDone(ctx, err)
+			case lastPlan.Action == drift.None && isOld:
+				return w.checkOldVersion(ctx, got)
+			case lastPlan.Action == drift.None:
+				return resilient.Done, nil
+			case isOld || accepted || !errors.Is(sendErr, resilient.ErrConflict):
+				return resilient.NotYet, nil
+			}
+			rivalReads++
+			if rivalReads >= w.api.Poll.Confirmations {
+				return resilient.NotYet, sendErr
+			}
+			return resilient.NotYet, nil
+		},
+		Poll:    w.api.Poll,
+		History: w.history(),
+		Want:    "the object as written",
+		Describe: func(*Object) string {
+			if len(lastPlan.Changes) == 0 {
+				return "an earlier version"
+			}
+			// Only the path is named, because a spec can hold secrets.
+			return "a difference at " + lastPlan.Changes[0].Path.String()
+		},
 	})
 }
 
-func (s *Service) confirm(ctx context.Context, w *write, writeErr error) (*Object, error) {
-	var last drift.Plan
-	got, err := readback.Confirm(ctx, s.api, writeErr, "the object as written", s.reader(w.path), func(got *Object) (shown bool, err error) {
-		last, shown, err = w.shows(ctx, got)
-		return shown, err
-	})
-	if len(last.Changes) > 0 {
-		// Only the path: a spec can hold secrets.
-		err = rest.Wanted(err, "the object as written", "a difference at "+last.Changes[0].Path.String())
-	}
-	return got, err
-}
-
-// shows reports whether got is the result of the write.
-func (w *write) shows(ctx context.Context, got *Object) (drift.Plan, bool, error) {
-	plan, err := w.rules.Diff(ctx, w.want.document(), got.document())
-	if err != nil || plan.Action != drift.None {
-		return plan, false, err
-	}
-	if got.ResourceVersion != w.body["resource_version"] {
-		return plan, true, nil
-	}
-	// The old version is a stale read, unless the write changed nothing at all.
+// checkOldVersion judges a read that has all that is wanted, under the version
+// from before the write. It is stale, unless the write changes nothing at all.
+func (w *write) checkOldVersion(ctx context.Context, got *Object) (resilient.Progress, error) {
 	reverse, err := w.rules.Diff(ctx, got.document(), w.want.document())
-	return plan, reverse.Action == drift.None, err
+	if err != nil {
+		return resilient.NotYet, ignoreIfDone(ctx, err)
+	}
+	return resilient.DoneIf(reverse.Action == drift.None), nil
+}
+
+// ignoreIfDone keeps a comparison that the context cut short from passing for a failed write.
+func ignoreIfDone(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
 }

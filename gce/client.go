@@ -10,12 +10,9 @@ package gce
 import (
 	"errors"
 	"fmt"
-	"log/slog"
-	"maps"
 	"net/http"
 	"time"
 
-	"github.com/steady-sdk/steady/internal/readback"
 	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/resilient"
 )
@@ -41,46 +38,8 @@ type Client struct {
 	Disks     *DiskService
 	Routers   *RouterService
 	Peers     *PeerService
-}
 
-// Option configures a [Client].
-type Option func(*config)
-
-type config struct {
-	readback.Config
-	operationTimeout time.Duration
-	imageTTL         time.Duration
-	publicProjects   map[string]string
-}
-
-// WithRetry sets how single requests are retried.
-func WithRetry(p resilient.RetryPolicy) Option { return func(c *config) { c.Retry = p } }
-
-// WithPolling sets the pace of every wait, and how long reads may stay stale.
-func WithPolling(p resilient.PollPolicy) Option { return func(c *config) { c.Poll = p } }
-
-// WithLogger logs each request at debug level, without headers, query or body.
-func WithLogger(l *slog.Logger) Option { return func(c *config) { c.Logger = l } }
-
-// WithUserAgent appends a product, such as "my-provider/1.2", to the User-Agent.
-func WithUserAgent(product string) Option { return func(c *config) { c.UserAgent += " " + product } }
-
-// WithCacheBuster names the query parameter whose random value takes each read
-// past caches. The default is "nocache", and "" sends none.
-func WithCacheBuster(param string) Option { return func(c *config) { c.Buster = param } }
-
-// WithOperationTimeout bounds the wait for one operation, and for a busy
-// router. The default is 20 minutes. The call's context can end it sooner.
-func WithOperationTimeout(d time.Duration) Option { return func(c *config) { c.operationTimeout = d } }
-
-// WithImageCacheTTL sets how long an image look-up is remembered. The default
-// is 10 minutes, and 0 shares a look-up only while it is in flight.
-func WithImageCacheTTL(d time.Duration) Option { return func(c *config) { c.imageTTL = d } }
-
-// WithPublicProjects adds to the public projects that are searched for a bare
-// image or family name. Each key is a substring of such names: {"cos-": "cos-cloud"}.
-func WithPublicProjects(projects map[string]string) Option {
-	return func(c *config) { maps.Copy(c.publicProjects, projects) }
+	api *api
 }
 
 // NewClient returns a client for the API at baseURL, such as [DefaultBaseURL].
@@ -92,51 +51,55 @@ func NewClient(baseURL string, hc *http.Client) (*Client, error) {
 
 // NewClientWithOptions is [NewClient] with settings other than the defaults.
 func NewClientWithOptions(baseURL string, hc *http.Client, opts ...Option) (*Client, error) {
-	cfg := config{operationTimeout: 20 * time.Minute, imageTTL: 10 * time.Minute, publicProjects: defaultPublicProjects()}
-	cfg.BaseURL, cfg.HTTPClient, cfg.Buster = baseURL, withQuotaStatus(hc), readback.DefaultBuster
-	for _, opt := range opts {
-		if opt != nil {
-			opt(&cfg)
-		}
-	}
-	if err := cfg.validate(); err != nil {
-		return nil, fmt.Errorf("gce: %w", err)
-	}
-	reads, err := readback.New(cfg.Config)
+	cfg := newConfig(opts)
+	cfg.settings.HTTPClient = hc
+	api, err := newAPI(baseURL, cfg)
 	if err != nil {
 		return nil, fmt.Errorf("gce: %w", err)
 	}
-	api := &api{Client: reads, patient: reads.Poll}
-	api.patient.Timeout, api.patient.Confirmations = cfg.operationTimeout, 1
-
-	images := &ImageService{api: api, public: cfg.publicProjects, cache: imageCache{ttl: cfg.imageTTL}}
-	routers := &RouterService{api: api}
+	images := &ImageService{api: api, public: cfg.publicProjects, cache: newImageCache(cfg.imageTTL)}
+	routers := newRouterService(api)
 	return &Client{
 		Images:    images,
 		Templates: &TemplateService{api: api, images: images},
 		Disks:     &DiskService{api: api, images: images},
 		Routers:   routers,
 		Peers:     &PeerService{routers: routers},
+		api:       api,
 	}, nil
 }
 
-func (c *config) validate() error {
-	if c.operationTimeout <= 0 {
-		return rest.Invalid("operation timeout", "it must be positive")
+// Close closes idle connections, unless they belong to the caller's HTTP client.
+func (c *Client) Close() {
+	if c.api != nil {
+		c.api.Close()
 	}
-	if c.imageTTL < 0 {
-		return rest.Invalid("image cache TTL", "it must not be negative")
-	}
-	for _, project := range c.publicProjects {
-		if err := checkProject(project); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // api is what the services share.
 type api struct {
-	*readback.Client
-	patient resilient.PollPolicy // for operations, which take longer than caches do
+	*rest.Client
+	operationTimeout time.Duration
+}
+
+func newAPI(baseURL string, cfg config) (*api, error) {
+	if err := cfg.validate(); err != nil {
+		return nil, err
+	}
+	token, err := rest.NewToken(rest.TokenConfig{Name: "access token", Scheme: "Bearer", Value: cfg.token, Source: cfg.tokenSource})
+	if err != nil {
+		return nil, err
+	}
+	client, err := rest.New(rest.Config{
+		Settings:    cfg.settings,
+		BaseURL:     baseURL,
+		Token:       token,
+		CacheBuster: rest.QueryNonce(cfg.cacheBuster),
+		NotFound:    isNotFoundBody,
+		Classify:    classify,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &api{Client: client, operationTimeout: cfg.operationTimeout}, nil
 }

@@ -5,10 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strconv"
 
 	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/internal/rest"
+	"github.com/steady-sdk/steady/resilient"
 )
 
 // DiskService reads and compares zonal persistent disks.
@@ -35,11 +37,20 @@ type Disk struct {
 }
 
 // Get reads a disk consistently.
+//
+// GET /projects/{project}/zones/{zone}/disks/{name}
 func (s *DiskService) Get(ctx context.Context, project, zone, name string) (*Disk, error) {
 	if err := cmp.Or(checkProject(project), checkName("zone", zone), checkNameOrID("name", name)); err != nil {
 		return nil, err
 	}
-	return getConsistent[Disk](ctx, s.api, []string{"projects", project, "zones", zone, "disks", name})
+	read := rest.Reader[reply[Disk]](s.api.Client, "projects", project, "zones", zone, "disks", name)
+	got, err := resilient.ReadConsistent(ctx, s.api.Poll, read, func(a, b *reply[Disk]) bool {
+		return reflect.DeepEqual(a.value, b.value)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &got.value, nil
 }
 
 // Rules compares disks of the project, as [Disk] values or API JSON. The image

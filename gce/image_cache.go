@@ -3,25 +3,27 @@ package gce
 import (
 	"context"
 	"errors"
-	"maps"
-	"sync"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/steady-sdk/steady/resilient"
 )
 
-// maxCachedImages is where the cache starts over, so that it cannot grow for ever.
+// maxCachedImages is how many of the answers used last the cache holds.
 const maxCachedImages = 10_000
 
 // imageCache remembers answers, including "not found", but never a failure.
 type imageCache struct {
 	ttl     time.Duration
 	flights singleflight.Group
+	answers *lru.Cache[imageRef, imageAnswer]
+}
 
-	mu      sync.Mutex
-	answers map[imageRef]imageAnswer
+func newImageCache(ttl time.Duration) *imageCache {
+	answers, _ := lru.New[imageRef, imageAnswer](maxCachedImages) // It fails only for a size below one.
+	return &imageCache{ttl: ttl, answers: answers}
 }
 
 type imageAnswer struct {
@@ -48,9 +50,7 @@ func (c *imageCache) get(ctx context.Context, ref imageRef, fetch func(context.C
 }
 
 func (c *imageCache) answer(ctx context.Context, ref imageRef, fetch func(context.Context) (*Image, error)) imageAnswer {
-	c.mu.Lock()
-	known := c.answers[ref]
-	c.mu.Unlock()
+	known, _ := c.answers.Get(ref)
 	if time.Now().Before(known.expires) {
 		return known
 	}
@@ -63,17 +63,12 @@ func (c *imageCache) answer(ctx context.Context, ref imageRef, fetch func(contex
 	if err == nil {
 		answer.image = *image
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.answers == nil || len(c.answers) >= maxCachedImages {
-		c.answers = map[imageRef]imageAnswer{}
-	}
-	c.answers[ref] = answer
+	c.answers.Add(ref, answer)
 	return answer
 }
 
-func (c *imageCache) forget(matches func(imageRef) bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	maps.DeleteFunc(c.answers, func(ref imageRef, _ imageAnswer) bool { return matches(ref) })
+func (c *imageCache) forget(refs []imageRef) {
+	for _, ref := range refs {
+		c.answers.Remove(ref)
+	}
 }

@@ -26,16 +26,17 @@ func (r imageRef) String() string { return strings.Join(r.path(), "/") }
 
 func defaultPublicProjects() map[string]string {
 	return map[string]string{
-		"centos":      "centos-cloud",
-		"coreos":      "coreos-cloud",
-		"debian":      "debian-cloud",
-		"opensuse":    "opensuse-cloud",
-		"rhel":        "rhel-cloud",
-		"rocky-linux": "rocky-linux-cloud",
-		"sles":        "suse-cloud",
-		"ubuntu":      "ubuntu-os-cloud",
-		"windows":     "windows-cloud",
-		"windows-sql": "windows-sql-cloud",
+		"centos":        "centos-cloud",
+		"coreos":        "coreos-cloud",
+		"debian":        "debian-cloud",
+		"fedora-coreos": "fedora-coreos-cloud",
+		"opensuse":      "opensuse-cloud",
+		"rhel":          "rhel-cloud",
+		"rocky-linux":   "rocky-linux-cloud",
+		"sles":          "suse-cloud",
+		"ubuntu":        "ubuntu-os-cloud",
+		"windows":       "windows-cloud",
+		"windows-sql":   "windows-sql-cloud",
 	}
 }
 
@@ -45,7 +46,7 @@ func (s *ImageService) parse(project, ref string) (meanings []imageRef, exact bo
 	if err := checkProject(project); err != nil {
 		return nil, false, err
 	}
-	relative := relativeLink(strings.TrimPrefix(ref, s.api.BaseURL()+"/"))
+	relative := s.api.relativeLink(ref)
 	parts := strings.Split(relative, "/")
 	name := parts[len(parts)-1]
 	prefix := parts[:len(parts)-1]

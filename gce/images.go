@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/steady-sdk/steady/drift"
-	"github.com/steady-sdk/steady/internal/readback"
 	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/resilient"
 )
@@ -18,7 +16,7 @@ import (
 type ImageService struct {
 	api    *api
 	public map[string]string
-	cache  imageCache
+	cache  *imageCache
 }
 
 // Image is one concrete image.
@@ -50,6 +48,8 @@ func (s *ImageService) Canonical(ctx context.Context, project, ref string) (stri
 
 // Resolve returns the image that ref stands for today, which for a family is
 // its newest image that is not deprecated.
+//
+// GET /projects/{project}/global/images/[family/]{name}
 func (s *ImageService) Resolve(ctx context.Context, project, ref string) (*Image, error) {
 	found, err := s.find(ctx, project, ref)
 	if err != nil {
@@ -88,7 +88,7 @@ func (s *ImageService) Satisfies(ctx context.Context, project, desired, observed
 }
 
 // Forget empties the cache, for instance after an image was published.
-func (s *ImageService) Forget() { s.cache.forget(func(imageRef) bool { return true }) }
+func (s *ImageService) Forget() { s.cache.answers.Purge() }
 
 func (s *ImageService) compare(ctx context.Context, project, a, b string, same func(a, b imageRef) (bool, error)) (bool, error) {
 	if a == b || a == "" || b == "" {
@@ -108,14 +108,16 @@ func (s *ImageService) compare(ctx context.Context, project, a, b string, same f
 // identify is find for comparisons: numbers give way to the names they stand for.
 func (s *ImageService) identify(ctx context.Context, project, ref string) (imageRef, error) {
 	found, err := s.find(ctx, project, ref)
-	if err != nil || !idPattern.MatchString(found.project) && !idPattern.MatchString(found.name) {
-		return found, rest.Incidental(err)
+	hasNumber := idPattern.MatchString(found.project) || idPattern.MatchString(found.name)
+	if err != nil || !hasNumber {
+		return found, resilient.HideNotFound(err)
 	}
 	_, image, err := s.first(ctx, ref, []imageRef{found})
-	if found.project = image.project; !found.family {
+	found.project = image.project
+	if !found.family {
 		found.name = image.Name
 	}
-	return found, rest.Incidental(err)
+	return found, resilient.HideNotFound(err)
 }
 
 // canon is the drift.Rule.Canon of an image reference that is stored as given.
@@ -155,13 +157,13 @@ func (s *ImageService) first(ctx context.Context, ref string, meanings []imageRe
 		}
 	}
 	// The image may be about to be built, so the next call asks again.
-	s.cache.forget(func(cached imageRef) bool { return slices.Contains(meanings, cached) })
+	s.cache.forget(meanings)
 	return imageRef{}, Image{}, fmt.Errorf("image %q: %w at any of %v", ref, resilient.ErrNotFound, meanings)
 }
 
 func (s *ImageService) lookUp(ctx context.Context, ref imageRef) (Image, error) {
 	return s.cache.get(ctx, ref, func(ctx context.Context) (*Image, error) {
-		reply, err := readback.Reader[imageReply](s.api.Client, ref.path())(ctx)
+		reply, err := rest.Reader[imageReply](s.api.Client, ref.path()...)(ctx)
 		if err != nil {
 			return nil, err
 		}

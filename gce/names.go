@@ -11,7 +11,7 @@ var (
 	namePattern    = regexp.MustCompile(`^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$`)
 	idPattern      = regexp.MustCompile(`^[1-9]\d{0,19}$`)
 	projectPattern = regexp.MustCompile(`^(([-a-z0-9]{1,63}\.)*[a-z]([-a-z0-9]{0,61}[a-z0-9])?:)?[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`)
-	googleLink     = regexp.MustCompile(`^https://(www|compute)\.googleapis\.com/compute/[a-z0-9]+/`)
+	googleLink     = regexp.MustCompile(`^https://([-a-z0-9]+\.)+googleapis\.com/compute/[a-z0-9]+/`)
 )
 
 func checkName(field, name string) error {
@@ -38,5 +38,10 @@ func checkProject(project string) error {
 
 // relativeLink drops the host and API version from a link to one of Google's hosts.
 func relativeLink(link string) string { return googleLink.ReplaceAllString(link, "") }
+
+// relativeLink also knows links to the client's own endpoint.
+func (a *api) relativeLink(link string) string {
+	return relativeLink(strings.TrimPrefix(link, a.BaseURL()+"/"))
+}
 
 func lastSegment(link string) string { return link[strings.LastIndexByte(link, '/')+1:] }

@@ -2,17 +2,12 @@ package gce
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
-	"reflect"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/steady-sdk/steady/internal/readback"
 	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/resilient"
 )
@@ -39,6 +34,7 @@ func (e *OperationError) Is(target error) bool {
 type operation struct {
 	named
 	Status     string `json:"status"`
+	TargetID   string `json:"targetId"`
 	HTTPStatus int    `json:"httpErrorStatusCode"`
 	Error      *struct {
 		Errors []struct {
@@ -64,83 +60,28 @@ func (o *operation) failure() error {
 	failed := &OperationError{Operation: o.Name, StatusCode: o.HTTPStatus}
 	if o.Error != nil {
 		for _, e := range o.Error.Errors {
-			failed.Codes, failed.Messages = append(failed.Codes, e.Code), append(failed.Messages, e.Message)
+			failed.Codes = append(failed.Codes, e.Code)
+			failed.Messages = append(failed.Messages, e.Message)
 		}
 	}
 	return failed
 }
 
-// sender sends the attempts of one call's write.
-type sender struct {
-	api *api
-	// requestID makes resending harmless. It is kept while a request with it is
-	// in doubt, so that the server ignores that one should it arrive late.
-	requestID string
-	body      any
-	failures  int
-}
-
-func (s *sender) start(ctx context.Context, method string, path []string, body any) (*operation, error) {
-	if s.requestID == "" || !reflect.DeepEqual(body, s.body) {
-		s.requestID, s.body = newUUID(), body
-	}
-	op, _, err := rest.Do[operation](resilient.Idempotent(ctx), s.api.Client.Client, rest.Request{
-		Method: method, Path: path, Query: url.Values{"requestId": {s.requestID}}, Body: body,
-	})
-	if err == nil {
-		s.requestID = ""
-	}
-	return op, err
-}
-
-// maxOperationFailures is how many operations of one call may end in a server error.
-const maxOperationFailures = 3
-
-// again reports whether a write certainly failed, for a reason that can pass:
-// another write is under way, or the operation met a server error.
-func (s *sender) again(err error) bool {
-	if failed, ok := errors.AsType[*OperationError](err); ok {
-		if slices.Contains(failed.Codes, "RESOURCE_NOT_READY") {
-			return true
-		}
-		s.failures++
-		return failed.StatusCode >= http.StatusInternalServerError && s.failures < maxOperationFailures
-	}
-	refused, ok := errors.AsType[*resilient.APIError](err)
-	return ok && slices.Contains(refused.Codes, "resourceNotReady")
-}
-
-// maxOperationMisses is how many 404s in a row mean that an operation is not
-// merely late to show.
-const maxOperationMisses = 8
-
-// await polls an operation in a location, such as projects/P/global. If its end
-// cannot be seen, the outcome is unknown: the operation goes on regardless.
+// await polls an operation in a location, such as projects/P/global, and returns
+// why it failed, if it did. If its end cannot be seen, the outcome is unknown.
 func (a *api) await(ctx context.Context, location []string, op *operation) error {
 	if op.done() {
 		return op.failure()
 	}
-	started, misses := time.Now(), 0
-	read := readback.Reader[operation](a.Client, slices.Concat(location, []string{"operations", op.Name}))
-	last, err := resilient.Poll(ctx, a.patient, read, func(op *operation, err error) (bool, error) {
-		if misses++; !errors.Is(err, resilient.ErrNotFound) {
-			misses = 0
-		}
-		if misses >= maxOperationMisses || resilient.IsPermanent(err) {
-			return false, err
-		}
-		return err == nil && op.done(), nil
-	})
+	policy := a.Poll
+	policy.Timeout = a.operationTimeout
+	read := rest.Reader[operation](a.Client, slices.Concat(location, []string{"operations", op.Name})...)
+	last, err := resilient.WaitForJob(ctx, policy, read, (*operation).done)
+	if doubt, ok := errors.AsType[*resilient.OutcomeUnknownError](err); ok {
+		doubt.Err = fmt.Errorf("waiting for operation %s: %w", op.Name, doubt.Err)
+	}
 	if err != nil {
-		err = fmt.Errorf("waiting for operation %s: %w", op.Name, rest.Incidental(err))
-		return &resilient.OutcomeUnknownError{SentAt: started, Err: err}
+		return err
 	}
 	return last.failure()
-}
-
-func newUUID() string {
-	var b [16]byte
-	_, _ = rand.Read(b[:]) // it never fails
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/internal/rest"
@@ -62,8 +63,13 @@ type Peer struct {
 	BFD                      *BFD     `json:"bfd,omitempty"` // nil keeps what the server has
 	ImportPolicies           []string `json:"importPolicies,omitempty"`
 	ExportPolicies           []string `json:"exportPolicies,omitempty"`
-	MD5AuthenticationKeyName string   `json:"md5AuthenticationKeyName,omitempty"` // a key that the router has
+	MD5AuthenticationKeyName string   `json:"md5AuthenticationKeyName,omitempty"`
 	RouterApplianceInstance  string   `json:"routerApplianceInstance,omitempty"`
+
+	// MD5AuthenticationKey is the value of the key that MD5AuthenticationKeyName
+	// names. Leave it empty to keep the value that the router has. The API never
+	// shows a key, so it is never read or compared, and a call that gives one always writes.
+	MD5AuthenticationKey string `json:"-"`
 
 	// ManagementType is set by the server.
 	ManagementType string `json:"managementType,omitempty"`
@@ -106,6 +112,7 @@ func (p Peer) Validate() error {
 		checkBounds("advertisedRoutePriority", p.AdvertisedRoutePriority.Or(0), 0, maxPriority),
 		checkBounds("customLearnedRoutePriority", p.CustomLearnedRoutePriority.Or(0), 0, maxPriority),
 		checkChoice("enable", p.Enable, "TRUE", "FALSE"),
+		p.checkKey(),
 	}
 	for _, group := range p.AdvertisedGroups {
 		errs = append(errs, checkChoice("advertisedGroups", group, AllSubnets))
@@ -120,7 +127,26 @@ func (p Peer) Validate() error {
 	return cmp.Or(errs...)
 }
 
-const maxPriority = math.MaxInt32
+const (
+	maxPriority  = math.MaxInt32
+	maxKeyLength = 80
+)
+
+// checkKey never quotes the key.
+func (p Peer) checkKey() error {
+	const field = "md5AuthenticationKey"
+	key := p.MD5AuthenticationKey
+	unprintable := func(r rune) bool { return r < ' ' || r > '~' }
+	switch {
+	case key == "":
+		return nil
+	case len(key) > maxKeyLength || strings.ContainsFunc(key, unprintable):
+		return rest.Invalid(field, "it must be at most %d printable ASCII characters", maxKeyLength)
+	case p.MD5AuthenticationKeyName == "":
+		return rest.Invalid(field, "it needs md5AuthenticationKeyName")
+	}
+	return checkName("md5AuthenticationKeyName", p.MD5AuthenticationKeyName)
+}
 
 func checkAddress(field, address string) error {
 	if _, err := netip.ParseAddr(address); err != nil && address != "" {

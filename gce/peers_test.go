@@ -35,7 +35,7 @@ func TestReportPeerASNUpdatesInPlace(t *testing.T) {
 		want := peer("a", 65001)
 		want.AdvertiseMode = gce.AdvertiseDefault
 		have := w.create(t, want)
-		assert.False(t, reflect.DeepEqual(want, *have), "a naive comparison never settles")
+		assert.False(t, reflect.DeepEqual(want, *have), "a naive comparison always differs")
 		assert.Equal(t, drift.None, verdict(t, gce.PeerRules(), want, have))
 
 		w.sim.ClearRequests()
@@ -120,12 +120,14 @@ func TestOverwrittenPeerListIsNotWrittenBack(t *testing.T) {
 		w.create(t, peer("b", 65001))
 		w.sim.GCE.RemovePeer(edge.Project, edge.Region, edge.Name, "b") // just how a stale read looks
 		w.sim.ClearRequests()
-		_, err := w.Peers.Update(t.Context(), edge, peer("a", 65002))
-		require.ErrorIs(t, err, resilient.ErrConflict)
+		ctx, cancel := context.WithTimeout(t.Context(), 55*time.Second)
+		defer cancel()
+		_, err := w.Peers.Update(ctx, edge, peer("a", 65002))
+		require.ErrorIs(t, err, resilient.ErrNotConverged)
 		assert.Empty(t, w.sim.Writes())
 
 		_, err = w.Peers.Update(t.Context(), edge, peer("a", 65002))
-		require.NoError(t, err)
+		require.NoError(t, err, "after a minute, the list counts as another writer's work")
 	})
 }
 

@@ -1,13 +1,13 @@
 package gce
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
-	"reflect"
+	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/steady-sdk/steady/drift"
-	"github.com/steady-sdk/steady/internal/readback"
 	"github.com/steady-sdk/steady/resilient"
 )
 
@@ -41,12 +41,48 @@ func (r *reply[T]) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, &r.value)
 }
 
-// getConsistent reads a resource until the reads agree.
-func getConsistent[T any](ctx context.Context, a *api, path []string) (*T, error) {
-	got, err := resilient.ReadConsistent(ctx, a.Poll, readback.Reader[reply[T]](a.Client, path),
-		func(a, b *reply[T]) bool { return reflect.DeepEqual(a.value, b.value) })
-	if err != nil {
-		return nil, err
+// errorBody is the shape of the API's own errors.
+type errorBody struct {
+	Error struct {
+		Code    int    `json:"code"`
+		Message string `json:"message"`
+		Errors  []struct {
+			Reason string `json:"reason"`
+		} `json:"errors"`
+	} `json:"error"`
+}
+
+func (b errorBody) hasReason(reasons ...string) bool {
+	for _, e := range b.Error.Errors {
+		if slices.Contains(reasons, e.Reason) {
+			return true
+		}
 	}
-	return &got.value, nil
+	return false
+}
+
+// isNotFoundBody reports whether a 404 comes from Compute Engine, and not from a gateway.
+func isNotFoundBody(data []byte) bool {
+	var body errorBody
+	return json.Unmarshal(data, &body) == nil && body.hasReason("notFound")
+}
+
+// minuteQuotaPause is the Retry-After for a per-minute quota, which names no
+// pause. The four pauses between a request's five attempts outlast the minute.
+const minuteQuotaPause = "16"
+
+// classify recognises an exceeded rate limit, which the API may send as a 403.
+func classify(resp *http.Response) resilient.Outcome {
+	if resp.StatusCode != http.StatusForbidden && resp.StatusCode != http.StatusTooManyRequests {
+		return 0
+	}
+	var body errorBody
+	err := json.NewDecoder(resp.Body).Decode(&body)
+	if err != nil || !body.hasReason("rateLimitExceeded", "userRateLimitExceeded") {
+		return 0
+	}
+	if strings.Contains(body.Error.Message, "per minute") && resp.Header.Get("Retry-After") == "" {
+		resp.Header.Set("Retry-After", minuteQuotaPause)
+	}
+	return resilient.Throttled
 }

@@ -5,101 +5,201 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
+	"time"
 
-	"github.com/steady-sdk/steady/internal/readback"
-	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/resilient"
 )
 
-// routerLocks is shared by all clients, since a process may have several.
-var routerLocks resilient.Locks
+const (
+	// extraReads is how many more reads than usual must agree before a write,
+	// which a stale list would make destructive.
+	extraReads = 2
+	// maxUnconfirmedWrites is for how many routers an unconfirmed write is remembered.
+	maxUnconfirmedWrites = 10_000
+	// unconfirmedLifetime is how long a write that never shows holds up the next one.
+	unconfirmedLifetime = 10 * time.Minute
+)
 
-// extraReads is how many more reads than usual must agree before a write,
-// which a stale list would make destructive.
-const extraReads = 2
+// unconfirmedWrite is an operation whose effect the call that started it never saw.
+type unconfirmedWrite struct {
+	operation    *operation
+	changesPeers bool // It is false if the write changes only a key, which no read shows.
+	peersBefore  string
+	expires      time.Time
+}
 
-// change reads, changes and writes the router's peers under its lock, and starts
-// over from a fresh read while the router is busy.
+// routerWrite is one call's change to a router.
+type routerWrite struct {
+	routers *RouterService
+	ref     RouterRef
+	change  *peerChange
+	sender  sender
+
+	before *routerState   // It is the read that body was planned from.
+	body   map[string]any // It is nil if before shows the goal.
+	sends  int
+}
+
+// change reads, changes and writes the router's peers under its lock.
 func (s *RouterService) change(ctx context.Context, ref RouterRef, c *peerChange) (*Peer, error) {
-	unlock, err := routerLocks.Lock(ctx, s.api.BaseURL()+"/"+ref.String())
+	unlock, err := s.api.Lock(ctx, ref.String())
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	h, _ := s.histories.LoadOrStore(ref, &routerHistory{})
-	history, _ := h.(*routerHistory)
-	if err := s.settle(ctx, ref, history); err != nil {
+	if err := s.waitForEarlierWrite(ctx, ref); err != nil {
 		return nil, err
 	}
 
-	send := &sender{api: s.api}
-	after, err := readback.Retry(ctx, s.api.patient, func(ctx context.Context) (*routerState, error) {
-		return s.attempt(ctx, ref, history, c, send)
-	}, send.again)
+	w := &routerWrite{routers: s, ref: ref, change: c, sender: sender{api: s.api, location: ref.location()}}
+	after, err := w.run(ctx)
 	if err != nil {
-		if c.mayCreate {
-			err = rest.Incidental(err) // a missing router does not mean that a new peer is gone
-		}
-		return nil, err
+		w.rememberUnconfirmed(ctx)
+		return nil, hideKey(err, c.newKey())
 	}
 	peer, _ := after.peer(c.name)
 	return peer, nil
 }
 
-// settle waits for the operation of an earlier call that gave up. Otherwise it
-// could land after this one's, and undo it.
-func (s *RouterService) settle(ctx context.Context, ref RouterRef, history *routerHistory) error {
-	write := history.running
-	if write == nil {
+func (w *routerWrite) run(ctx context.Context) (*routerState, error) {
+	if err := w.plan(ctx); err != nil {
+		return nil, err
+	}
+	if w.body == nil {
+		return w.before, nil
+	}
+	api := w.routers.api
+	return resilient.Ensure(ctx, resilient.Write[*routerState]{
+		Send:          w.send,
+		Read:          w.routers.reader(w.ref),
+		Check:         func(r *routerState) (resilient.Progress, error) { return resilient.DoneIf(w.isShown(ctx, r)), nil },
+		Resend:        w.sender.shouldResend,
+		ResendTimeout: api.operationTimeout,
+		Poll:          api.Poll,
+		History:       w.routers.history(w.ref),
+		Want:          "peer " + w.change.name + " as written",
+	})
+}
+
+// plan reads the router, and works out the PATCH.
+func (w *routerWrite) plan(ctx context.Context) error {
+	careful := w.routers.api.Poll
+	careful.Confirmations += extraReads
+	mustHave := w.change.name
+	if w.change.mayCreate {
+		mustHave = ""
+	}
+	before, err := w.routers.read(ctx, w.ref, careful, mustHave)
+	if err != nil {
+		return err
+	}
+	w.before = before
+	w.body, err = w.change.plan(ctx, before)
+	return err
+}
+
+// send plans again before each attempt but the first, because a router that was busy has changed.
+func (w *routerWrite) send(ctx context.Context) (resilient.Sent, error) {
+	w.sends++
+	if w.sends > 1 {
+		// The peer that the read finds may be the work of an earlier attempt.
+		w.change.mayUpdate = w.change.mayUpdate || w.sender.inDoubt || w.sender.succeeded
+		if err := w.plan(ctx); err != nil {
+			return resilient.Sent{}, err
+		}
+	}
+	if w.body == nil {
+		return resilient.Sent{}, nil
+	}
+	return w.sender.send(ctx, http.MethodPatch, w.ref.path(), w.body)
+}
+
+func (w *routerWrite) isShown(ctx context.Context, r *routerState) bool {
+	if !w.change.isReached(ctx, r) {
+		return false
+	}
+	// No read shows a key's value, so only the operation can vouch for a new value under an old name.
+	keyIsUnseen := w.change.newKey() != "" && w.change.isReached(ctx, w.before)
+	if keyIsUnseen && !w.sender.succeeded {
+		return false
+	}
+	// An old list can hold the peer as it is wanted, beside other peers that have changed since.
+	name := w.change.name
+	return r.peersWithout(name) == w.before.peersWithout(name) || !w.routers.history(w.ref).IsStale(r)
+}
+
+func (w *routerWrite) rememberUnconfirmed(ctx context.Context) {
+	if w.sender.operation == nil {
+		return
+	}
+	write := unconfirmedWrite{operation: w.sender.operation, expires: time.Now().Add(unconfirmedLifetime)}
+	if w.sender.succeeded {
+		write.operation.Status = "DONE"
+	}
+	if !w.change.isReached(context.WithoutCancel(ctx), w.before) {
+		write.changesPeers = true
+		write.peersBefore = w.before.allPeers()
+	}
+	w.routers.unconfirmed.Add(w.ref, write)
+}
+
+// waitForEarlierWrite waits until the write of an earlier call that gave up has
+// ended and shows. Otherwise this call would plan from a list without it, and undo it.
+func (s *RouterService) waitForEarlierWrite(ctx context.Context, ref RouterRef) error {
+	write, ok := s.unconfirmed.Get(ref)
+	if !ok {
 		return nil
 	}
-	err := s.api.await(ctx, ref.location(), write.op)
+	name := write.operation.Name
+	err := s.api.await(ctx, ref.location(), write.operation)
 	if unfinished, ok := errors.AsType[*resilient.NotConvergedError](err); ok {
-		return fmt.Errorf("nothing was written, because operation %s is still changing %s: %w", write.op.Name, ref, unfinished)
+		return fmt.Errorf("nothing was written, because operation %s is still changing %s: %w", name, ref, unfinished)
 	}
-	if history.running = nil; err != nil {
-		return nil // it failed or has expired, which is the earlier call's business
+	// An operation that has failed or expired is the earlier call's business.
+	mustShow := err == nil && write.changesPeers && time.Now().Before(write.expires)
+	if mustShow {
+		err := s.waitForChange(ctx, ref, write.peersBefore)
+		if err != nil {
+			return fmt.Errorf("nothing was written, because reads of %s do not show operation %s yet: %w", ref, name, err)
+		}
 	}
-	history.wrote(write.before, nil)
+	s.unconfirmed.Remove(ref)
 	return nil
 }
 
-func (s *RouterService) attempt(ctx context.Context, ref RouterRef, history *routerHistory, c *peerChange, send *sender) (*routerState, error) {
-	careful, mustHave := s.api.Poll, c.name
-	careful.Confirmations += extraReads
-	if c.mayCreate {
-		mustHave = ""
+// waitForChange waits until the router's peers differ from peersBefore.
+func (s *RouterService) waitForChange(ctx context.Context, ref RouterRef, peersBefore string) error {
+	history := s.history(ref)
+	after, err := resilient.Ensure(ctx, resilient.Write[*routerState]{
+		Read: s.reader(ref),
+		Check: func(r *routerState) (resilient.Progress, error) {
+			return resilient.DoneIf(r.allPeers() != peersBefore && !history.IsStale(r)), nil
+		},
+		Poll: s.api.Poll,
+		Want: "the changed peers",
+	})
+	if err == nil {
+		history.NoteWrite(after)
 	}
-	before, undone, err := s.observe(ctx, ref, careful, mustHave)
-	if err != nil {
-		return nil, err
-	}
-	siblings := before.peersWithout(c.name)
-	if undone != nil && undone.peersWithout(c.name) != siblings {
-		return nil, fmt.Errorf("%w: a confirmed change to another peer of %s has been undone, or reads are stale; "+
-			"nothing was written, and calling again accepts the router as it reads", resilient.ErrConflict, ref)
-	}
-	body, err := c.plan(ctx, before)
-	if err != nil || body == nil {
-		return before, err
-	}
+	return err
+}
 
-	op, writeErr := send.start(ctx, http.MethodPatch, ref.path(), body)
-	if writeErr == nil {
-		if writeErr = s.api.await(ctx, ref.location(), op); errors.Is(writeErr, resilient.ErrOutcomeUnknown) {
-			history.running = &routerWrite{op: op, before: before}
+// hideKey masks an MD5 key in the API's messages, which quote the values that they refuse.
+func hideKey(err error, key string) error {
+	if key == "" {
+		return err
+	}
+	mask := func(messages []string) {
+		for i := range messages {
+			messages[i] = strings.ReplaceAll(messages[i], key, "[redacted]")
 		}
 	}
-	// What the next attempt finds may be this one's work.
-	c.mayUpdate = c.mayUpdate || errors.Is(writeErr, resilient.ErrOutcomeUnknown)
-
-	after, err := readback.Confirm(ctx, s.api.Client, writeErr, "peer "+c.name+" as written", s.reader(ref),
-		func(r *routerState) (bool, error) {
-			return c.reached(ctx, r) && (r.peersWithout(c.name) == siblings || !history.isPast(r)), nil
-		})
-	if err == nil || writeErr == nil {
-		history.running = nil
-		history.wrote(before, after)
+	if refused, ok := errors.AsType[*resilient.APIError](err); ok {
+		mask(refused.Messages)
 	}
-	return after, err
+	if failed, ok := errors.AsType[*OperationError](err); ok {
+		mask(failed.Messages)
+	}
+	return err
 }

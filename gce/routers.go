@@ -3,18 +3,17 @@ package gce
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/steady-sdk/steady/internal/readback"
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/resilient"
 )
 
-// RouterRef names a Cloud Router. Writers take turns by these three strings,
+// RouterRef names a Cloud Router. These three strings name its lock,
 // so spell each router one way: by project id and name, not by number.
 type RouterRef struct{ Project, Region, Name string }
 
@@ -82,16 +81,24 @@ func (r *Router) Advertisement(p Peer) Advertisement {
 
 // RouterService reads routers.
 type RouterService struct {
-	api       *api
-	histories sync.Map // RouterRef to *routerHistory, for the routers that this client wrote to
+	api *api
+	// unconfirmed holds, for each router, the last write if it has not been read back.
+	unconfirmed *lru.Cache[RouterRef, unconfirmedWrite]
+}
+
+func newRouterService(api *api) *RouterService {
+	unconfirmed, _ := lru.New[RouterRef, unconfirmedWrite](maxUnconfirmedWrites) // It fails only for a size below one.
+	return &RouterService{api: api, unconfirmed: unconfirmed}
 }
 
 // Get reads a router consistently.
+//
+// GET /projects/{project}/regions/{region}/routers/{router}
 func (s *RouterService) Get(ctx context.Context, ref RouterRef) (*Router, error) {
 	if err := ref.validate(); err != nil {
 		return nil, err
 	}
-	got, _, err := s.observe(ctx, ref, s.api.Poll, "")
+	got, err := s.read(ctx, ref, s.api.Poll, "")
 	if err != nil {
 		return nil, err
 	}
@@ -99,55 +106,27 @@ func (s *RouterService) Get(ctx context.Context, ref RouterRef) (*Router, error)
 }
 
 func (s *RouterService) reader(ref RouterRef) func(context.Context) (*routerState, error) {
-	return readback.Reader[routerState](s.api.Client, ref.path())
+	return rest.Reader[routerState](s.api.Client, ref.path()...)
 }
 
-// staleReads is how often a peer list that this client has overwritten must
-// come back in a row before it counts as someone's undoing and not as a stale read.
-const staleReads = 12
+// history knows a router by its peers, because the API gives routers no version.
+func (s *RouterService) history(ref RouterRef) resilient.History[*routerState] {
+	return resilient.History[*routerState]{Memory: s.api.Memory, Key: ref.String(), State: (*routerState).allPeers}
+}
 
-var errStale = errors.New("the router still shows peers from before an earlier write")
-
-// observe reads the router until reads agree. If peer is not empty, a router
-// without it is not found. If the peers have gone back to an earlier state for
-// good, undone is the state that this client had last confirmed.
-func (s *RouterService) observe(ctx context.Context, ref RouterRef, p resilient.PollPolicy, peer string) (got, undone *routerState, err error) {
-	history := &routerHistory{}
-	if h, ok := s.histories.Load(ref); ok {
-		history, _ = h.(*routerHistory)
-	}
-	// A stale read is no failure, and must not count against the API as one.
-	even := p
-	even.MaxInterval = p.Interval
-	current := func(ctx context.Context) (*routerState, error) {
-		stale := 0
-		return readback.Retry(ctx, even, func(ctx context.Context) (*routerState, error) {
-			got, err := s.reader(ref)(ctx)
-			if err != nil {
-				return nil, err
-			}
-			if !history.isPast(got) {
-				history.caughtUp(got)
-				return got, nil
-			}
-			if stale++; stale < staleReads {
-				return nil, errStale
-			}
-			if undone, err = history.forget(); err != nil {
-				return nil, err
-			}
-			return got, nil
-		}, func(err error) bool { return errors.Is(err, errStale) })
-	}
-	got, err = resilient.ReadConsistent(ctx, p, func(ctx context.Context) (*routerState, error) {
-		got, err := current(ctx)
+// read reads the router until reads agree. If peer is not empty, a router
+// without it is not found. Like a 404, that has to persist before it is believed.
+func (s *RouterService) read(ctx context.Context, ref RouterRef, p resilient.PollPolicy, peer string) (*routerState, error) {
+	history := s.history(ref)
+	return history.ReadConsistent(ctx, p, func(ctx context.Context) (*routerState, error) {
+		got, err := s.reader(ref)(ctx)
 		if err != nil {
 			return nil, err
 		}
-		if peer != "" && got.index(peer) < 0 {
+		lacksPeer := peer != "" && got.index(peer) < 0
+		if lacksPeer && !history.IsStale(got) {
 			return nil, fmt.Errorf("peer %s: %w", ref.PeerID(peer), resilient.ErrNotFound)
 		}
 		return got, nil
-	}, func(a, b *routerState) bool { return a.peersWithout("") == b.peersWithout("") })
-	return got, undone, err
+	}, nil)
 }

@@ -1,13 +1,19 @@
 package gce
 
 import (
-	"strings"
+	"encoding/json"
+	"maps"
+	"slices"
 
 	"github.com/steady-sdk/steady/drift"
 )
 
 // InstanceTemplate is a global instance template. Templates cannot be changed,
 // so every true difference is a replacement.
+//
+// Any field of the API that these types lack can be set through an ExtraJSON
+// field. A template that is read holds such fields there, so one that is read,
+// edited and created again loses nothing.
 type InstanceTemplate struct {
 	Name        string             `json:"name,omitempty"`
 	Description string             `json:"description,omitempty"`
@@ -21,20 +27,104 @@ type InstanceTemplate struct {
 // InstanceProperties describes the instances that a template makes.
 type InstanceProperties struct {
 	MachineType       string             `json:"machineType,omitempty"`
-	Disks             []AttachedDisk     `json:"disks,omitempty"` // the server may return them in any order
+	Disks             []AttachedDisk     `json:"disks,omitempty"` // The server may return them in any order.
 	NetworkInterfaces []NetworkInterface `json:"networkInterfaces,omitempty"`
 	Labels            map[string]string  `json:"labels,omitempty"`
+
+	// In a comparison, nil stands for whatever the server has, and an empty value for none.
+	Metadata        Metadata         `json:"metadata,omitzero"`
+	Tags            Tags             `json:"tags,omitzero"`
+	ServiceAccounts []ServiceAccount `json:"serviceAccounts,omitzero"`
+
+	Scheduling Scheduling `json:"scheduling,omitzero"`
+
+	// ExtraJSON is a JSON object of further properties, as in {"canIpForward": true}.
+	ExtraJSON string `json:"-"`
+}
+
+// Metadata holds an instance's metadata, such as its "startup-script".
+type Metadata map[string]string
+
+type metadataItem struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+}
+
+// items is how the API wraps the lists of metadata and tags.
+type items[T any] struct {
+	Items []T `json:"items"`
+}
+
+// MarshalJSON writes the API's form, a list of keys and values.
+func (m Metadata) MarshalJSON() ([]byte, error) {
+	list := []metadataItem{}
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		list = append(list, metadataItem{key, m[key]})
+	}
+	return json.Marshal(items[metadataItem]{list})
+}
+
+// UnmarshalJSON reads the API's form. Metadata with no items is nil.
+func (m *Metadata) UnmarshalJSON(data []byte) error {
+	var list items[metadataItem]
+	if err := json.Unmarshal(data, &list); err != nil {
+		return err
+	}
+	*m = nil
+	if list.Items != nil {
+		*m = Metadata{}
+	}
+	for _, item := range list.Items {
+		(*m)[item.Key] = item.Value
+	}
+	return nil
+}
+
+// Tags are an instance's network tags. Their order does not matter.
+type Tags []string
+
+// MarshalJSON writes the API's form, an object that holds the list.
+func (t Tags) MarshalJSON() ([]byte, error) {
+	return json.Marshal(items[string]{append([]string{}, t...)})
+}
+
+// UnmarshalJSON reads the API's form.
+func (t *Tags) UnmarshalJSON(data []byte) error {
+	var list items[string]
+	err := json.Unmarshal(data, &list)
+	*t = list.Items
+	return err
+}
+
+// ServiceAccount is the identity of an instance. The API allows one.
+type ServiceAccount struct {
+	Email string `json:"email,omitempty"` // "default" names the project's own.
+	// Scopes are links, or gcloud's short names such as "cloud-platform". Their order does not matter.
+	Scopes []string `json:"scopes,omitempty"`
+}
+
+// Scheduling says when an instance may be stopped. An unset field is the server's to choose.
+type Scheduling struct {
+	AutomaticRestart          drift.Optional[bool] `json:"automaticRestart,omitzero"`
+	Preemptible               drift.Optional[bool] `json:"preemptible,omitzero"`
+	OnHostMaintenance         string               `json:"onHostMaintenance,omitempty"`         // MIGRATE or TERMINATE
+	ProvisioningModel         string               `json:"provisioningModel,omitempty"`         // such as STANDARD or SPOT
+	InstanceTerminationAction string               `json:"instanceTerminationAction,omitempty"` // STOP or DELETE
 }
 
 // AttachedDisk is one disk of a template: a new one, or the existing one in Source.
 type AttachedDisk struct {
-	DeviceName       string           `json:"deviceName,omitempty"` // the server picks one if unset
+	DeviceName       string           `json:"deviceName,omitempty"` // The server picks one if it is unset.
 	Boot             bool             `json:"boot,omitempty"`
 	AutoDelete       bool             `json:"autoDelete,omitempty"`
-	Mode             string           `json:"mode,omitempty"` // READ_WRITE if unset
-	Type             string           `json:"type,omitempty"` // PERSISTENT if unset
+	Mode             string           `json:"mode,omitempty"` // READ_WRITE, the default, or READ_ONLY
+	Type             string           `json:"type,omitempty"` // PERSISTENT, the default, or SCRATCH
 	Source           string           `json:"source,omitempty"`
 	InitializeParams InitializeParams `json:"initializeParams,omitzero"`
+	Interface        string           `json:"interface,omitempty"` // SCSI or NVME
+
+	// ExtraJSON is a JSON object of further fields, as in {"initializeParams": {"provisionedIops": 3000}}.
+	ExtraJSON string `json:"-"`
 }
 
 // InitializeParams describes a new disk.
@@ -42,43 +132,58 @@ type InitializeParams struct {
 	// SourceImage may be any spelling of an image or family.
 	SourceImage string `json:"sourceImage,omitempty"`
 	DiskSizeGB  int64  `json:"diskSizeGb,omitempty,string"`
-	DiskType    string `json:"diskType,omitempty"`
+	DiskType    string `json:"diskType,omitempty"` // A scratch disk's is local-ssd.
 }
 
 // NetworkInterface attaches a template's instances to a network.
 type NetworkInterface struct {
-	Network    string `json:"network,omitempty"`
-	Subnetwork string `json:"subnetwork,omitempty"`
+	// Network is NAME, PROJECT/NAME or a link.
+	Network string `json:"network,omitempty"`
+	// Subnetwork is NAME, REGION/NAME, PROJECT/REGION/NAME or a link.
+	Subnetwork      string          `json:"subnetwork,omitempty"`
+	ExternalAddress ExternalAddress `json:"accessConfigs,omitzero"`
+
+	// ExtraJSON is a JSON object of further fields, as in {"nicType": "GVNIC"}.
+	ExtraJSON string `json:"-"`
 }
 
-// Rules compares templates of the project, as [InstanceTemplate] values or API
-// JSON. Disks are paired whatever their order, and their images are judged as
-// by [ImageService.Equivalent]. A field that InstanceTemplate lacks is compared
-// only if the desired document sets it.
-func (s *TemplateService) Rules(project string) *drift.Rules {
-	const disk, nic = "properties.disks.*.", "properties.networkInterfaces.*."
-	inProject := drift.Strings(func(link string) string {
-		return strings.TrimPrefix(relativeLink(link), "projects/"+project+"/")
-	})
-	return drift.MustCompile(append(serverFields(),
-		drift.Rule{Path: ".", Replace: drift.Always},
-		drift.Rule{Path: "**", Mode: drift.Assigned, OmitEmpty: true},
-		drift.Rule{Path: "description", OmitEmpty: true},
-		drift.Rule{Path: "properties"},
-		drift.Rule{Path: "properties.labels", OmitEmpty: true},
-		drift.Rule{Path: "properties.labels.*"},
-		drift.Rule{Path: "properties.disks", OmitEmpty: true, Unordered: true},
-		drift.Rule{Path: "properties.disks.*"},
-		drift.Rule{Path: disk + "index", Mode: drift.ReadOnly},
-		drift.Rule{Path: disk + "boot", Unset: []any{false}},
-		drift.Rule{Path: disk + "autoDelete", Unset: []any{false}},
-		drift.Rule{Path: disk + "mode", OmitEmpty: true, Default: drift.Value("READ_WRITE")},
-		drift.Rule{Path: disk + "type", OmitEmpty: true, Default: drift.Value("PERSISTENT")},
-		drift.Rule{Path: disk + "source", OmitEmpty: true, Canon: inProject},
-		drift.Rule{Path: disk + "initializeParams", Default: drift.Value(map[string]any{})},
-		drift.Rule{Path: disk + "initializeParams.sourceImage", OmitEmpty: true, Canon: s.images.canon(project)},
-		drift.Rule{Path: disk + "initializeParams.diskSizeGb", Mode: drift.Assigned, Canon: int64Text},
-		drift.Rule{Path: nic + "network", Mode: drift.Assigned, OmitEmpty: true, Canon: inProject},
-		drift.Rule{Path: nic + "subnetwork", Mode: drift.Assigned, OmitEmpty: true, Canon: inProject},
-	)...)
+// ExternalAddress is an interface's public IPv4 address. The zero value gives a
+// new template none, and in a comparison stands for whatever the server has.
+type ExternalAddress struct {
+	// Enabled says whether there is an address. Setting another field implies true.
+	Enabled     drift.Optional[bool]
+	IP          string // It is a reserved address. If it is empty, each instance gets one of its own.
+	NetworkTier string // PREMIUM or STANDARD
+	Name        string
+}
+
+type accessConfig struct {
+	Type        string `json:"type,omitempty"`
+	NatIP       string `json:"natIP,omitempty"`
+	NetworkTier string `json:"networkTier,omitempty"`
+	Name        string `json:"name,omitempty"`
+}
+
+// MarshalJSON writes the API's form, a list of at most one access config.
+func (a ExternalAddress) MarshalJSON() ([]byte, error) {
+	configs := []accessConfig{}
+	if a.Enabled.Or(a != ExternalAddress{}) {
+		configs = append(configs, accessConfig{Type: "ONE_TO_ONE_NAT", NatIP: a.IP, NetworkTier: a.NetworkTier, Name: a.Name})
+	}
+	return json.Marshal(configs)
+}
+
+// UnmarshalJSON reads the API's form.
+func (a *ExternalAddress) UnmarshalJSON(data []byte) error {
+	var configs []accessConfig
+	if err := json.Unmarshal(data, &configs); err != nil || configs == nil {
+		return err
+	}
+	*a = ExternalAddress{Enabled: drift.Some(len(configs) > 0)}
+	if len(configs) > 0 {
+		a.IP = configs[0].NatIP
+		a.NetworkTier = configs[0].NetworkTier
+		a.Name = configs[0].Name
+	}
+	return nil
 }

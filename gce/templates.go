@@ -6,9 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
+	"strings"
 
-	"github.com/steady-sdk/steady/internal/readback"
 	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/resilient"
 )
@@ -19,60 +18,90 @@ type TemplateService struct {
 	images *ImageService
 }
 
+type templateReply = reply[InstanceTemplate]
+
 func global(project string, below ...string) []string {
 	return append([]string{"projects", project, "global"}, below...)
 }
 
-func templatePath(project, name string) ([]string, error) {
-	return global(project, "instanceTemplates", name), cmp.Or(checkProject(project), checkNameOrID("name", name))
+func templatePath(project, name string) []string { return global(project, "instanceTemplates", name) }
+
+// write returns what all writes of one template share. Its id serves as its
+// version, because a template never changes and a new one gets a new id.
+func (s *TemplateService) write(project, name string) resilient.Write[*templateReply] {
+	path := templatePath(project, name)
+	return resilient.Write[*templateReply]{
+		Read:          rest.Reader[templateReply](s.api.Client, path...),
+		ResendTimeout: s.api.operationTimeout,
+		Poll:          s.api.Poll,
+		History: resilient.History[*templateReply]{
+			Memory:    s.api.Memory,
+			Key:       strings.Join(path, "/"),
+			State:     func(r *templateReply) string { return r.value.ID },
+			Versioned: true,
+		},
+	}
 }
 
 // Get reads a template consistently.
+//
+// GET /projects/{project}/global/instanceTemplates/{name}
 func (s *TemplateService) Get(ctx context.Context, project, name string) (*InstanceTemplate, error) {
-	path, err := templatePath(project, name)
+	if err := cmp.Or(checkProject(project), checkNameOrID("name", name)); err != nil {
+		return nil, err
+	}
+	w := s.write(project, name)
+	got, err := w.History.ReadConsistent(ctx, w.Poll, w.Read, nil)
 	if err != nil {
 		return nil, err
 	}
-	return getConsistent[InstanceTemplate](ctx, s.api, path)
+	return &got.value, nil
 }
 
-// Create makes the template, with each image in canonical form, and returns it
-// as read back. If the name is taken, the error matches [ErrExists]. After
-// [resilient.ErrOutcomeUnknown] or [resilient.ErrNotConverged] the template
-// may exist, and [TemplateService.Apply] finishes the job.
+// Create makes the template, in the form that [TemplateService.Canonical] gives,
+// and returns it as read back. If the name is taken, the error matches
+// [ErrExists]. After [resilient.ErrOutcomeUnknown] or [resilient.ErrNotConverged]
+// the template may exist, and [TemplateService.Apply] finishes the job.
+//
+// POST /projects/{project}/global/instanceTemplates
 func (s *TemplateService) Create(ctx context.Context, project string, t InstanceTemplate) (*InstanceTemplate, error) {
-	if err := cmp.Or(checkProject(project), checkName("name", t.Name)); err != nil {
+	t, err := s.Canonical(ctx, project, t)
+	if err != nil {
 		return nil, err
 	}
-	t.ID, t.SelfLink = "", ""
-	t.Properties.Disks = slices.Clone(t.Properties.Disks)
-	for i := range t.Properties.Disks {
-		params := &t.Properties.Disks[i].InitializeParams
-		if params.SourceImage == "" {
-			continue
+	send := &sender{api: s.api, location: global(project)}
+	rules := s.Rules(project)
+	exists := fmt.Errorf("instance template %s: %w", t.Name, ErrExists)
+	taken := false
+
+	w := s.write(project, t.Name)
+	w.Kind = resilient.Create
+	w.Want = "instance template " + t.Name + " as written"
+	w.Resend = send.shouldResend
+	w.Send = func(ctx context.Context) (resilient.Sent, error) {
+		sent, err := send.send(ctx, http.MethodPost, global(project, "instanceTemplates"), t)
+		taken = errors.Is(err, resilient.ErrConflict)
+		return sent, err
+	}
+	w.Check = func(got *templateReply) (resilient.Progress, error) {
+		if send.madeAnotherThan(got.value.ID) {
+			return resilient.NotYet, nil
 		}
-		var err error
-		if params.SourceImage, err = s.images.Canonical(ctx, project, params.SourceImage); err != nil {
-			return nil, fmt.Errorf("properties.disks.%d.initializeParams.sourceImage: %w", i, rest.Incidental(err))
+		plan, err := rules.Diff(ctx, t, got.raw)
+		if err == nil && taken && len(plan.Changes) > 0 {
+			err = exists
 		}
+		return resilient.DoneIf(len(plan.Changes) == 0), err
+	}
+	w.Describe = func(got *templateReply) string {
+		plan, _ := rules.Diff(ctx, t, got.raw) // A failure leaves the description empty.
+		return plan.String()
 	}
 
-	err := s.write(ctx, project, http.MethodPost, global(project, "instanceTemplates"), t)
-	taken := errors.Is(err, resilient.ErrConflict)
-	exists := fmt.Errorf("instance template %s: %w", t.Name, ErrExists)
-	if taken && !errors.Is(err, resilient.ErrOutcomeUnknown) {
+	got, err := resilient.Ensure(ctx, w)
+	if errors.Is(err, resilient.ErrConflict) && !errors.Is(err, resilient.ErrOutcomeUnknown) {
 		return nil, exists
 	}
-	rules := s.Rules(project)
-	read := readback.Reader[reply[InstanceTemplate]](s.api.Client, global(project, "instanceTemplates", t.Name))
-	got, err := readback.Confirm(ctx, s.api.Client, rest.Incidental(err), "instance template "+t.Name+" as written", read,
-		func(got *reply[InstanceTemplate]) (bool, error) {
-			plan, err := rules.Diff(ctx, t, got.raw)
-			if err == nil && taken && len(plan.Changes) > 0 {
-				err = exists
-			}
-			return len(plan.Changes) == 0, err
-		})
 	if err != nil {
 		return nil, err
 	}
@@ -82,16 +111,20 @@ func (s *TemplateService) Create(ctx context.Context, project string, t Instance
 // Apply makes sure that the template exists, and is safe to repeat. It never
 // deletes: if a different template has the name, the error matches
 // [ErrNeedsReplace] and comes with that template.
+//
+// GET /projects/{project}/global/instanceTemplates/{name}, then POST if it is missing
 func (s *TemplateService) Apply(ctx context.Context, project string, t InstanceTemplate) (*InstanceTemplate, error) {
 	have, err := s.Get(ctx, project, t.Name)
 	if errors.Is(err, resilient.ErrNotFound) {
-		if have, err = s.Create(ctx, project, t); !errors.Is(err, ErrExists) {
+		have, err = s.Create(ctx, project, t)
+		if !errors.Is(err, ErrExists) {
 			return have, err
 		}
+		s.write(project, t.Name).History.NoteCreate() // The 404 was stale, so the next read waits for the template.
 		have, err = s.Get(ctx, project, t.Name)
 	}
 	if err != nil {
-		return nil, rest.Incidental(err)
+		return nil, resilient.HideNotFound(err)
 	}
 	plan, err := s.Rules(project).Diff(ctx, t, have)
 	if err == nil && len(plan.Changes) > 0 {
@@ -101,26 +134,24 @@ func (s *TemplateService) Apply(ctx context.Context, project string, t InstanceT
 }
 
 // Delete removes the template and waits until it is gone. It is safe to repeat.
+//
+// DELETE /projects/{project}/global/instanceTemplates/{name}
 func (s *TemplateService) Delete(ctx context.Context, project, name string) error {
-	path, err := templatePath(project, name)
-	if err != nil {
+	if err := cmp.Or(checkProject(project), checkNameOrID("name", name)); err != nil {
 		return err
 	}
-	err = s.write(ctx, project, http.MethodDelete, path, nil)
-	if failed, ok := errors.AsType[*OperationError](err); ok && failed.StatusCode == http.StatusNotFound {
-		err = nil
-	}
-	return readback.ConfirmGone(ctx, s.api.Client, err, path)
-}
-
-func (s *TemplateService) write(ctx context.Context, project, method string, path []string, body any) error {
-	send := &sender{api: s.api}
-	_, err := readback.Retry(ctx, s.api.patient, func(ctx context.Context) (*operation, error) {
-		op, err := send.start(ctx, method, path, body)
-		if err != nil {
-			return nil, err
+	send := &sender{api: s.api, location: global(project)}
+	w := s.write(project, name)
+	w.Kind = resilient.Delete
+	w.Want = "instance template " + name + " to be gone"
+	w.Resend = send.shouldResend
+	w.Send = func(ctx context.Context) (resilient.Sent, error) {
+		sent, err := send.send(ctx, http.MethodDelete, templatePath(project, name), nil)
+		if err == nil {
+			sent.Wait = send.waitForDelete
 		}
-		return op, s.api.await(ctx, global(project), op)
-	}, send.again)
+		return sent, err
+	}
+	_, err := resilient.Ensure(ctx, w)
 	return err
 }

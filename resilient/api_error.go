@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 )
 
 const (
@@ -21,7 +20,7 @@ const (
 )
 
 // APIError is a reply whose status is not 2xx. It matches [ErrNotFound] (404),
-// [ErrRateLimited] (429) and [ErrConflict] (409, 412). Its text is safe to
+// [ErrRateLimited] (429, or [Throttled]) and [ErrConflict] (409, 412). Its text is safe to
 // print: control characters and the request's credentials are removed.
 type APIError struct {
 	StatusCode int
@@ -32,7 +31,8 @@ type APIError struct {
 	URL        string        // without its query
 	RetryAfter time.Duration // zero if the server named no pause
 
-	page bool // an HTML page: a proxy answered, not the API
+	outcome     Outcome // It is zero in an APIError that the caller has built.
+	fromGateway bool    // The body is not in the API's own error shape, so a proxy answered.
 }
 
 func (e *APIError) Error() string {
@@ -49,12 +49,16 @@ func (e *APIError) Error() string {
 	return s
 }
 
-// Is reports whether the status belongs to the class target. A 404 in HTML is
-// not [ErrNotFound]: it tells of a proxy or a wrong base URL, not of the object.
+// Is reports whether the status belongs to the class target. A 404 is
+// [ErrNotFound] only in the API's own error shape: see [Transport.NotFound]. Any
+// other tells of a gateway or a wrong base URL, and not of the object.
 func (e *APIError) Is(target error) bool {
+	if e.outcome == Throttled {
+		return target == ErrRateLimited
+	}
 	switch e.StatusCode {
 	case http.StatusNotFound:
-		return target == ErrNotFound && !e.page
+		return target == ErrNotFound && !e.fromGateway
 	case http.StatusTooManyRequests:
 		return target == ErrRateLimited
 	case http.StatusConflict, http.StatusPreconditionFailed:
@@ -66,9 +70,13 @@ func (e *APIError) Is(target error) bool {
 // CheckResponse returns nil for a 2xx reply. Otherwise it reads and closes the
 // body and returns an error that holds an [*APIError]. The error also matches
 // [ErrOutcomeUnknown] if the request was a write that may have taken effect:
-// on this attempt, or on an earlier one by [NewTransport].
+// on this attempt, or on an earlier one by a [Transport].
 func CheckResponse(resp *http.Response) error {
-	if resp.StatusCode/100 == 2 {
+	call := exchangeOf(resp)
+	if call != nil {
+		call.checked.Store(true)
+	}
+	if resp.StatusCode/100 == 2 && outcomeOf(resp) == Final {
 		return nil
 	}
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody)) // the status matters more than a cut body
@@ -77,31 +85,32 @@ func CheckResponse(resp *http.Response) error {
 	if resp.Request == nil || isRead(resp.Request.Method) {
 		return err
 	}
-	if call := exchangeOf(resp); call != nil {
+	if InDoubt(resp) {
 		return &OutcomeUnknownError{SentAt: call.sentAt, Err: err}
 	}
-	if leavesDoubt(resp.StatusCode) {
+	if err.outcome == Unknown {
 		return &OutcomeUnknownError{SentAt: time.Now(), Err: err}
 	}
 	return err
 }
 
-// InDoubt reports whether resp, a reply from [NewTransport], answers a write of
+// InDoubt reports whether resp, a reply from a [Transport], answers a write of
 // which some attempt failed and may yet take effect. Even after a success, that
 // attempt can land late and undo the caller's next write.
 func InDoubt(resp *http.Response) bool {
-	return resp != nil && resp.Request != nil && exchangeOf(resp) != nil
+	call := exchangeOf(resp)
+	return call != nil && call.inDoubt
 }
 
 func newAPIError(resp *http.Response, body []byte) *APIError {
-	e := &APIError{StatusCode: resp.StatusCode, RetryAfter: retryAfter(resp.Header)}
+	e := &APIError{StatusCode: resp.StatusCode, RetryAfter: retryAfter(resp.Header), outcome: outcomeOf(resp)}
 	var secrets []string
 	if req := resp.Request; req != nil {
 		secrets = credentialsOf(req.Header)
 		e.Method = req.Method
-		e.URL = printable(req.URL.Scheme+"://"+req.URL.Host+req.URL.EscapedPath(), secrets)
+		e.URL = printableURL(req)
 	}
-	e.RequestID = printable(resp.Header.Get("X-Request-Id"), secrets)
+	e.RequestID = printable(cmp.Or(resp.Header.Get("X-Request-Id"), resp.Header.Get("X-Openstack-Request-Id")), secrets)
 
 	body = bytes.TrimSpace(body[:min(len(body), maxErrorBody)])
 	var doc any
@@ -109,7 +118,6 @@ func newAPIError(resp *http.Response, body []byte) *APIError {
 	case json.Unmarshal(body, &doc) == nil:
 		e.collect(doc, secrets, 0)
 	case bytes.HasPrefix(body, []byte("<")):
-		e.page = true
 		text := "an HTML page"
 		if m := htmlTitle.FindSubmatch(body); m != nil {
 			text += ": " + string(m[1])
@@ -118,7 +126,23 @@ func newAPIError(resp *http.Response, body []byte) *APIError {
 	default:
 		e.collect(string(body), secrets, 0)
 	}
+	e.fromGateway = resp.StatusCode == http.StatusNotFound && !isOwnNotFound(resp, body)
 	return e
+}
+
+func outcomeOf(resp *http.Response) Outcome {
+	if call := exchangeOf(resp); call != nil {
+		return call.outcome
+	}
+	return usualOutcome(resp)
+}
+
+// isOwnNotFound reports whether a 404 comes from the API itself.
+func isOwnNotFound(resp *http.Response, body []byte) bool {
+	if call := exchangeOf(resp); call != nil && call.transport.NotFound != nil {
+		return call.ownError
+	}
+	return len(body) == 0 || json.Valid(body)
 }
 
 var htmlTitle = regexp.MustCompile(`(?is)<title>(.*?)</title>`)
@@ -126,7 +150,8 @@ var htmlTitle = regexp.MustCompile(`(?is)<title>(.*?)</title>`)
 // collect finds the messages and codes in the error shapes that APIs commonly use.
 func (e *APIError) collect(doc any, secrets []string, depth int) {
 	add := func(list *[]string, s string) {
-		if s = printable(s, secrets); s != "" && len(*list) < maxMessages && !slices.Contains(*list, s) {
+		s = printable(s, secrets)
+		if s != "" && len(*list) < maxMessages && !slices.Contains(*list, s) {
 			*list = append(*list, s)
 		}
 	}
@@ -141,9 +166,10 @@ func (e *APIError) collect(doc any, secrets []string, depth int) {
 			e.collect(item, secrets, depth+1)
 		}
 	case map[string]any:
-		for _, key := range []string{"message", "detail", "error", "errors", "messages"} {
+		for _, key := range []string{"message", "detail", "error", "errors", "messages", "faultstring", "NeutronError"} {
 			e.collect(v[key], secrets, depth+1)
 		}
+		e.collect(decodeNested(v["error_message"]), secrets, depth+1)
 		switch code := cmp.Or(scalar(v["errorCode"]), scalar(v["reason"]), scalar(v["code"])); code {
 		case "", fmt.Sprint(e.StatusCode):
 			if s, ok := v["errorCode"].(string); ok {
@@ -155,45 +181,19 @@ func (e *APIError) collect(doc any, secrets []string, depth int) {
 	}
 }
 
+// decodeNested returns the JSON object that a string holds, as OpenStack's errors do. Anything else is returned as it is.
+func decodeNested(v any) any {
+	var object map[string]any
+	if text, ok := v.(string); ok && json.Unmarshal([]byte(text), &object) == nil {
+		return object
+	}
+	return v
+}
+
 func scalar(v any) string {
 	switch v.(type) {
 	case string, float64:
 		return fmt.Sprint(v)
 	}
 	return ""
-}
-
-// credentialsOf returns the header values that a server's echo must not carry into an error.
-func credentialsOf(h http.Header) []string {
-	var secrets []string
-	for name, values := range h {
-		name = strings.ToLower(name)
-		if !slices.ContainsFunc([]string{"auth", "token", "api-key", "apikey", "secret", "cookie"},
-			func(word string) bool { return strings.Contains(name, word) }) {
-			continue
-		}
-		for _, v := range values {
-			// Drop a scheme such as "Bearer". Masking a very short value would only garble the text.
-			if v = v[strings.LastIndexByte(v, ' ')+1:]; len(v) >= 6 {
-				secrets = append(secrets, v)
-			}
-		}
-	}
-	return secrets
-}
-
-// printable makes a server's text fit for a log line or a terminal.
-func printable(s string, secrets []string) string {
-	for _, secret := range secrets {
-		s = strings.ReplaceAll(s, secret, "[redacted]")
-	}
-	if len(s) > maxMessageLength {
-		s = s[:maxMessageLength-len("...")] + "..."
-	}
-	return strings.TrimSpace(strings.Map(func(r rune) rune {
-		if !unicode.IsPrint(r) {
-			return ' '
-		}
-		return r
-	}, strings.ToValidUTF8(s, "?")))
 }

@@ -28,7 +28,9 @@ func apiError(t *testing.T, code int, body string) *resilient.APIError {
 
 var errorShapes = map[string][2][]string{
 	`{"errors":["a","b"]}`: {{"a", "b"}},
-	`{"error":"a"}`:        {{"a"}},
+	`{"error_message":"{\"faultcode\":\"Client\",\"faultstring\":\"a\"}"}`: {{"a"}},
+	`{"NeutronError":{"type":"PortNotFound","message":"a","detail":""}}`:   {{"a"}},
+	`{"error":"a"}`: {{"a"}},
 	`{"httpStatus":404,"messages":[{"errorCode":"309","message":"a"}]}`:                   {{"a"}, {"309"}},
 	`{"error":{"code":404,"message":"a","errors":[{"message":"a","reason":"notFound"}]}}`: {{"a"}, {"notFound"}},
 	`{"code":5,"message":"a"}`: {{"a"}, {"5"}},
@@ -40,7 +42,7 @@ func TestErrorShapes(t *testing.T) {
 	for body, want := range errorShapes {
 		api := apiError(t, 404, body)
 		assert.Equal(t, want, [2][]string{api.Messages, api.Codes}, body)
-		assert.ErrorIs(t, api, resilient.ErrNotFound)
+		assert.Equal(t, body == "" || body[0] == '{', errors.Is(api, resilient.ErrNotFound), body)
 	}
 	assert.NotErrorIs(t, apiError(t, 404, "<html><title>Not Found</title>"), resilient.ErrNotFound)
 	assert.NotErrorIs(t, apiError(t, 403, ""), resilient.ErrNotFound)

@@ -1,53 +1,62 @@
 package resilient
 
 import (
-	"errors"
-	"fmt"
-	"net"
+	"cmp"
 	"net/http"
-	"strings"
 )
+
+// Outcome is what a reply means for its request. See [Transport.Classify].
+type Outcome int
+
+// The outcomes that [Transport.Classify] can give. The zero Outcome leaves a reply to the usual rules.
+const (
+	// Refused means that the request had no effect, so it is sent again whatever its method.
+	Refused Outcome = iota + 1
+	// Throttled is Refused for a rate limit. It also pauses the host's other callers, as a 429 does.
+	Throttled
+	// Unknown means that the request may have taken effect. Only an idempotent one is sent again.
+	Unknown
+	// Final means that the reply is the API's last word, so the request is neither sent again nor in doubt.
+	Final
+)
+
+// usualOutcome classifies a reply by its status and headers.
+func usualOutcome(resp *http.Response) Outcome {
+	switch status := resp.StatusCode; {
+	case status == http.StatusTooManyRequests:
+		return Throttled
+	case status == http.StatusForbidden && hasThrottlingHeaders(resp.Header):
+		return Throttled
+	case status == http.StatusRequestTimeout:
+		return Unknown
+	case status >= http.StatusInternalServerError && status != http.StatusNotImplemented:
+		return Unknown
+	}
+	return Final
+}
+
+func hasThrottlingHeaders(h http.Header) bool {
+	quota, stated := readQuotaHeaders(h)
+	return h.Get("Retry-After") != "" || (stated && quota.remaining == 0)
+}
 
 func isRead(method string) bool {
 	return method == "" || method == http.MethodGet || method == http.MethodHead || method == http.MethodOptions
 }
 
+// isIdempotent reports whether sending req twice has the effect of sending it once.
 func isIdempotent(req *http.Request) bool {
-	return isRead(req.Method) || req.Method == http.MethodPut || req.Method == http.MethodDelete ||
-		req.Context().Value(idempotentKey{}) != nil
+	return isAlwaysIdempotent(req) || idempotencyKey(req) != ""
 }
 
-// leavesDoubt reports whether a write answered with this status may still have taken effect.
-func leavesDoubt(status int) bool {
-	return status == http.StatusRequestTimeout || status >= 500 && status != http.StatusNotImplemented
-}
-
-func neverConnected(err error) bool {
-	if _, ok := errors.AsType[*net.DNSError](err); ok {
+// isAlwaysIdempotent leaves out the requests that are idempotent only while they keep their key.
+func isAlwaysIdempotent(req *http.Request) bool {
+	if isRead(req.Method) || req.Method == http.MethodPut || req.Method == http.MethodDelete {
 		return true
 	}
-	op, ok := errors.AsType[*net.OpError](err)
-	return ok && (op.Op == "dial" || op.Op == "proxyconnect")
+	return req.Context().Value(idempotentKey{}) != nil
 }
 
-// checkRedirect refuses the redirects on which http.Client would take a
-// credential header to another host, or report a write as done after a GET.
-func checkRedirect(resp *http.Response) error {
-	if resp.StatusCode/100 != 3 || resp.Header.Get("Location") == "" {
-		return nil
-	}
-	from := resp.Request.URL
-	to, err := resp.Location()
-	var why string
-	switch {
-	case err != nil:
-		why = "to a malformed location"
-	case to.Scheme != from.Scheme || !strings.EqualFold(to.Host, from.Host):
-		why = "to another origin, " + printable(to.Scheme+"://"+to.Host, credentialsOf(resp.Request.Header))
-	case !isRead(resp.Request.Method) && resp.StatusCode <= http.StatusFound:
-		why = "that would turn a write into a GET"
-	default:
-		return nil
-	}
-	return Permanent(fmt.Errorf("%w: refused a %d redirect %s", ErrBadReply, resp.StatusCode, why))
+func idempotencyKey(req *http.Request) string {
+	return cmp.Or(req.Header.Get("Idempotency-Key"), req.Header.Get("X-Idempotency-Key"))
 }

@@ -18,6 +18,10 @@ const maxBlindReads = 3
 //
 // Agreeing reads are not fresh reads: give each one a cache key of its own.
 func ReadConsistent[T any](ctx context.Context, p PollPolicy, read func(context.Context) (T, error), same func(a, b T) bool) (T, error) {
+	return readConsistent(ctx, p, History[T]{}, read, same)
+}
+
+func readConsistent[T any](ctx context.Context, p PollPolicy, history History[T], read func(context.Context) (T, error), same func(a, b T) bool) (T, error) {
 	var zero T
 	if err := p.Validate(); err != nil {
 		return zero, err
@@ -26,38 +30,42 @@ func ReadConsistent[T any](ctx context.Context, p PollPolicy, read func(context.
 	sleep(ctx, p.MaxStaleness)
 
 	var (
-		previous T
-		agreeing bool
-		missing  int
-		reads    = blindReads[T]{read: read}
+		previous    T
+		hasPrevious bool
+		reads       = blindReads[T]{read: traced(read)}
+		notFound    = notFoundRule{memory: history.Memory, key: history.Key, confirmations: p.Confirmations}
 	)
-	v, err := Poll(ctx, p, reads.next, func(v T, err error) (bool, error) {
-		if err == nil {
-			changed := agreeing && same != nil && !same(previous, v)
-			previous, agreeing, missing = v, !changed, 0
-			return !changed, nil
-		}
-		agreeing = false
-		if !errors.Is(err, ErrNotFound) {
+	v, err := poll(ctx, p, reads.next, func(v T, err error) (bool, error) {
+		gone := notFound.count(err)
+		switch {
+		case gone:
+			return false, err
+		case errors.Is(err, ErrNotFound) && history.IsStaleNotFound(), err == nil && history.IsStale(v):
+			history.Memory.noteLag(history.Key)
+			hasPrevious = false
+			return false, nil
+		case errors.Is(err, ErrNotFound):
+			hasPrevious = false
+			return false, nil
+		case err != nil:
+			hasPrevious = false
 			return false, reads.hopeless(err)
 		}
-		if missing++; missing >= p.Confirmations+2 {
-			return false, err
-		}
-		return false, nil
+		changed := hasPrevious && same != nil && !same(previous, v)
+		previous, hasPrevious = v, !changed
+		return !changed, nil
 	})
 	if gaveUp, ok := errors.AsType[*NotConvergedError](err); ok {
 		gaveUp.Wanted = "agreeing reads"
-		if errors.Is(gaveUp.Err, ErrNotFound) {
-			if gaveUp.Context == nil && missing >= p.Confirmations {
-				return zero, gaveUp.Err // missing for as long as the caller would wait
-			}
-			gaveUp.Err = errors.New(gaveUp.Err.Error()) // unconfirmed, so it must not match ErrNotFound
+		if notFound.lastedUntilTimeout(gaveUp) {
+			return zero, gaveUp.Err
 		}
+		gaveUp.Err = HideNotFound(gaveUp.Err)
 	}
 	if err != nil {
 		return zero, err
 	}
+	history.NoteRead(v)
 	return v, nil
 }
 

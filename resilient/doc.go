@@ -1,11 +1,19 @@
 // Package resilient makes calls to any HTTP API safe against lost replies,
-// stale reads and overload. It knows no vendor.
+// stale reads and overload. It knows no vendor, and works under any SDK that
+// takes an [net/http.Client] and passes the context on.
 //
-//   - [NewTransport] resends only what is harmless, honours Retry-After, slows
-//     every caller after one 429 and stops retrying during an outage.
-//   - [ReadUntil], [Poll] and [ReadConsistent] read until the answer can be trusted.
+//   - [Transport] resends only what is harmless, obeys rate limits, takes reads
+//     past caches, and waits out a short outage.
+//   - [Ensure] sends a write, and returns once it reads back.
 //   - [CreateOnce] finds what a create made when its reply was lost.
-//   - [Locks] lets the writers of one object take turns.
+//   - [ReadUntil], [Poll] and [ReadConsistent] read until the answer can be trusted.
+//   - [WaitForJob] waits for a job on the server.
+//   - [Memory] keeps a client from believing a read that is older than its own writes.
+//   - [Locks] gives each object one writer at a time.
+//
+// The helpers and the Transport talk through the context. So an SDK's own errors
+// come back matching [ErrNotFound], [ErrOutcomeUnknown] and [*APIError] too, and
+// the SDK's own retries cannot repeat a write that is in doubt.
 //
 // Every wait ends as soon as its context does, and the error then holds both
 // the context's error and the last real failure.

@@ -135,13 +135,17 @@ func Permanent(err error) error {
 
 // IsPermanent reports whether reading again is pointless after err: it was
 // marked by [Permanent], is [ErrInvalid], or has a status below 500 other than
-// 404, 408, 409, 425 and 429. A 404 can pass, since new objects show up late.
+// 404, 408, 409, 425 and 429. A 404 can pass, since new objects show up late. So
+// can a reply whose [Outcome] is not [Final].
 func IsPermanent(err error) bool {
 	if _, ok := errors.AsType[permanentError](err); ok || errors.Is(err, ErrInvalid) {
 		return true
 	}
 	api, ok := errors.AsType[*APIError](err)
 	if !ok {
+		return false
+	}
+	if api.outcome != 0 && api.outcome != Final {
 		return false
 	}
 	switch api.StatusCode {

@@ -18,7 +18,7 @@ type keyLock struct {
 	users int
 }
 
-// Lock waits for its turn on key. It is not reentrant. Calling unlock twice is harmless.
+// Lock waits until it holds the lock for key. It is not reentrant. Calling unlock twice is harmless.
 func (l *Locks) Lock(ctx context.Context, key string) (unlock func(), err error) {
 	if ctx.Err() != nil {
 		return nil, contextError(ctx)
@@ -38,7 +38,8 @@ func (l *Locks) Lock(ctx context.Context, key string) (unlock func(), err error)
 	leave := func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if k.users--; k.users == 0 {
+		k.users--
+		if k.users == 0 {
 			delete(l.held, key)
 		}
 	}

@@ -31,8 +31,9 @@ type PollPolicy struct {
 	// long, and is certain. Default: unknown, so agreeing reads must do.
 	MaxStaleness time.Duration
 	// MaxWriteDelay states that a write which has not taken effect this long
-	// after it failed never will. A create of unknown outcome is then sent
-	// again after that time plus MaxStaleness. Default: unknown, so it never is.
+	// after it failed never will. If MaxStaleness is stated too, a write of
+	// unknown outcome is sent again once both have passed. Default: unknown, so a
+	// create never is.
 	MaxWriteDelay time.Duration
 }
 
@@ -56,8 +57,10 @@ func (p PollPolicy) WithDefaults() PollPolicy {
 	return p
 }
 
-// ReadUntil reads until done holds for p.Confirmations reads in a row. A read
-// error resets that count and polling goes on, unless [IsPermanent] holds for
+func (p PollPolicy) statesBothBounds() bool { return p.MaxStaleness > 0 && p.MaxWriteDelay > 0 }
+
+// ReadUntil waits out p.MaxStaleness, and then reads until done holds for
+// p.Confirmations reads in a row. A read error resets that count and polling goes on, unless [IsPermanent] holds for
 // it. When time runs out it returns the last value read and a [*NotConvergedError].
 func ReadUntil[T any](ctx context.Context, p PollPolicy, read func(context.Context) (T, error), done func(T) bool) (T, error) {
 	return Poll(ctx, p, read, func(v T, err error) (bool, error) {
@@ -72,19 +75,42 @@ func ReadUntil[T any](ctx context.Context, p PollPolicy, read func(context.Conte
 // for a deletion, and it ends the wait for good by returning an error of its
 // own. Poll returns the last value that was read without an error.
 func Poll[T any](ctx context.Context, p PollPolicy, read func(context.Context) (T, error), check func(T, error) (done bool, fail error)) (T, error) {
-	var last T
 	if err := p.Validate(); err != nil {
-		return last, err
+		var zero T
+		return zero, err
 	}
-	p = p.WithDefaults()
+	sleep(ctx, p.MaxStaleness)
+	return poll(ctx, p.WithDefaults(), traced(read), check)
+}
+
+// traced returns read with its errors explained by what the Transport saw.
+func traced[T any](read func(context.Context) (T, error)) func(context.Context) (T, error) {
+	return func(ctx context.Context) (T, error) {
+		v, _, err := traceRead(ctx, read)
+		return v, err
+	}
+}
+
+// pauses are the growing, jittered pauses of one wait.
+type pauses struct{ backoff *backoff.ExponentialBackOff }
+
+func (p PollPolicy) pauses() pauses {
+	return pauses{backoff.NewExponentialBackOff(backoff.WithInitialInterval(p.Interval), backoff.WithMaxInterval(p.MaxInterval),
+		backoff.WithRandomizationFactor(0.2), backoff.WithMaxElapsedTime(0))}
+}
+
+func (p pauses) next() time.Duration { return min(p.backoff.NextBackOff(), p.backoff.MaxInterval) }
+
+// poll is the loop of every wait. p has its defaults, and its bounds are the caller's business.
+func poll[T any](ctx context.Context, p PollPolicy, read func(context.Context) (T, error), check func(T, error) (done bool, fail error)) (T, error) {
+	var last T
 	start, bounded := time.Now(), ctx
 	if p.Timeout != NoTimeout {
 		var cancel context.CancelFunc
 		bounded, cancel = context.WithTimeout(ctx, p.Timeout)
 		defer cancel()
 	}
-	pace := backoff.NewExponentialBackOff(backoff.WithInitialInterval(p.Interval), backoff.WithMaxInterval(p.MaxInterval),
-		backoff.WithRandomizationFactor(0.2), backoff.WithMaxElapsedTime(0))
+	pauses := p.pauses()
 
 	var (
 		gaveUp NotConvergedError
@@ -100,7 +126,8 @@ func Poll[T any](ctx context.Context, p PollPolicy, read func(context.Context) (
 			}
 			break
 		}
-		if gaveUp.Err = err; err == nil {
+		gaveUp.Err = err
+		if err == nil {
 			last, seen = v, true
 		}
 		done, fail := check(v, err)
@@ -108,22 +135,24 @@ func Poll[T any](ctx context.Context, p PollPolicy, read func(context.Context) (
 			return last, fail
 		}
 		if done {
-			if streak++; streak >= p.Confirmations {
+			streak++
+			if streak >= p.Confirmations {
 				return last, nil
 			}
 			continue
 		}
 		streak = 0
 		asked := pauseAskedBy(err)
-		if deadline, ok := bounded.Deadline(); asked > 0 && outlasts(asked, deadline, ok) {
+		if outlastsDeadline(bounded, asked) {
 			break
 		}
-		sleep(bounded, max(min(pace.NextBackOff(), p.MaxInterval), asked))
+		sleep(bounded, max(pauses.next(), asked))
 	}
 	if ctx.Err() != nil {
 		gaveUp.Context = contextError(ctx)
 	}
-	if gaveUp.Elapsed = time.Since(start); seen {
+	gaveUp.Elapsed = time.Since(start)
+	if seen {
 		gaveUp.LastSeen = describe(last)
 	}
 	return last, &gaveUp
@@ -156,21 +185,10 @@ func pauseAskedBy(err error) time.Duration {
 // describe prints scalars and Stringers only: the fields of a struct may be secret.
 func describe(v any) string {
 	_, stringer := v.(fmt.Stringer)
-	if kind := reflect.ValueOf(v).Kind(); stringer || kind == reflect.String || reflect.Bool <= kind && kind <= reflect.Float64 {
+	kind := reflect.ValueOf(v).Kind()
+	isScalar := kind == reflect.String || (reflect.Bool <= kind && kind <= reflect.Float64)
+	if stringer || isScalar {
 		return printable(fmt.Sprint(v), nil)
 	}
 	return ""
-}
-
-// sleep waits for d, or until ctx ends.
-func sleep(ctx context.Context, d time.Duration) {
-	if d <= 0 {
-		return
-	}
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-	case <-ctx.Done():
-	}
 }

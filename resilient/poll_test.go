@@ -103,7 +103,7 @@ func TestReadConsistent(t *testing.T) {
 		err     error
 		reads   int
 	}{
-		"settles":       {results: []any{"old", "new"}, want: "new", reads: 4},
+		"changes":       {results: []any{"old", "new"}, want: "new", reads: 4},
 		"late":          {results: []any{errMissing, errMissing, errMissing, "new"}, want: "new", reads: 5},
 		"gone":          {results: []any{"old", errMissing}, err: resilient.ErrNotFound, reads: 5},
 		"never answers": {results: []any{io.EOF}, err: io.EOF, reads: 3},
@@ -142,7 +142,7 @@ func TestCreateOnceKeepsTheDoubt(t *testing.T) {
 		assert.NotEmpty(t, doubt.Key)
 		return *count, err
 	}
-	stated := resilient.PollPolicy{MaxWriteDelay: time.Second}
+	stated := resilient.PollPolicy{MaxStaleness: time.Millisecond, MaxWriteDelay: time.Second}
 	bubble(t, "when the resend is refused", func(t *testing.T) {
 		sends, err := run(t, stated, nothing, lost, &resilient.APIError{StatusCode: 422})
 		assert.ErrorContains(t, err, "422")
@@ -152,7 +152,7 @@ func TestCreateOnceKeepsTheDoubt(t *testing.T) {
 		sends, _ := run(t, stated, nothing, lost)
 		assert.Equal(t, 5, sends)
 	})
-	bubble(t, "when it cannot look, it does not resend", func(t *testing.T) {
+	bubble(t, "when it cannot search, it does not resend", func(t *testing.T) {
 		sends, _ := run(t, stated, func(context.Context, string) ([]string, error) { return nil, io.ErrClosedPipe }, lost)
 		assert.Equal(t, 1, sends)
 	})

@@ -12,8 +12,8 @@ const (
 // time, so that the next 429 hits few.
 type ramp struct {
 	on         bool
-	last       int // served before the pause
-	sent, done int // since
+	last       int // So many requests were served before the pause.
+	sent, done int // So many were sent and served since.
 }
 
 func (r *ramp) refused() { *r = ramp{on: true, last: r.done} }
@@ -22,7 +22,10 @@ func (r *ramp) refused() { *r = ramp{on: true, last: r.done} }
 func (r *ramp) served(paused bool) {
 	if paused {
 		r.last++
-	} else if r.done++; r.done > r.last+rampStep*rampLimit {
+		return
+	}
+	r.done++
+	if r.done > r.last+rampStep*rampLimit {
 		r.on = false
 	}
 }

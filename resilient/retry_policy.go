@@ -11,7 +11,11 @@ import (
 	"time"
 )
 
-// RetryPolicy configures [NewTransport]. A zero field means its default.
+// RetryPolicy configures a [Transport]. A zero field means its default.
+//
+// When a host is down, callers wait for it for 150 times MinWait or three times
+// MaxWait, whichever is shorter. By default that is 30 seconds. Probes that are
+// sent meanwhile do not count against MaxAttempts.
 type RetryPolicy struct {
 	// MaxAttempts counts the first attempt, so 1 turns retries off. Default 5.
 	MaxAttempts int
@@ -58,6 +62,11 @@ func (p RetryPolicy) pause(failures int) time.Duration {
 	return time.Duration(low + rand.Float64()*max(high-low, 0))
 }
 
+// outageWait is how long callers wait for a host that is down.
+func (p RetryPolicy) outageWait() time.Duration {
+	return min(150*min(p.MinWait, longestPause/150), 3*min(p.MaxWait, longestPause))
+}
+
 // longestPause stands in for absurd waits, which would overflow a Duration.
 const longestPause = 365 * 24 * time.Hour
 
@@ -91,9 +100,4 @@ func untilServerTime(h http.Header, at time.Time) time.Duration {
 		now = date
 	}
 	return min(max(at.Sub(now), 0), longestPause)
-}
-
-// outlasts reports whether a wait would run into the deadline, as returned by Context.Deadline.
-func outlasts(wait time.Duration, deadline time.Time, ok bool) bool {
-	return ok && wait >= time.Until(deadline)
 }

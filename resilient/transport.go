@@ -2,43 +2,95 @@ package resilient
 
 import (
 	"context"
+	"crypto/rand"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
+	"net"
 	"net/http"
+	"net/url"
+	"slices"
+	"strings"
 	"sync"
 	"time"
-
-	"github.com/hashicorp/go-retryablehttp"
 )
 
-// NewTransport wraps base, or a pooled transport of its own if base is nil.
+// Transport is an [http.RoundTripper] that knows one API's habits. Put it in the
+// [http.Client] that you give to a vendor's SDK. The zero Transport is ready. It is
+// safe for concurrent use, and must not be copied or changed after its first request.
 //
-// It resends a request only where that is harmless: GET, HEAD, OPTIONS, PUT,
-// DELETE and requests marked [Idempotent] after a network error, a cut body,
-// 408 or a 5xx other than 501; and any request that provably took no effect,
-// which means a 429 or a connection that was never made. A write that fails
-// otherwise gives [ErrOutcomeUnknown], from RoundTrip or from [CheckResponse].
+// It resends a request only where that is harmless:
+//   - An idempotent request is resent after a network error, a cut body, a 408 or a
+//     5xx other than 501. That means GET, HEAD, OPTIONS, PUT, DELETE, a request with an
+//     Idempotency-Key header, and one whose context is marked [Idempotent].
+//   - Any request is resent if it provably had no effect: it was throttled or
+//     [Refused], or no connection was made.
 //
-// Callers of one host share its pace. A 429 pauses them all, X-RateLimit
-// headers are obeyed before a 429 is needed, and once failures outnumber
-// successes by 100, nothing is retried until the host recovers.
+// A write that fails in any other way gives [ErrOutcomeUnknown], from RoundTrip or
+// from [CheckResponse]. Inside [CreateOnce] and [Ensure], the Transport also keeps
+// the SDK above it from sending that write again.
 //
-// Replies are read whole before they are returned, so it does not suit streams.
-// A redirect to another origin, or one that would turn a write into a GET, is
-// an error. If p is invalid, so is every request.
-func NewTransport(base http.RoundTripper, p RetryPolicy) http.RoundTripper {
-	if base == nil {
-		base = newPool()
-	}
-	return &transport{base: base, invalid: p.Validate(), policy: p.withDefaults()}
+// Callers of one host share its pace. Throttling pauses them all, and rate-limit
+// headers are obeyed before a 429 is needed. After ten failures in a row the host
+// counts as down, and callers wait for it on a few probes: see [RetryPolicy].
+//
+// Replies are read whole before they are returned, so it does not suit streams. A
+// redirect to another origin, or one that would turn a write into a GET, is an error.
+type Transport struct {
+	// Base sends each attempt, and must not resend writes itself. Nil means a pool of the Transport's own.
+	Base http.RoundTripper
+	// TLS configures the Transport's own pool, to pin a certificate, say. It has no effect on a Base.
+	TLS *tls.Config
+	// Retry sets the attempts and pauses. If it is invalid, every request fails.
+	Retry RetryPolicy
+	// CacheBuster changes each read that is made inside this package's helpers, so
+	// that no cache can answer it. It is given a copy of the request. See [QueryNonce].
+	CacheBuster func(*http.Request)
+	// Classify names the replies that the API uses in its own way. It may read the
+	// body, and may set a Retry-After header to name a pause. The zero [Outcome]
+	// leaves a reply to the usual rules.
+	Classify func(*http.Response) Outcome
+	// NotFound reports whether the body of a 404 is in the API's own error shape. Only
+	// then does the error match [ErrNotFound]. By default, JSON or an empty body is.
+	NotFound func(body []byte) bool
+
+	// Logger gets a debug line for each attempt and each wait, without headers, queries or bodies.
+	Logger *slog.Logger
+	// OnAttempt is called after each attempt, and OnWait before each wait.
+	OnAttempt func(context.Context, Attempt)
+	OnWait    func(context.Context, Wait)
+
+	setUpOnce sync.Once
+	base      http.RoundTripper
+	policy    RetryPolicy
+	invalid   error
+	hosts     sync.Map // It maps a host's name to its *host.
 }
 
-type transport struct {
-	base    http.RoundTripper
-	policy  RetryPolicy
-	invalid error
-	hosts   sync.Map // host to *governor
+// host is what the callers of one host share.
+type host struct {
+	limiter *rateLimiter
+	health  *hostHealth
+}
+
+// NewTransport returns a [Transport] with only Base and Retry set. base may be nil.
+func NewTransport(base http.RoundTripper, p RetryPolicy) http.RoundTripper {
+	return &Transport{Base: base, Retry: p}
+}
+
+// QueryNonce returns a [Transport.CacheBuster] that gives the query parameter a
+// new random value each time. Choose a parameter that the API ignores.
+func QueryNonce(param string) func(*http.Request) {
+	prefix := url.QueryEscape(param) + "="
+	return func(req *http.Request) {
+		// The other parameters stay exactly as the SDK encoded them.
+		pairs := strings.Split(req.URL.RawQuery, "&")
+		pairs = slices.DeleteFunc(pairs, func(pair string) bool { return pair == "" || strings.HasPrefix(pair, prefix) })
+		pairs = append(pairs, prefix+strings.ToLower(rand.Text()))
+		req.URL.RawQuery = strings.Join(pairs, "&")
+	}
 }
 
 type (
@@ -53,54 +105,70 @@ func Idempotent(ctx context.Context) context.Context {
 	return context.WithValue(ctx, idempotentKey{}, true)
 }
 
-// FollowUp marks the requests made with the returned context as made only
-// because another failed, such as a look for a write's effect. Like retries,
-// they are withheld during an outage, with an error that [IsPermanent].
+// FollowUp marks the requests made with the returned context as made only because
+// another failed, such as a read for a write's effect. Like retries, they wait during
+// an outage. In a lasting one they are not sent, and fail with an error that [IsPermanent].
 func FollowUp(ctx context.Context) context.Context {
 	return context.WithValue(ctx, followUpKey{}, true)
 }
 
-var errOutage = Permanent(errors.New("not sent: most requests to this host are failing"))
+// RoundTrip sends req, and sends it again where that is harmless.
+func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	t.setUpOnce.Do(t.setUp)
+	trace := traceOf(req.Context())
+	body, err := readRequestBody(req)
+	err = errors.Join(t.invalid, err, trace.refuseResend(req))
+	if err != nil {
+		return nil, err
+	}
+	x := &exchange{transport: t, host: t.host(req.URL.Host), request: req, body: body}
+	x.bustCaches = trace != nil && t.CacheBuster != nil && isRead(req.Method)
+	resp, err := x.run()
+	trace.record(x)
+	return resp, err
+}
 
-// CloseIdleConnections lets [http.Client.CloseIdleConnections] reach the pool.
-func (t *transport) CloseIdleConnections() {
+// CloseIdleConnections lets [http.Client.CloseIdleConnections] reach Base.
+func (t *Transport) CloseIdleConnections() {
+	t.setUpOnce.Do(t.setUp)
 	(&http.Client{Transport: t.base}).CloseIdleConnections()
 }
 
-func (t *transport) governor(host string) *governor {
-	g, ok := t.hosts.Load(host)
+func (t *Transport) setUp() {
+	t.invalid = t.Retry.Validate()
+	t.policy = t.Retry.withDefaults()
+	t.base = t.Base
+	if t.base == nil {
+		pool := newPool(t.policy)
+		pool.TLSClientConfig = t.TLS.Clone()
+		t.base = pool
+	}
+}
+
+func (t *Transport) host(name string) *host {
+	h, ok := t.hosts.Load(name)
 	if !ok {
-		g, _ = t.hosts.LoadOrStore(host, newGovernor(t.policy))
+		h, _ = t.hosts.LoadOrStore(name, &host{limiter: newRateLimiter(t.policy), health: newHostHealth(t.policy)})
 	}
-	return g.(*governor)
+	return h.(*host)
 }
 
-func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	ctx := req.Context()
-	body, err := drain(req)
-	if err = errors.Join(t.invalid, err); err != nil {
-		return nil, err
+// newPool returns the default Base. It keeps enough idle connections for a fleet,
+// and pings HTTP/2 connections so that one which has gone silent is replaced.
+func newPool(p RetryPolicy) *http.Transport {
+	ping := min(max(p.AttemptTimeout/2, time.Second), 30*time.Second)
+	return &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+		ForceAttemptHTTP2:   true,
+		HTTP2:               &http.HTTP2Config{SendPingTimeout: ping, PingTimeout: ping},
+		MaxIdleConnsPerHost: 512,
+		IdleConnTimeout:     60 * time.Second,
+		TLSHandshakeTimeout: 10 * time.Second,
 	}
-	x := &exchange{transport: t, governor: t.governor(req.URL.Host), request: req, body: body}
-	if ctx.Value(followUpKey{}) != nil && x.governor.outage() {
-		return nil, errOutage
-	}
-	loop := retryablehttp.Client{
-		HTTPClient:   &http.Client{Transport: x},
-		RetryMax:     t.policy.MaxAttempts - 1,
-		CheckRetry:   func(ctx context.Context, _ *http.Response, _ error) (bool, error) { return x.again(ctx), nil },
-		Backoff:      func(_, _ time.Duration, _ int, _ *http.Response) time.Duration { return x.wait },
-		ErrorHandler: retryablehttp.PassthroughErrorHandler,
-	}
-	// The loop only paces x, which holds the real request and its outcome.
-	turn := &http.Request{Method: req.Method, URL: req.URL, Header: http.Header{}}
-	if resp, _ := loop.Do(&retryablehttp.Request{Request: turn.WithContext(ctx)}); resp != nil {
-		_ = resp.Body.Close()
-	}
-	return x.result(ctx)
 }
 
-func drain(req *http.Request) ([]byte, error) {
+func readRequestBody(req *http.Request) ([]byte, error) {
 	if req.Body == nil || req.Body == http.NoBody {
 		return nil, nil
 	}

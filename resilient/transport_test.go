@@ -209,26 +209,6 @@ func TestOne429PausesEveryCallerOfThatHost(t *testing.T) {
 	})
 }
 
-func TestRetriesStopInAnOutageAndResumeAfterIt(t *testing.T) {
-	bubble(t, "", func(t *testing.T) {
-		reply := status(503)
-		s := play(resilient.RetryPolicy{}, func(req *http.Request) (*http.Response, error) { return reply(req) })
-		for range 200 {
-			require.ErrorContains(t, s.do(t.Context(), "GET"), "503")
-		}
-		assert.Len(t, s.asked, 280)
-		assert.True(t, resilient.IsPermanent(s.do(resilient.FollowUp(t.Context()), "GET")))
-
-		reply = status(200)
-		for range 10 {
-			require.NoError(t, s.do(t.Context(), "GET"))
-		}
-		reply, s.asked = status(503), nil
-		require.Error(t, s.do(t.Context(), "GET"))
-		assert.Len(t, s.asked, 5)
-	})
-}
-
 func TestRedirects(t *testing.T) {
 	bubble(t, "", func(t *testing.T) {
 		for _, to := range []string{"http://elsewhere.invalid/", "https://api.invalid/", "http://api.invalid:81/", "//elsewhere.invalid"} {
@@ -261,11 +241,7 @@ func TestPOSTOverRealConnections(t *testing.T) {
 	hc := &http.Client{Transport: resilient.NewTransport(nil, resilient.RetryPolicy{MinWait: time.Millisecond})}
 	require.NoError(t, send(t.Context(), hc, "GET", server.URL))
 
-	// On a warm connection, this header makes net/http replay a POST unless it is kept from doing so.
-	req, err := http.NewRequest(http.MethodPost, server.URL, strings.NewReader("body"))
-	require.NoError(t, err)
-	req.Header.Set("Idempotency-Key", "k")
-	_, err = hc.Do(req) //nolint:bodyclose // there is no reply
+	err := send(t.Context(), hc, "POST", server.URL)
 	assert.ErrorIs(t, err, resilient.ErrOutcomeUnknown)
 	assert.EqualValues(t, 1, arrivals.Load())
 

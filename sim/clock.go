@@ -8,7 +8,7 @@ import (
 
 // lock takes the server's mutex, runs the events that are due, and returns the
 // unlock. Nothing runs in the background: state catches up when it is looked at.
-func (s *Server) lock() (unlock func()) {
+func (s *layer) lock() (unlock func()) {
 	s.mu.Lock()
 	now := s.opts.Now().Add(s.offset)
 	for len(s.events.list) > 0 && !s.events.list[0].at.After(now) {
@@ -21,13 +21,13 @@ func (s *Server) lock() (unlock func()) {
 }
 
 // after runs f, under the lock and with s.now at its due time, once d has passed.
-func (s *Server) after(d time.Duration, f func()) {
+func (s *layer) after(d time.Duration, f func()) {
 	s.events.added++
 	heap.Push(&s.events, event{s.now.Add(d), s.events.added, f})
 }
 
 // Advance moves the simulator's clock forward, so that pending work finishes without a wait.
-func (s *Server) Advance(d time.Duration) {
+func (s *layer) Advance(d time.Duration) {
 	defer s.lock()()
 	s.offset += max(d, 0)
 }
@@ -49,7 +49,7 @@ func (q *eventQueue) Push(e any)    { q.list = append(q.list, e.(event)) }
 
 func (q *eventQueue) Less(i, j int) bool {
 	a, b := q.list[i], q.list[j]
-	return a.at.Before(b.at) || a.at.Equal(b.at) && a.order < b.order
+	return a.at.Before(b.at) || (a.at.Equal(b.at) && a.order < b.order)
 }
 
 func (q *eventQueue) Pop() any {

@@ -30,9 +30,22 @@ const (
 //	b003  VLAN 1002  da  storage
 //	b004  VLAN 1000  sv  frontend
 //
-// IONOS gets [DemoNIC] on [DemoServer], with the rules ssh (c101) and
-// old-admin (c102), and [DemoSecurityGroup] with none, both in
-// [DemoDatacenter]. Compute Engine gets what [GCE.SeedExamples] adds.
+// IONOS gets two data centers, frankfurt (c001) and berlin (d001). In each,
+// LAN 1 is public. These are the servers, with their NICs and rules:
+//
+//	frankfurt  c002 web-1    c003 public   LAN 1  ssh (c101) from one block; old-admin (c102)
+//	           c012 web-2    c013 public   LAN 1  https
+//	                         c014 backend  LAN 2  firewall off
+//	           c022 db-1     c023 backend  LAN 2  postgres; postgres-web, which postgres shadows
+//	           c032 bastion  c033 public   LAN 1  ssh from anywhere
+//	berlin     d002 web-1    d003 public   LAN 1  https
+//	           d012 backup   d013 public   LAN 1  firewall off
+//
+// Frankfurt has two security groups: web (c004), which is empty and not
+// attached, and admin (c005), which allows SSH from the bastion and is attached
+// to the servers web-2 and db-1.
+//
+// Compute Engine gets what [GCE.SeedExamples] adds.
 func (s *Server) SeedDemo() {
 	s.Metal.seedDemo()
 	s.IONOS.seedDemo()
@@ -69,9 +82,39 @@ func (m *Metal) seedDemo() {
 }
 
 func (a *IONOS) seedDemo() {
-	a.AddNIC(IONOSNIC{DatacenterID: DemoDatacenter, ServerID: DemoServer, NICID: DemoNIC},
-		IONOSRule{ID: demoID(0xc101), Name: "ssh", Protocol: "TCP", SourceIP: new("198.51.100.0/24"), PortRangeStart: new(22), PortRangeEnd: new(22)},
-		IONOSRule{ID: demoID(0xc102), Name: "old-admin", Protocol: "TCP", PortRangeStart: new(8443), PortRangeEnd: new(8443)},
-	)
-	a.AddGroup(IONOSGroup{DatacenterID: DemoDatacenter, GroupID: DemoSecurityGroup})
+	tcp := func(id int, name string, port int, source string) IONOSRule {
+		rule := IONOSRule{ID: demoID(id), Name: name, Protocol: "TCP", PortRangeStart: &port, PortRangeEnd: &port}
+		if source != "" {
+			rule.SourceIP = &source
+		}
+		return rule
+	}
+	public := func(ip string) IONOSNICState {
+		return IONOSNICState{Name: "public", LAN: 1, IPs: []string{ip}, FirewallActive: true}
+	}
+	// server adds a server, and returns the ids for its first NIC.
+	server := func(datacenter string, id int, name string) IONOSNIC {
+		return IONOSNIC{DatacenterID: datacenter, ServerID: a.AddServer(datacenter, demoID(id), name), NICID: demoID(id + 1)}
+	}
+
+	frankfurt := a.AddDatacenter(IONOSDatacenter{ID: DemoDatacenter, Name: "frankfurt", Location: "de/fra"})
+	a.AddLAN(frankfurt, IONOSLAN{ID: 1, Name: "internet", Public: true})
+	a.AddLAN(frankfurt, IONOSLAN{ID: 2, Name: "backend"})
+	a.AddNamedNIC(server(frankfurt, 0xc002, "web-1"), public("192.0.2.1"),
+		tcp(0xc101, "ssh", 22, "198.51.100.0/24"), tcp(0xc102, "old-admin", 8443, ""))
+	a.AddNamedGroup(IONOSGroup{frankfurt, DemoSecurityGroup}, "web")
+	admin := a.AddNamedGroup(IONOSGroup{frankfurt, demoID(0xc005)}, "admin", tcp(0xc103, "ssh-from-bastion", 22, "192.0.2.4"))
+
+	web := a.AddNamedNIC(server(frankfurt, 0xc012, "web-2"), public("192.0.2.2"), tcp(0xc111, "https", 443, ""))
+	a.AddNamedNIC(IONOSNIC{frankfurt, web.ServerID, demoID(0xc014)}, IONOSNICState{Name: "backend", LAN: 2, IPs: []string{"10.0.2.2"}})
+	db := a.AddNamedNIC(server(frankfurt, 0xc022, "db-1"), IONOSNICState{Name: "backend", LAN: 2, IPs: []string{"10.0.2.3"}, FirewallActive: true},
+		tcp(0xc121, "postgres", 5432, "10.0.2.0/24"), tcp(0xc122, "postgres-web", 5432, "10.0.2.2"))
+	a.AddNamedNIC(server(frankfurt, 0xc032, "bastion"), public("192.0.2.4"), tcp(0xc131, "ssh", 22, ""))
+	a.seedAttachedGroups(web.ServerID, admin.GroupID)
+	a.seedAttachedGroups(db.ServerID, admin.GroupID)
+
+	berlin := a.AddDatacenter(IONOSDatacenter{ID: demoID(0xd001), Name: "berlin", Location: "de/txl"})
+	a.AddLAN(berlin, IONOSLAN{ID: 1, Name: "internet", Public: true})
+	a.AddNamedNIC(server(berlin, 0xd002, "web-1"), public("203.0.113.1"), tcp(0xd101, "https", 443, ""))
+	a.AddNamedNIC(server(berlin, 0xd012, "backup"), IONOSNICState{Name: "public", IPs: []string{"203.0.113.2"}})
 }

@@ -28,7 +28,11 @@ func TestSeedDemoHasTheDocumentedIDsUnderAnySeed(t *testing.T) {
 			"a006 store-1 layer2-bonded", "a007 lab-1 layer2-individual",
 			"b001 1000 da", "b002 1001 da", "b003 1002 da", "b004 1000 sv", "c101 ssh", "c102 old-admin",
 		}, got)
-		assert.Equal(t, []string{sim.DemoNIC, sim.DemoSecurityGroup}, s.IONOS.Owners())
+		var owners []string
+		for _, id := range s.IONOS.Owners() {
+			owners = append(owners, id[32:])
+		}
+		assert.Equal(t, []string{"c003", "c004", "c005", "c013", "c014", "c023", "c033", "d003", "d013"}, owners)
 		assert.NotNil(t, s.GCE.Resource("projects/demo/regions/us-east1/routers/edge"))
 	}
 }

@@ -8,6 +8,9 @@
 // the rate, and inject seeded faults ([Fault]). Tests assert on
 // [Server.Requests] and on the true state, such as [Metal.Device].
 //
+// [Wrap] puts the same caches, lag, rate limits and faults in front of any other
+// handler, such as a fake of your own API.
+//
 // It shares no code with the SDK, so a bug in one cannot cancel out in the
 // other. It is built from the vendors' specs and public reports, and has never
 // been compared with a live service. docs/simulator.md lists what it chooses

@@ -23,7 +23,8 @@ const f5Prefix = "/api/config"
 var f5Name = regexp.MustCompile(`^[a-z]([-a-z0-9]{0,62}[a-z0-9])?$`)
 
 // F5XC simulates the F5 Distributed Cloud config API: HTTP load balancers and
-// origin pools. Every namespace exists.
+// origin pools. It enforces F5's schema, and fills in unset fields as the
+// service does. Every namespace exists.
 type F5XC struct {
 	s       *Server
 	objects jsonStore
@@ -109,8 +110,9 @@ func (f f5Collection) get(c *call) reply {
 }
 
 // parse returns a write's body, checked, and completed as the server stores it.
-func (f f5Collection) parse(c *call) (body jsonObject, err error) {
-	if body, err = parseJSONObject(c.body); err != nil {
+func (f f5Collection) parse(c *call) (jsonObject, error) {
+	body, err := parseJSONObject(c.body)
+	if err != nil {
 		return nil, err
 	}
 	metadata, spec := jsonField[jsonObject](body, "metadata"), jsonField[jsonObject](body, "spec")
@@ -123,8 +125,7 @@ func (f f5Collection) parse(c *call) (body jsonObject, err error) {
 	case spec == nil:
 		return nil, fmt.Errorf("%s has no spec", name)
 	}
-	fillJSON(metadata, jsonObject{"labels": jsonObject{}, "annotations": jsonObject{}, "description": "", "disable": false})
-	return body, f5Complete(f.name, namespace, name, spec)
+	return body, f5Complete(f.name, metadata, spec)
 }
 
 func (f f5Collection) store(path string, body, system jsonObject) {

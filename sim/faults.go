@@ -55,6 +55,10 @@ var (
 // AllFaults lists every kind but [Random].
 func AllFaults() []FaultKind { return slices.Concat(anyRequestFaults, writeFaults, routeFaults) }
 
+// ProxyFaults lists the kinds that a [Proxy] can inject, besides [Random]. The
+// others need a handler that acts them out.
+func ProxyFaults() []FaultKind { return slices.Concat(anyRequestFaults, writeFaults) }
+
 // Fault says which requests go wrong, and how.
 type Fault struct {
 	Kind FaultKind
@@ -84,7 +88,7 @@ type activeFault struct {
 
 // Inject adds faults. A request suffers at most one: the first that hits it.
 // It panics on an unknown kind, which would otherwise let a test pass unfaulted.
-func (s *Server) Inject(faults ...Fault) {
+func (s *layer) Inject(faults ...Fault) {
 	defer s.lock()()
 	for _, f := range faults {
 		if f.Kind != Random && !slices.Contains(AllFaults(), f.Kind) {
@@ -98,35 +102,41 @@ func (s *Server) Inject(faults ...Fault) {
 }
 
 // ClearFaults removes all faults. Late writes still land.
-func (s *Server) ClearFaults() {
+func (s *layer) ClearFaults() {
 	defer s.lock()()
 	s.faults = nil
 }
 
 func (rt *route) suffers(kind FaultKind, method string) bool {
 	return slices.Contains(anyRequestFaults, kind) || slices.Contains(rt.actsOut, kind) ||
-		method != http.MethodGet && slices.Contains(writeFaults, kind)
+		(isWrite(method) && slices.Contains(writeFaults, kind))
 }
 
 // pickFault returns the zero Fault for a request that goes well.
-func (s *Server) pickFault(rt *route, c *call) (picked Fault) {
+func (s *layer) pickFault(rt *route, c *call) (picked Fault) {
 	for _, f := range s.faults {
-		if !match(f.Route, c.Method, c.URL.Path) || f.Kind != Random && !rt.suffers(f.Kind, c.Method) {
+		fits := f.Kind == Random || rt.suffers(f.Kind, c.Method)
+		if !fits || !match(f.Route, c.Method, c.URL.Path) {
 			continue
 		}
 		f.seen++
-		if picked.Kind != "" || f.seen <= f.Skip || f.Times > 0 && f.hits >= f.Times || f.Rate > 0 && s.dice.Float64() >= f.Rate {
+		usedUp := f.Times > 0 && f.hits >= f.Times
+		if picked.Kind != "" || f.seen <= f.Skip || usedUp {
+			continue
+		}
+		if f.Rate > 0 && s.dice.Float64() >= f.Rate {
 			continue
 		}
 		f.hits++
-		if picked = f.Fault; f.Kind == Random {
+		picked = f.Fault
+		if f.Kind == Random {
 			picked = s.randomFault(f.Fault, rt, c.Method)
 		}
 	}
 	return picked
 }
 
-func (s *Server) randomFault(f Fault, rt *route, method string) Fault {
+func (s *layer) randomFault(f Fault, rt *route, method string) Fault {
 	fit := slices.DeleteFunc(slices.Clone(f.Kinds), func(k FaultKind) bool { return !rt.suffers(k, method) })
 	if len(fit) == 0 {
 		return Fault{}
@@ -145,7 +155,6 @@ func (s *Server) randomFault(f Fault, rt *route, method string) Fault {
 
 // withFault wraps serve, which handles the call, in the fault.
 func (rt *route) withFault(c *call, f Fault, serve func() reply) reply {
-	s := rt.api.server
 	if slices.Contains(routeFaults, f.Kind) {
 		c.fault, c.faultStatus = f.Kind, f.Status
 	}
@@ -154,7 +163,7 @@ func (rt *route) withFault(c *call, f Fault, serve func() reply) reply {
 		serve()
 	case LateWrite, HangWrite:
 		c.Request = c.Clone(context.WithoutCancel(c.Context()))
-		s.after(f.Delay, func() { serve() })
+		rt.api.later(f.Delay, func() { serve() })
 	}
 	switch f.Kind {
 	case ErrorBefore, ErrorAfter:

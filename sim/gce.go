@@ -24,9 +24,9 @@ const (
 
 var gceName = regexp.MustCompile(`^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$`)
 
-// GCE simulates Google Compute Engine: images, disks, instance templates,
-// routers and their operations. Resources are named by paths such as
-// projects/demo/global/instanceTemplates/web. Every project exists.
+// GCE simulates Google Compute Engine: images, disks, subnetworks, instance
+// templates, routers and their operations. Resources are named by paths such as
+// projects/demo/global/instanceTemplates/web. Every project and network exists.
 type GCE struct {
 	s *Server
 
@@ -35,7 +35,8 @@ type GCE struct {
 	projectIDs    map[string]string   // by number
 	operations    map[string]*gceOperation
 	byRequestID   map[string]*gceOperation
-	busy          map[string]bool // resources with an operation under way
+	md5Keys       map[string]map[string]string // a router's path to its keys' values, by name
+	busy          map[string]bool              // resources with an operation under way
 	operationTime time.Duration
 	serial        int
 }
@@ -44,7 +45,7 @@ func newGCE(s *Server) *GCE {
 	g := &GCE{
 		s: s, resources: jsonStore{}, families: map[string][]string{}, projectIDs: map[string]string{},
 		operations: map[string]*gceOperation{}, byRequestID: map[string]*gceOperation{}, busy: map[string]bool{},
-		operationTime: 20 * time.Millisecond,
+		md5Keys: map[string]map[string]string{}, operationTime: 20 * time.Millisecond,
 	}
 	a := s.mount(&api{prefix: gcePrefix, fail: gceStatusError, authorize: g.authorize})
 	const global, region = "/projects/{project}/global", "/projects/{project}/regions/{region}"
@@ -58,6 +59,15 @@ func newGCE(s *Server) *GCE {
 	a.route("PATCH "+region+"/routers/{name}", g.once(g.patchRouter), Busy, FailAsync)
 	a.route("GET "+global+"/operations/{name}", g.getOperation)
 	a.route("GET "+region+"/operations/{name}", g.getOperation)
+	a.route("POST "+global+"/operations/{name}/wait", g.waitForOperation)
+	a.route("POST "+region+"/operations/{name}/wait", g.waitForOperation)
+	a.route("GET "+region+"/subnetworks/{name}", g.get)
+	a.route("GET "+global+"/images", g.list("imageList"))
+	a.route("GET "+global+"/instanceTemplates", g.list("instanceTemplateList"))
+	a.route("GET /projects/{project}/zones/{zone}/disks", g.list("diskList"))
+	a.route("GET "+region+"/routers", g.list("routerList"))
+	a.route("GET "+region+"/subnetworks", g.list("subnetworkList"))
+	a.route("GET /projects/{project}/aggregated/subnetworks", g.listAllSubnetworks)
 	return g
 }
 
@@ -89,13 +99,14 @@ func (g *GCE) authorize(c *call) *reply {
 }
 
 // SeedExamples adds the families debian-11 and debian-12 in debian-cloud, web
-// in [GCEProject], and the router [GCERouter] with no peers.
+// in [GCEProject], the subnetwork default in [GCERegion], and the router [GCERouter] with no peers.
 func (g *GCE) SeedExamples() {
 	g.AddImage(GCEImage{Project: "debian-cloud", Name: "debian-11-bullseye-v20240110", Family: "debian-11"})
 	g.AddImage(GCEImage{Project: "debian-cloud", Name: "debian-12-bookworm-v20240110", Family: "debian-12"})
 	g.AddImage(GCEImage{Project: "debian-cloud", Name: "debian-12-bookworm-v20240213", Family: "debian-12"})
 	g.AddImage(GCEImage{Project: GCEProject, Name: "web-v1", Family: "web"})
 	g.AddRouter(GCEProject, GCERegion, GCERouter, nil)
+	g.AddSubnetwork(GCEProject, GCERegion, "default", "default")
 }
 
 // SetOperationTime sets how long operations run. The default is 20ms, and with
@@ -145,13 +156,18 @@ func (g *GCE) get(c *call) reply {
 
 // stamp adds the fields that the server gives every new resource.
 func (g *GCE) stamp(resource jsonObject, kind, path string) jsonObject {
-	g.serial++
 	resource["kind"] = "compute#" + kind
 	resource["name"] = path[strings.LastIndexByte(path, '/')+1:]
-	resource["id"] = strconv.FormatUint(1<<63+uint64(g.serial), 10)
+	resource["id"] = g.newID()
 	resource["selfLink"] = gceLinks + path
-	resource["creationTimestamp"] = g.s.now.UTC().Format(time.RFC3339)
+	resource["creationTimestamp"] = gceTime(g.s.now)
 	return resource
+}
+
+// newID returns an id that is too large for an int64, as real ones can be.
+func (g *GCE) newID() string {
+	g.serial++
+	return strconv.FormatUint(1<<63+uint64(g.serial), 10)
 }
 
 func gceError(status int, reason, message string) reply {

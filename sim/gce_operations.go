@@ -6,10 +6,13 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"time"
 )
 
 type gceOperation struct {
-	name, path, kind, target, requestID string
+	id, name, path, kind, requestID string
+	location, target, targetID      string
+	insertTime, endTime             time.Time
 
 	done       bool
 	failStatus int
@@ -32,14 +35,18 @@ func (g *GCE) once(write handler) handler {
 	}
 }
 
-// operate starts an operation on target, which takes effect when it ends.
-func (g *GCE) operate(c *call, kind, target string, effect func()) reply {
+// operate starts an operation on a resource, which takes effect when it ends.
+func (g *GCE) operate(c *call, kind string, resource jsonObject, effect func()) reply {
+	target := strings.TrimPrefix(jsonField[string](resource, "selfLink"), gceLinks)
 	if c.fault == Busy || g.busy[target] {
 		return gceError(http.StatusBadRequest, "resourceNotReady", fmt.Sprintf("The resource '%s' is not ready", target))
 	}
 	segments := strings.Split(target, "/")
-	op := &gceOperation{name: "operation-" + g.s.uuid(), kind: kind, target: target, requestID: c.query.Get("requestId")}
-	op.path = strings.Join(segments[:len(segments)-2], "/") + "/operations/" + op.name
+	op := &gceOperation{
+		id: g.newID(), name: "operation-" + g.s.uuid(), kind: kind, requestID: c.query.Get("requestId"), insertTime: g.s.now,
+		location: strings.Join(segments[:len(segments)-2], "/"), target: target, targetID: jsonField[string](resource, "id"),
+	}
+	op.path = op.location + "/operations/" + op.name
 	if c.fault == FailAsync {
 		op.failStatus = cmp.Or(c.faultStatus, http.StatusServiceUnavailable)
 	}
@@ -49,7 +56,9 @@ func (g *GCE) operate(c *call, kind, target string, effect func()) reply {
 	}
 	finish := func() {
 		delete(g.busy, target)
-		if op.done = true; op.failStatus == 0 {
+		op.done = true
+		op.endTime = g.s.now
+		if op.failStatus == 0 {
 			effect()
 		}
 	}
@@ -68,16 +77,33 @@ func (g *GCE) getOperation(c *call) reply {
 	return gceNotFound(g.path(c))
 }
 
+// waitForOperation answers at once, which the API may do with an operation that is still running.
+func (g *GCE) waitForOperation(c *call) reply {
+	path := strings.TrimSuffix(g.path(c), "/wait")
+	op := g.operations[path]
+	if op == nil {
+		return gceNotFound(path)
+	}
+	c.fault = NoEffect // The log must not count this POST as applied.
+	return op.reply()
+}
+
 func (op *gceOperation) reply() reply {
 	body := jsonObject{
 		"kind": "compute#operation", "name": op.name, "status": "RUNNING", "operationType": op.kind,
-		"targetLink": gceLinks + op.target, "selfLink": gceLinks + op.path,
+		"id": op.id, "targetId": op.targetID, "targetLink": gceLinks + op.target, "selfLink": gceLinks + op.path,
+		"progress": 0, "insertTime": gceTime(op.insertTime), "startTime": gceTime(op.insertTime),
+	}
+	if strings.Contains(op.location, "/regions/") {
+		body["region"] = gceLinks + op.location
 	}
 	if op.requestID != "" {
 		body["clientOperationId"] = op.requestID
 	}
 	if op.done {
 		body["status"] = "DONE"
+		body["progress"] = 100
+		body["endTime"] = gceTime(op.endTime)
 	}
 	if op.done && op.failStatus != 0 {
 		code := "INTERNAL_ERROR"
@@ -89,3 +115,5 @@ func (op *gceOperation) reply() reply {
 	}
 	return reply{status: http.StatusOK, body: body}
 }
+
+func gceTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -18,14 +19,36 @@ func (g *GCE) AddRouter(project, region, name string, fields map[string]any) {
 	defer g.s.lock()()
 	router, location := copyJSONObject(fields), "projects/"+project+"/regions/"+region
 	fillJSON(router, jsonObject{"region": gceLinks + location, "bgp": jsonObject{"asn": 64512, "advertiseMode": "DEFAULT"}})
-	g.completePeers(router)
 	path := location + "/routers/" + name
+	g.md5Keys[path], _ = gceKeyValues(router, nil)
+	g.completePeers(router)
 	g.resources.at(path).seed(g.stamp(router, "router", path))
 }
 
 // Peers returns a copy of the true state of a router's peers, by name.
 func (g *GCE) Peers(project, region, router string) map[string]map[string]any {
 	return gcePeersByName(g.Resource("projects/" + project + "/regions/" + region + "/routers/" + router))
+}
+
+// MD5Key returns the value of a router's key, which the API never shows.
+func (g *GCE) MD5Key(project, region, router, key string) string {
+	defer g.s.lock()()
+	return g.md5Keys["projects/"+project+"/regions/"+region+"/routers/"+router][key]
+}
+
+// gceKeyValues returns the values of a router's keys. A key without one keeps the
+// value that it had. missing names a new key that has none.
+func gceKeyValues(router jsonObject, before map[string]string) (values map[string]string, missing string) {
+	values = map[string]string{}
+	for _, key := range jsonField[[]any](router, "md5AuthenticationKeys") {
+		name, value := jsonField[string](key, "name"), jsonField[string](key, "key")
+		old, existed := before[name]
+		if value == "" && !existed {
+			missing = name
+		}
+		values[name] = cmp.Or(value, old)
+	}
+	return values, missing
 }
 
 // RemovePeer deletes a peer as another writer would.
@@ -61,9 +84,14 @@ func (g *GCE) patchRouter(c *call) reply {
 	if refusal := gceCheckPeers(router, before); refusal != nil {
 		return *refusal
 	}
+	keys, missing := gceKeyValues(router, g.md5Keys[path])
+	if missing != "" {
+		return gceInvalid("resource.md5AuthenticationKeys", missing, "A new key needs a value.")
+	}
 	g.completePeers(router)
-	return g.operate(c, "patch", path, func() {
+	return g.operate(c, "patch", router, func() {
 		if _, exists := g.resources[path].latest(); exists {
+			g.md5Keys[path] = keys
 			g.resources[path].set(g.s, router)
 		}
 	})
@@ -156,11 +184,7 @@ func (g *GCE) completePeers(router jsonObject) {
 }
 
 func (g *GCE) completePeer(peer jsonObject) {
-	if peer["ipAddress"] == nil || peer["peerIpAddress"] == nil {
-		g.serial++
-		link := fmt.Sprintf("169.254.%d.", g.serial%256)
-		fillJSON(peer, jsonObject{"ipAddress": link + "1", "peerIpAddress": link + "2"})
-	}
+	g.assignAddresses(peer)
 	overIPv6 := strings.Contains(jsonField[string](peer, "peerIpAddress"), ":")
 	fillJSON(peer, jsonObject{
 		"enable": "TRUE", "managementType": "MANAGED_BY_USER", "enableIpv4": !overIPv6, "enableIpv6": overIPv6, "bfd": jsonObject{},
@@ -181,4 +205,28 @@ func (g *GCE) completePeer(peer jsonObject) {
 			return strings.Compare(jsonField[string](b, "range"), jsonField[string](a, "range"))
 		})
 	}
+}
+
+// assignAddresses gives a peer the addresses that it lacks, so that the two share a subnet.
+func (g *GCE) assignAddresses(peer jsonObject) {
+	if peer["ipAddress"] == nil && peer["peerIpAddress"] == nil {
+		g.serial++
+		peer["ipAddress"] = fmt.Sprintf("169.254.%d.1", g.serial%256)
+	}
+	fillJSON(peer, jsonObject{
+		"ipAddress":     gceOtherEnd(jsonField[string](peer, "peerIpAddress")),
+		"peerIpAddress": gceOtherEnd(jsonField[string](peer, "ipAddress")),
+	})
+}
+
+// gceOtherEnd returns the other host of the four-address subnet that an address is in.
+func gceOtherEnd(text string) string {
+	address, err := netip.ParseAddr(text)
+	if err != nil {
+		return ""
+	}
+	bytes := address.AsSlice()
+	bytes[len(bytes)-1] ^= 3
+	other, _ := netip.AddrFromSlice(bytes)
+	return other.String()
 }

@@ -37,16 +37,41 @@ func (g *GCE) insertTemplate(c *call) reply {
 		}
 	}
 	slices.Reverse(disks) // the real API keeps no order either
-	for i, v := range jsonField[[]any](properties, "networkInterfaces") {
-		if nic, ok := v.(jsonObject); ok {
-			fillJSON(nic, jsonObject{"kind": "compute#networkInterface", "name": fmt.Sprint("nic", i), "network": "global/networks/default"})
-			if network := jsonField[string](nic, "network"); strings.HasPrefix(network, "global/") {
-				nic["network"] = gceLinks + "projects/" + project + "/" + network
-			}
+	for i, nic := range jsonField[[]any](properties, "networkInterfaces") {
+		if refusal := g.completeInterface(project, i, nic); refusal != nil {
+			return *refusal
 		}
 	}
-	fillJSON(properties, jsonObject{"scheduling": jsonObject{"automaticRestart": true, "onHostMaintenance": "MIGRATE"}})
-	return g.operate(c, "insert", path, func() { g.resources.at(path).set(g.s, g.stamp(template, "instanceTemplate", path)) })
+	completeInstanceProperties(properties)
+	g.stamp(template, "instanceTemplate", path)
+	return g.operate(c, "insert", template, func() { g.resources.at(path).set(g.s, template) })
+}
+
+// completeInstanceProperties fills in what the real API does, and drops empty lists as it does.
+func completeInstanceProperties(properties jsonObject) {
+	fillJSON(properties, jsonObject{"scheduling": jsonObject{}, "metadata": jsonObject{}})
+	if scheduling := jsonField[jsonObject](properties, "scheduling"); scheduling != nil {
+		stoppable := scheduling["preemptible"] == true || scheduling["provisioningModel"] == "SPOT"
+		defaults := jsonObject{"automaticRestart": true, "onHostMaintenance": "MIGRATE", "preemptible": false}
+		if stoppable {
+			defaults = jsonObject{"automaticRestart": false, "onHostMaintenance": "TERMINATE", "preemptible": true}
+		}
+		fillJSON(scheduling, defaults)
+	}
+	if metadata := jsonField[jsonObject](properties, "metadata"); metadata != nil {
+		fillJSON(metadata, jsonObject{"kind": "compute#metadata", "fingerprint": "c2ltdWxhdGU="})
+		dropEmptyList(metadata, "items")
+	}
+	if len(jsonField[[]any](properties["tags"], "items")) == 0 {
+		delete(properties, "tags")
+	}
+	dropEmptyList(properties, "serviceAccounts")
+}
+
+func dropEmptyList(object jsonObject, key string) {
+	if len(jsonField[[]any](object, key)) == 0 {
+		delete(object, key)
+	}
 }
 
 // completeDisk checks a template's disk and fills in its defaults. The image stays as it was sent.
@@ -75,8 +100,9 @@ func (g *GCE) completeDisk(project string, i int, v any) *reply {
 
 func (g *GCE) deleteTemplate(c *call) reply {
 	path := g.path(c)
-	if _, exists := g.resources[path].latest(); !exists {
+	template, exists := g.resources[path].latest()
+	if !exists {
 		return gceNotFound(path)
 	}
-	return g.operate(c, "delete", path, func() { g.resources.drop(g.s, path) })
+	return g.operate(c, "delete", template, func() { g.resources.drop(g.s, path) })
 }

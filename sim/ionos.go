@@ -16,18 +16,20 @@ const (
 )
 
 // IONOS simulates the firewall rules, NICs, security groups and requests of
-// IONOS Cloud API v6. Its routes act out [FailAsync], and on updates and
-// deletes [NoEffect] and [FalseSuccess]. None acts out [Busy], since this API
-// queues a write behind the pending ones.
+// IONOS Cloud API v6, and reads of its data centers, servers and LANs. Its
+// routes act out [FailAsync], and on updates and deletes [NoEffect] and
+// [FalseSuccess]. None acts out [Busy], since this API queues a write behind
+// the pending ones.
 type IONOS struct {
-	s        *Server
-	settings IONOSSettings
-	owners   map[string]*ionosOwner // by the id of the NIC or group
-	ordered  []*ionosOwner
-	parents  map[string]bool // paths of the data centers and servers that exist
-	requests map[string]*ionosRequest
-	log      []*ionosRequest // oldest first
-	watch    func(ownerID string, rules []IONOSRule)
+	s           *Server
+	settings    IONOSSettings
+	datacenters []*ionosDatacenter     // oldest first
+	servers     map[string]*ionosOwner // by path
+	owners      map[string]*ionosOwner // by the id of the NIC or group
+	ordered     []*ionosOwner          // the NICs and groups, oldest first
+	requests    map[string]*ionosRequest
+	log         []*ionosRequest // oldest first
+	watch       func(ownerID string, rules []IONOSRule)
 }
 
 // IONOSSettings tune the API. The second group switches behaviour that the
@@ -55,7 +57,7 @@ type IONOSSettings struct {
 }
 
 func newIONOS(s *Server) *IONOS {
-	a := &IONOS{s: s, owners: map[string]*ionosOwner{}, parents: map[string]bool{}, requests: map[string]*ionosRequest{}}
+	a := &IONOS{s: s, owners: map[string]*ionosOwner{}, servers: map[string]*ionosOwner{}, requests: map[string]*ionosRequest{}}
 	routes := s.mount(&api{prefix: ionosPrefix, fail: ionosError, authorize: a.authorize, limitHeaders: burstHeaders})
 	route := func(pattern string, h ionosHandler, actsOut ...FaultKind) {
 		routes.route(pattern, h.serve, actsOut...)
@@ -80,6 +82,14 @@ func newIONOS(s *Server) *IONOS {
 			route("DELETE "+collection, func(*ionosCall) reply { return ionosError(http.StatusMethodNotAllowed, "") })
 		}
 	}
+	route("GET /datacenters", a.listDatacenters)
+	route("GET /datacenters/{dc}", a.inDatacenter(a.getDatacenter))
+	route("GET /datacenters/{dc}/lans", a.inDatacenter(a.listLANs))
+	route("GET /datacenters/{dc}/lans/{lan}", a.inDatacenter(a.getLAN))
+	route("GET /datacenters/{dc}/servers", a.inDatacenter(a.listServers))
+	route("GET /datacenters/{dc}/servers/{server}", a.inServer(a.getOwner))
+	route("PUT /datacenters/{dc}/servers/{server}/securitygroups", a.inServer(a.putGroups), change...)
+	route("PUT /datacenters/{dc}/servers/{server}/nics/{owner}/securitygroups", a.inOwner(a.putGroups), change...)
 	route("GET /requests", a.listRequests)
 	route("GET /requests/{id}", a.getRequest)
 	route("GET /requests/{id}/status", a.getRequest)
@@ -131,6 +141,7 @@ type ionosCall struct {
 	*call
 	path                 string // below the prefix
 	depth, offset, limit int
+	views                map[*ionosOwner]*ionosView
 }
 
 func (c *ionosCall) href(path string) string { return c.origin() + ionosPrefix + path }
@@ -148,9 +159,10 @@ func (h ionosHandler) serve(raw *call) reply {
 			continue
 		}
 		n, err := strconv.Atoi(c.query.Get(p.name))
-		if *p.into = n; err != nil || n < p.low || n > p.high {
+		if err != nil || n < p.low || n > p.high {
 			return ionosError(http.StatusBadRequest, "Parameter '"+p.name+"' is out of range.")
 		}
+		*p.into = n
 	}
 	if c.Method != http.MethodGet && c.Method != http.MethodDelete {
 		if !strings.HasPrefix(c.Header.Get("Content-Type"), "application/json") {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/netip"
 	"path"
 	"slices"
 	"strings"
@@ -14,7 +15,7 @@ import (
 
 const ionosGroupFull = "[VDC-0-3] A security group holds at most 100 rules."
 
-// ionosKind is what differs between NICs and security groups.
+// ionosKind is what differs between NICs, security groups and servers.
 type ionosKind struct {
 	name, parent, collection, rules string
 	ruleCreated                     int // the status of a rule's POST
@@ -27,19 +28,37 @@ var ionosNICKind = ionosKind{
 	defaults: func(serial int) ionosDoc {
 		return ionosDoc{
 			"dhcp": true, "firewallActive": false, "firewallType": "INGRESS", "deviceNumber": nil, "pciSlot": 6,
-			"mac": fmt.Sprintf("02:00:00:00:%02x:%02x", serial>>8&0xff, serial&0xff), "ips": []string{fmt.Sprint("192.0.2.", 1+serial%254)},
+			"mac": fmt.Sprintf("02:00:00:00:%02x:%02x", serial>>8&0xff, serial&0xff), "ips": []any{fmt.Sprint("192.0.2.", 1+serial%254)},
 		}
 	},
-	problem: func(p ionosDoc) string {
-		if lan, _ := p["lan"].(float64); lan < 1 {
-			return ionosFieldError("lan", "Attribute 'lan' is required")
-		}
-		if t, _ := p["firewallType"].(string); !slices.Contains([]string{"INGRESS", "EGRESS", "BIDIRECTIONAL"}, t) {
-			return ionosFieldError("firewallType", "Attribute value '%s' not allowed. Expected one of [INGRESS, EGRESS, BIDIRECTIONAL]", t)
-		}
-		return ""
-	},
+	problem: ionosNICProblem,
 }
+
+func ionosNICProblem(p ionosDoc) string {
+	if lan, _ := p["lan"].(float64); lan < 1 {
+		return ionosFieldError("lan", "Attribute 'lan' is required")
+	}
+	if t, _ := p["firewallType"].(string); !slices.Contains([]string{"INGRESS", "EGRESS", "BIDIRECTIONAL"}, t) {
+		return ionosFieldError("firewallType", "Attribute value '%s' not allowed. Expected one of [INGRESS, EGRESS, BIDIRECTIONAL]", t)
+	}
+	for _, name := range []string{"dhcp", "firewallActive"} {
+		if _, ok := p[name].(bool); !ok {
+			return ionosFieldError(name, "Attribute must be true or false.")
+		}
+	}
+	ips, isList := p["ips"].([]any)
+	if !isList && p["ips"] != nil {
+		return ionosFieldError("ips", "Attribute must be a list.")
+	}
+	for _, ip := range ips {
+		if address, err := netip.ParseAddr(fmt.Sprint(ip)); err != nil || !address.Is4() {
+			return ionosFieldError("ips", "Attribute value '%v' is not an IPv4 address.", ip)
+		}
+	}
+	return ""
+}
+
+var ionosServerKind = ionosKind{name: "server", collection: "servers"}
 
 var ionosGroupKind = ionosKind{
 	name: "security-group", parent: "/datacenters/{dc}", collection: "securitygroups", rules: "rules", ruleCreated: http.StatusOK,
@@ -55,12 +74,16 @@ var ionosGroupKind = ionosKind{
 	},
 }
 
-// ionosOwner is a NIC or a security group.
+// ionosOwner is a NIC, a security group or a server. A server has no rules.
 type ionosOwner struct {
 	ionosObject[ionosDoc]
-	of        *ionosKind
-	rules     []*ionosStoredRule // oldest first, deleted ones included
-	busyUntil time.Time
+	of         *ionosKind
+	datacenter *ionosDatacenter
+	serial     int                    // decides the addresses that a NIC is assigned
+	rules      []*ionosStoredRule     // oldest first, deleted ones included
+	nics       []*ionosOwner          // of a server
+	groups     history[[]*ionosOwner] // attached to a NIC or server, deleted ones included
+	busyUntil  time.Time
 }
 
 func (o *ionosOwner) rulesPath() string { return o.path + "/" + o.of.rules }
@@ -76,17 +99,57 @@ func (o *ionosOwner) liveRules() []IONOSRule {
 	return rules
 }
 
+// addOwner makes a NIC on the server, or a group in the data center, whose path is parent.
 func (a *IONOS) addOwner(kind *ionosKind, parent, id string, properties ionosDoc) *ionosOwner {
-	o := &ionosOwner{of: kind, ionosObject: ionosObject[ionosDoc]{
+	o := a.newOwner(kind, parent, id, properties)
+	o.serial = len(a.ordered)
+	siblings := &o.datacenter.groups
+	if kind == &ionosNICKind {
+		siblings = &a.servers[parent].nics
+	}
+	*siblings = slices.DeleteFunc(*siblings, func(other *ionosOwner) bool { return other.id == id })
+	*siblings = append(*siblings, o)
+	a.owners[id] = o
+	a.ordered = append(a.ordered, o)
+	o.fillNIC()
+	return o
+}
+
+func (a *IONOS) newOwner(kind *ionosKind, parent, id string, properties ionosDoc) *ionosOwner {
+	datacenterID := strings.Split(parent, "/")[2]
+	return &ionosOwner{of: kind, datacenter: a.datacenter(datacenterID), ionosObject: ionosObject[ionosDoc]{
 		id: id, kind: kind.name, path: parent + "/" + kind.collection + "/" + id, created: a.s.now, properties: properties,
 	}}
-	a.owners[id], a.ordered = o, append(a.ordered, o)
-	return o
+}
+
+// fillNIC assigns an address to a NIC that has none, and makes its LAN if that does not exist.
+func (o *ionosOwner) fillNIC() {
+	if o.of != &ionosNICKind {
+		return
+	}
+	if ips, _ := o.properties["ips"].([]any); len(ips) == 0 {
+		o.properties["ips"] = o.of.defaults(o.serial)["ips"]
+	}
+	lan := int(o.properties["lan"].(float64))
+	if _, exists := o.datacenter.lans[lan]; !exists {
+		o.datacenter.lans[lan] = IONOSLAN{ID: lan}
+	}
+}
+
+// siblings returns the NICs of the call's server or the groups of its data center, and whether that exists.
+func (a *IONOS) siblings(c *ionosCall, kind *ionosKind) ([]*ionosOwner, bool) {
+	if server := a.servers[path.Dir(c.path)]; server != nil {
+		return server.nics, true
+	}
+	if d := a.datacenter(c.PathValue("dc")); d != nil && kind == &ionosGroupKind {
+		return d.groups, true
+	}
+	return nil, false
 }
 
 func (a *IONOS) inParent(kind *ionosKind, h func(*ionosCall, *ionosKind) reply) ionosHandler {
 	return func(c *ionosCall) reply {
-		if !a.parents[path.Dir(c.path)] {
+		if _, exists := a.siblings(c, kind); !exists {
 			return ionosError(http.StatusNotFound, "")
 		}
 		return h(c, kind)
@@ -96,39 +159,21 @@ func (a *IONOS) inParent(kind *ionosKind, h func(*ionosCall, *ionosKind) reply) 
 func (a *IONOS) inOwner(h func(*ionosCall, *ionosOwner, ionosVersion[ionosDoc]) reply) ionosHandler {
 	return func(c *ionosCall) reply {
 		if o := a.owners[c.PathValue("owner")]; o != nil && strings.HasPrefix(c.path+"/", o.path+"/") {
-			if v, ok := o.shown.seen(c.call); ok {
-				return h(c, o, v)
+			if view := c.view(o); view.exists {
+				return h(c, o, view.version)
 			}
 		}
 		return ionosError(http.StatusNotFound, "")
 	}
 }
 
-func (o *ionosOwner) renderWithRules(c *ionosCall, v ionosVersion[ionosDoc], depth int) ionosDoc {
-	var items []ionosItem
-	if depth > 0 {
-		items = o.ruleItems(c)
-	}
-	doc := o.render(c, v, v.properties)
-	doc["entities"] = ionosDoc{o.of.rules: c.collection(o.rulesPath(), items, depth-1)}
-	return doc
-}
-
-func (a *IONOS) listOwners(c *ionosCall, _ *ionosKind) reply {
-	var items []ionosItem
-	for _, o := range a.ordered {
-		if path.Dir(o.path) != c.path || a.owners[o.id] != o {
-			continue
-		}
-		if v, ok := o.shown.seen(c.call); ok {
-			items = append(items, ionosItem{o.kind, o.path, func(depth int) ionosDoc { return o.renderWithRules(c, v, depth) }})
-		}
-	}
-	return a.page(c, items)
+func (a *IONOS) listOwners(c *ionosCall, kind *ionosKind) reply {
+	owners, _ := a.siblings(c, kind)
+	return a.page(c, c.items(c.filterByName(owners)))
 }
 
 func (a *IONOS) getOwner(c *ionosCall, o *ionosOwner, v ionosVersion[ionosDoc]) reply {
-	return ionosFound(c, o.renderWithRules(c, v, c.depth), v.modified)
+	return ionosFound(c, o.renderDeep(c, v, c.depth), v.modified)
 }
 
 // ionosMerged returns a copy of base with the given fields replaced.
@@ -166,18 +211,20 @@ func (a *IONOS) createOwner(c *ionosCall, kind *ionosKind) reply {
 			r.publish(a.s)
 		}
 	})
-	out.body = o.renderWithRules(c, o.version(a.s), 0)
+	out.body = o.renderDeep(c, o.version(a.s), 0)
 	return out
 }
 
 func (a *IONOS) patchOwner(c *ionosCall, o *ionosOwner, _ ionosVersion[ionosDoc]) reply {
 	body, problem := ionosProperties(c)
 	echo := ionosMerged(o.properties, body.Properties)
-	if problem = cmp.Or(problem, o.of.problem(echo)); problem != "" {
+	problem = cmp.Or(problem, o.of.problem(echo))
+	if problem != "" {
 		return ionosRefusal(problem)
 	}
 	out := o.change(a, c, o, func() string {
 		o.properties = ionosMerged(o.properties, body.Properties)
+		o.fillNIC()
 		return ""
 	})
 	if c.fault == NoEffect {

@@ -10,6 +10,8 @@ import (
 const (
 	ionosGone       = "[VDC-0-2] The resource no longer exists."
 	ionosFilterTime = "2006-01-02 15:04:05"
+	// ionosMaxRequests is how many writes the API remembers. The vendor states no number.
+	ionosMaxRequests = 100_000
 )
 
 // ionosRequest is an accepted write, as /requests shows it.
@@ -36,7 +38,7 @@ func (a *IONOS) enqueue(c *ionosCall, owner *ionosOwner, kind, path string, fini
 			r.headers[name] = v
 		}
 	}
-	if len(a.log) >= s.opts.MaxLog {
+	if len(a.log) >= ionosMaxRequests {
 		delete(a.requests, a.log[0].id)
 		a.log = a.log[1:]
 	}
@@ -53,7 +55,8 @@ func (a *IONOS) enqueue(c *ionosCall, owner *ionosOwner, kind, path string, fini
 		} else if kind == ionosRuleType && !owner.live {
 			failure = ionosGone
 		}
-		if failure = finish(failure); failure != "" {
+		failure = finish(failure)
+		if failure != "" {
 			r.progress.set(s, ionosProgress{"FAILED", failure})
 			return
 		}
@@ -111,7 +114,8 @@ func (a *IONOS) listRequests(c *ionosCall) reply {
 	for _, name := range []string{"createdAfter", "createdBefore"} {
 		if text := c.query.Get("filter." + name); text != "" {
 			var err error
-			if bounds[name], err = time.Parse(ionosFilterTime, text); err != nil {
+			bounds[name], err = time.Parse(ionosFilterTime, text)
+			if err != nil {
 				return ionosError(http.StatusBadRequest, "Parameter 'filter."+name+"' must be given as yyyy-MM-dd HH:mm:ss.")
 			}
 		}

@@ -177,7 +177,8 @@ func (r IONOSRule) wire() ionosDoc {
 		"portRangeStart": r.PortRangeStart, "portRangeEnd": r.PortRangeEnd,
 	}
 	for name, text := range map[string]string{"name": r.Name, "protocol": r.Protocol, "type": r.Type, "ipVersion": r.IPVersion} {
-		if doc[name] = text; text == "" {
+		doc[name] = text
+		if text == "" {
 			doc[name] = nil
 		}
 	}

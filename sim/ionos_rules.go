@@ -73,14 +73,26 @@ func (a *IONOS) inRule(h func(*ionosCall, *ionosOwner, *ionosStoredRule, ionosVe
 	})
 }
 
+// ruleItems returns the rules that the call sees.
 func (o *ionosOwner) ruleItems(c *ionosCall) []ionosItem {
-	var items []ionosItem
-	for _, r := range o.rules {
-		if v, ok := r.shown.seen(c.call); ok && c.filter("name", v.properties.Name) && c.filter("protocol", v.properties.Protocol) {
-			items = append(items, ionosItem{r.kind, r.path, func(int) ionosDoc { return r.render(c, v, v.properties.wire()) }})
-		}
+	view := c.view(o)
+	if view.rules != nil {
+		return view.rules
 	}
-	return items
+	view.rules = []ionosItem{}
+	for _, r := range o.rules {
+		v, ok := r.shown.seen(c.call)
+		if !ok {
+			continue
+		}
+		listed := c.path == o.rulesPath()
+		if listed && (!c.filter("name", v.properties.Name) || !c.filter("protocol", v.properties.Protocol)) {
+			continue
+		}
+		render := func(int) ionosDoc { return r.render(c, v, v.properties.wire()) }
+		view.rules = append(view.rules, ionosItem{r.kind, r.path, render})
+	}
+	return view.rules
 }
 
 func (a *IONOS) listRules(c *ionosCall, o *ionosOwner, _ ionosVersion[ionosDoc]) reply {

@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"fmt"
+	"maps"
 )
 
 // IONOSNIC names a NIC. It converts to steady.NICRef.
@@ -23,25 +24,103 @@ func (a *IONOS) fillIDs(ids ...*string) {
 // keeps the ids that are given and makes up the others. Like [IONOS.AddRule],
 // it panics on a rule that the API would refuse.
 func (a *IONOS) AddNIC(nic IONOSNIC, rules ...IONOSRule) IONOSNIC {
+	return a.AddNamedNIC(nic, IONOSNICState{FirewallActive: true}, rules...)
+}
+
+// AddNamedNIC is [IONOS.AddNIC] for a NIC with a name and settings of its own.
+func (a *IONOS) AddNamedNIC(nic IONOSNIC, state IONOSNICState, rules ...IONOSRule) IONOSNIC {
 	defer a.s.lock()()
 	a.fillIDs(&nic.DatacenterID, &nic.ServerID, &nic.NICID)
-	datacenter := "/datacenters/" + nic.DatacenterID
-	server := datacenter + "/servers/" + nic.ServerID
-	a.parents[datacenter], a.parents[server] = true, true
-	properties := ionosNICKind.defaults(len(a.ordered))
-	properties["lan"], properties["firewallActive"] = 1.0, true
-	a.seedOwner(a.addOwner(&ionosNICKind, server, nic.NICID, properties), rules)
+	server := a.ensureServer(nic.DatacenterID, nic.ServerID, "")
+	properties := state.over(ionosNICKind.defaults(len(a.ordered)))
+	a.seedOwner(a.addOwner(&ionosNICKind, server.path, nic.NICID, properties), rules)
 	return nic
 }
 
 // AddGroup is [IONOS.AddNIC] for a security group.
 func (a *IONOS) AddGroup(group IONOSGroup, rules ...IONOSRule) IONOSGroup {
+	return a.AddNamedGroup(group, "seeded", rules...)
+}
+
+// AddNamedGroup is [IONOS.AddGroup] for a group with a name of its own.
+func (a *IONOS) AddNamedGroup(group IONOSGroup, name string, rules ...IONOSRule) IONOSGroup {
 	defer a.s.lock()()
 	a.fillIDs(&group.DatacenterID, &group.GroupID)
-	datacenter := "/datacenters/" + group.DatacenterID
-	a.parents[datacenter] = true
-	a.seedOwner(a.addOwner(&ionosGroupKind, datacenter, group.GroupID, ionosDoc{"name": "seeded"}), rules)
+	datacenter := a.ensureDatacenter(group.DatacenterID, "")
+	a.seedOwner(a.addOwner(&ionosGroupKind, datacenter.path, group.GroupID, ionosDoc{"name": name}), rules)
 	return group
+}
+
+// IONOSNICState is a NIC's name and settings.
+type IONOSNICState struct {
+	Name           string
+	LAN            int      // The default is 1. A LAN that does not exist is made, and is private.
+	IPs            []string // By default the NIC is assigned one.
+	FirewallActive bool
+	FirewallType   string // The default is INGRESS.
+}
+
+// over returns a copy of a NIC's properties with the state in it. It panics on a state that the API would refuse.
+func (n IONOSNICState) over(properties ionosDoc) ionosDoc {
+	properties = maps.Clone(properties)
+	delete(properties, "name")
+	if n.Name != "" {
+		properties["name"] = n.Name
+	}
+	var ips []any
+	for _, ip := range n.IPs {
+		ips = append(ips, ip)
+	}
+	properties["ips"] = ips
+	properties["lan"] = float64(cmp.Or(n.LAN, 1))
+	properties["firewallActive"] = n.FirewallActive
+	properties["firewallType"] = cmp.Or(n.FirewallType, "INGRESS")
+	if problem := ionosNICProblem(properties); problem != "" {
+		panic("sim: invalid IONOS NIC: " + problem)
+	}
+	return properties
+}
+
+// NIC returns the settings in effect on a NIC, whatever reads show, and whether it exists.
+func (a *IONOS) NIC(id string) (IONOSNICState, bool) {
+	defer a.s.lock()()
+	o := a.owners[id]
+	if o == nil || !o.live || o.of != &ionosNICKind {
+		return IONOSNICState{}, false
+	}
+	state := IONOSNICState{
+		Name:           ionosName(o.properties),
+		LAN:            int(o.properties["lan"].(float64)),
+		FirewallActive: o.properties["firewallActive"].(bool),
+		FirewallType:   o.properties["firewallType"].(string),
+	}
+	for _, ip := range o.properties["ips"].([]any) {
+		state.IPs = append(state.IPs, ip.(string))
+	}
+	return state, true
+}
+
+// GroupName returns the name in effect on a security group, whatever reads show, and whether it exists.
+func (a *IONOS) GroupName(id string) (string, bool) {
+	defer a.s.lock()()
+	o := a.owners[id]
+	if o == nil || !o.live || o.of != &ionosGroupKind {
+		return "", false
+	}
+	return ionosName(o.properties), true
+}
+
+// SetNIC replaces a NIC's settings, as another writer would, and reports whether there is such a NIC.
+func (a *IONOS) SetNIC(id string, state IONOSNICState) bool {
+	defer a.s.lock()()
+	o := a.owners[id]
+	if o == nil || !o.live || o.of != &ionosNICKind {
+		return false
+	}
+	o.properties = state.over(o.properties)
+	o.fillNIC()
+	o.publish(a.s)
+	return true
 }
 
 func (a *IONOS) seedOwner(o *ionosOwner, rules []IONOSRule) {
@@ -138,7 +217,7 @@ func (a *IONOS) Watch(f func(ownerID string, rules []IONOSRule)) {
 }
 
 func (a *IONOS) changed(o *ionosOwner) {
-	if a.watch != nil {
+	if a.watch != nil && o.of != &ionosServerKind {
 		a.watch(o.id, o.liveRules())
 	}
 }

@@ -123,3 +123,75 @@ func TestIONOSRefusals(t *testing.T) {
 	assert.Equal(t, []sim.IONOSRule{{ID: "r", Protocol: "TCP", Type: "INGRESS", IPVersion: "IPv4"}}, s.IONOS.Rules("n"))
 	assert.Panics(t, func() { s.IONOS.AddRule("n", sim.IONOSRule{}) })
 }
+
+func TestIONOSDiscoveryFollowsDepth(t *testing.T) {
+	s := newIONOSSim(t, sim.IONOSRule{Protocol: "TCP"})
+	s.IONOS.AddDatacenter(sim.IONOSDatacenter{ID: "d", Name: "frankfurt"})
+	s.IONOS.AddServer("d", "s2", "second")
+	s.IONOS.AddLAN("d", sim.IONOSLAN{ID: 1, Public: true})
+
+	assert.Nil(t, s.get("/datacenters", "items", "properties"))
+	assert.Equal(t, "frankfurt", s.get("/datacenters?depth=1", "items", "properties", "name"))
+	assert.Equal(t, "AVAILABLE", s.get("/datacenters/d/servers/s", "metadata", "state"))
+	assert.Equal(t, true, s.get("/datacenters/d/lans?depth=1", "items", "properties", "public"))
+	assert.Equal(t, "n", s.get("/datacenters/d/lans/1?depth=1", "entities", "nics", "items", "id"))
+	assert.Equal(t, "s2", s.get("/datacenters/d/servers?offset=1", "items", "id"))
+	assert.Equal(t, "s2", s.get("/datacenters/d/servers?filter.name=SEC", "items", "id"))
+
+	rule := []string{"entities", "nics", "items", "entities", "firewallrules", "items", "properties"}
+	assert.Nil(t, s.get("/datacenters/d/servers/s?depth=3", rule...))
+	assert.NotNil(t, s.get("/datacenters/d/servers/s?depth=4", rule...))
+	assert.NotNil(t, s.get("/datacenters/d/servers?depth=5", append([]string{"items"}, rule...)...))
+
+	for _, path := range []string{"/datacenters/x", "/datacenters/x/servers", "/datacenters/d/servers/x", "/datacenters/d/servers/x/nics", "/datacenters/d/lans/9"} {
+		assert.EqualValues(t, 404, s.get(path, "httpStatus"), path)
+	}
+}
+
+func TestIONOSAttachmentsReplaceTheWholeSet(t *testing.T) {
+	s := newIONOSSim(t)
+	s.IONOS.Configure(sim.IONOSSettings{RequestTime: time.Minute})
+	for _, group := range []sim.IONOSGroup{{DatacenterID: "d", GroupID: "a"}, {DatacenterID: "d", GroupID: "b"}, {DatacenterID: "elsewhere", GroupID: "c"}} {
+		s.IONOS.AddGroup(group)
+	}
+	for id, path := range map[string]string{"s": "/datacenters/d/servers/s", "n": "/datacenters/d/servers/s/nics/n"} {
+		s.IONOS.SetAttachedGroups(id, "a")
+		put := s.do(http.MethodPut, path+"/securitygroups", `{"ids":["b"]}`)
+		require.Equal(t, http.StatusOK, put.Code)
+		assert.Equal(t, "BUSY", s.get(path, "metadata", "state"))
+		assert.Equal(t, []string{"a"}, s.IONOS.AttachedGroups(id))
+
+		s.Advance(time.Minute)
+		assert.Equal(t, "DONE", s.get(put.Header().Get("Location"), "metadata", "status"))
+		assert.Equal(t, []string{"b"}, s.IONOS.AttachedGroups(id))
+		assert.Equal(t, "b", s.get(path+"?depth=1", "entities", "securitygroups", "items", "id"))
+		for _, body := range []string{`{}`, `{"ids":["c"]}`, `{"ids":["n"]}`} {
+			assert.Equal(t, 422, s.do(http.MethodPut, path+"/securitygroups", body).Code, body)
+		}
+	}
+	assert.Equal(t, "n", s.get("/datacenters/d/securitygroups/b?depth=1", "entities", "nics", "items", "id"))
+	assert.Equal(t, "s", s.get("/datacenters/d/securitygroups/b?depth=1", "entities", "servers", "items", "id"))
+	s.IONOS.RemoveOwner("b")
+	assert.Empty(t, s.IONOS.AttachedGroups("n"))
+}
+
+func TestIONOSPatchOfANICKeepsWhatItLeavesOut(t *testing.T) {
+	s := newIONOSSim(t)
+	const nic = "/datacenters/d/servers/s/nics/n"
+	s.IONOS.SetNIC("n", sim.IONOSNICState{Name: "public", IPs: []string{"10.0.0.1"}})
+	for _, body := range []string{`{"firewallActive":"yes"}`, `{"ips":["::1"]}`, `{"ips":"10.0.0.1"}`, `{"firewallType":"BOTH"}`} {
+		assert.Equal(t, 422, s.do(http.MethodPatch, nic, body).Code, body)
+	}
+	s.do(http.MethodPatch, nic, `{"firewallActive":true,"ips":[],"lan":7}`)
+	state, _ := s.IONOS.NIC("n")
+	assert.Equal(t, sim.IONOSNICState{Name: "public", LAN: 7, IPs: []string{"192.0.2.1"}, FirewallActive: true, FirewallType: "INGRESS"}, state)
+	assert.Equal(t, false, s.get("/datacenters/d/lans/7", "properties", "public"))
+}
+
+func TestIONOSKeepsRequestsWhateverMaxLogIs(t *testing.T) {
+	s := ionosSim{sim.New(sim.Options{MaxLog: 1}), t}
+	s.IONOS.AddNIC(sim.IONOSNIC{DatacenterID: "d", ServerID: "s", NICID: "n"})
+	first := s.do(http.MethodPost, ionosRules, `{"properties":{"protocol":"TCP"}}`)
+	s.do(http.MethodPost, ionosRules, `{"properties":{"protocol":"UDP"}}`)
+	assert.Equal(t, "DONE", s.get(first.Header().Get("Location"), "metadata", "status"))
+}

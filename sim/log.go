@@ -20,12 +20,13 @@ type Request struct {
 	Status    int       // 0 if the connection was dropped, or the request is still under way
 	Fault     FaultKind // "" if none
 	Cached    bool      // a read that the cache answered
+	Lagged    bool      // a read that missed a change, because of [Lag]
 	Applied   bool      // a write that the API accepted, whatever the client was told
 }
 
 func (r *Request) id() string { return fmt.Sprintf("00000000-0000-4000-8000-%012x", r.Seq) }
 
-func (s *Server) record(rt *route, c *call) *Request {
+func (s *layer) record(rt *route, c *call) *Request {
 	s.served++
 	entry := &Request{
 		Seq: s.served, At: s.now, Method: c.Method, Path: c.URL.Path, Route: rt.name,
@@ -35,9 +36,20 @@ func (s *Server) record(rt *route, c *call) *Request {
 	return entry
 }
 
+// report passes a finished request to [Options.OnRequest].
+func (s *layer) report(entry *Request) {
+	if s.opts.OnRequest == nil {
+		return
+	}
+	unlock := s.lock()
+	finished := *entry
+	unlock()
+	s.opts.OnRequest(finished)
+}
+
 // Requests returns the log, oldest first. Given filters in the form of
 // [Fault.Route], it returns the requests that match any of them.
-func (s *Server) Requests(filters ...string) []Request {
+func (s *layer) Requests(filters ...string) []Request {
 	defer s.lock()()
 	var out []Request
 	for _, r := range s.log {
@@ -49,12 +61,12 @@ func (s *Server) Requests(filters ...string) []Request {
 }
 
 // Writes returns the logged requests that are not GETs.
-func (s *Server) Writes() []Request {
+func (s *layer) Writes() []Request {
 	return s.Requests(http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete)
 }
 
 // ClearRequests empties the log.
-func (s *Server) ClearRequests() {
+func (s *layer) ClearRequests() {
 	defer s.lock()()
 	s.log = nil
 }

@@ -10,11 +10,7 @@ import (
 	"testing/iotest"
 )
 
-// Client returns an HTTP client that hands every request to the simulator in
-// memory, whatever its host. It opens no socket and starts no goroutine, so it
-// works with the fake clock of testing/synctest.
-func (s *Server) Client() *http.Client { return &http.Client{Transport: memoryTransport{s}} }
-
+// memoryTransport hands requests to a handler without a socket.
 type memoryTransport struct{ handler http.Handler }
 
 func (t memoryTransport) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -26,8 +22,12 @@ func (t memoryTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	incoming := req.Clone(req.Context())
 	incoming.Host = cmp.Or(req.Host, req.URL.Host)
+	incoming.RequestURI = req.URL.RequestURI()
+	if incoming.Body == nil {
+		incoming.Body = http.NoBody
+	}
 	w := &memoryWriter{header: http.Header{}}
-	aborted := t.serve(w, incoming)
+	aborted := serveInMemory(t.handler, w, incoming)
 	if err := req.Context().Err(); err != nil {
 		return nil, err
 	}
@@ -46,29 +46,47 @@ func (t memoryTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}, nil
 }
 
-func (t memoryTransport) serve(w http.ResponseWriter, r *http.Request) (aborted bool) {
+// serveInMemory runs the handler, and reports whether it dropped the connection.
+func serveInMemory(h http.Handler, w http.ResponseWriter, r *http.Request) (aborted bool) {
 	defer func() {
-		if v := recover(); v != nil {
-			if err, ok := v.(error); !ok || !errors.Is(err, http.ErrAbortHandler) {
-				panic(v)
-			}
-			aborted = true
+		v := recover()
+		if v == nil {
+			return
 		}
+		err, _ := v.(error)
+		if !errors.Is(err, http.ErrAbortHandler) {
+			panic(v)
+		}
+		aborted = true
 	}()
-	t.handler.ServeHTTP(w, r)
+	h.ServeHTTP(w, r)
 	return false
 }
 
+var errReplyTooLarge = errors.New("the reply is too large")
+
+// memoryWriter collects a reply.
 type memoryWriter struct {
-	header http.Header
-	status int
-	body   bytes.Buffer
+	header   http.Header
+	status   int
+	body     bytes.Buffer
+	limit    int // The body may have this many bytes, or any number if it is 0.
+	tooLarge bool
 }
 
-func (w *memoryWriter) Header() http.Header    { return w.header }
-func (w *memoryWriter) WriteHeader(status int) { w.status = cmp.Or(w.status, status) }
+func (w *memoryWriter) Header() http.Header { return w.header }
+
+func (w *memoryWriter) WriteHeader(status int) {
+	if w.status == 0 && status >= http.StatusOK {
+		w.status = status
+	}
+}
 
 func (w *memoryWriter) Write(p []byte) (int, error) {
 	w.WriteHeader(http.StatusOK)
+	if w.limit > 0 && w.body.Len()+len(p) > w.limit {
+		w.tooLarge = true
+		return 0, errReplyTooLarge
+	}
 	return w.body.Write(p)
 }

@@ -109,7 +109,7 @@ func (m *Metal) createBatch(c *call, d *MetalDevice, p *MetalPort) reply {
 	b := metalBatch{state: "queued", created: m.s.now, updated: m.s.now}
 	for _, e := range in.Entries {
 		v := m.findVLAN(d, e.VLAN)
-		if v == nil || e.State != "assigned" && e.State != "unassigned" {
+		if v == nil || (e.State != "assigned" && e.State != "unassigned") {
 			return metalRefusal("Each assignment needs an existing vlan, and a state of assigned or unassigned")
 		}
 		b.entries = append(b.entries, metalBatchEntry{v.ID, v.VXLAN, e.State, e.Native != nil && *e.Native, e.Native != nil})

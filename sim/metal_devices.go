@@ -58,7 +58,7 @@ func (m *Metal) listDevices(c *call) reply {
 	view, total, devices := m.view(c), 0, []metalDeviceJSON{}
 	for _, id := range m.project(c.PathValue("id")).devices {
 		d, ok := m.devices[id].seen(c)
-		if !ok || d.vanished != 0 || tag != "" && !slices.Contains(d.Tags, tag) || !strings.Contains(d.Hostname, hostname) ||
+		if !ok || d.vanished != 0 || (tag != "" && !slices.Contains(d.Tags, tag)) || !strings.Contains(d.Hostname, hostname) ||
 			metro != "" && !strings.EqualFold(metro, d.Metro) || search != "" && !strings.Contains(d.searchText(), search) {
 			continue
 		}
@@ -72,7 +72,7 @@ func (m *Metal) listDevices(c *call) reply {
 	// them to its base URL. They drop the filters, which the real ones may do too.
 	last := max((total+size-1)/size, 1)
 	link := func(n int) *metalHref {
-		if n < 1 || n > last && n != page {
+		if n < 1 || (n > last && n != page) {
 			return nil
 		}
 		return &metalHref{fmt.Sprintf("%s?page=%d", strings.TrimPrefix(c.URL.EscapedPath(), metalPrefix), n)}
@@ -200,7 +200,8 @@ func (m *Metal) commit(c *call, before, next *MetalDevice) *MetalDevice {
 		m.fillAddresses(next)
 		return next
 	}
-	if m.store(next); c.fault == StaleReply {
+	m.store(next)
+	if c.fault == StaleReply {
 		return before
 	}
 	return next

@@ -76,7 +76,8 @@ func (d *MetalDevice) findPort(is func(MetalPort) bool) *MetalPort {
 func (d *MetalDevice) members(bond string) (all []*MetalPort, bonded int) {
 	for i := range d.Ports {
 		if p := &d.Ports[i]; p.Bond == bond {
-			if all = append(all, p); p.Bonded {
+			all = append(all, p)
+			if p.Bonded {
 				bonded++
 			}
 		}

@@ -59,7 +59,8 @@ func disbondPort(d *MetalDevice, p *MetalPort, in metalPortInput) error {
 	case len(bond.VLANs) > 0:
 		return refuse("Cannot disbond while %s has virtual networks", bond.Name)
 	}
-	if p.Bonded = false; p == bond || in.BulkDisable {
+	p.Bonded = false
+	if p == bond || in.BulkDisable {
 		bond.Bonded = false
 		members, _ := d.members(bond.Name)
 		for _, member := range members {
@@ -88,7 +89,8 @@ func (m *Metal) toLayer2(d *MetalDevice, p *MetalPort, in metalPortInput) error 
 	if err := canConvert(d, p); err != nil {
 		return err
 	}
-	if d.Addresses = nil; in.VNID == "" {
+	d.Addresses = nil
+	if in.VNID == "" {
 		return nil
 	}
 	return m.withVLAN(m.assignVLAN)(d, p, in)
@@ -158,7 +160,8 @@ func (m *Metal) assignVLAN(d *MetalDevice, p *MetalPort, v *MetalVLAN) error {
 	case p.Name == "bond0" && d.Layer3() && (d.NoIBX || d.fixedType() != ""):
 		return refuse("Can't assign vlan, the port is configured for Layer 3")
 	}
-	if p.VLANs = append(p.VLANs, v.ID); len(p.VLANs) == 1 && m.opts().AutoNative && offersNative(d, p) {
+	p.VLANs = append(p.VLANs, v.ID)
+	if len(p.VLANs) == 1 && m.opts().AutoNative && offersNative(d, p) {
 		p.Native = v.ID
 	}
 	return nil
@@ -176,7 +179,8 @@ func unassignVLAN(_ *MetalDevice, p *MetalPort, v *MetalVLAN) error {
 }
 
 func (p *MetalPort) drop(vlanID string) {
-	if p.VLANs = slices.DeleteFunc(p.VLANs, func(id string) bool { return id == vlanID }); p.Native == vlanID {
+	p.VLANs = slices.DeleteFunc(p.VLANs, func(id string) bool { return id == vlanID })
+	if p.Native == vlanID {
 		p.Native = ""
 	}
 }

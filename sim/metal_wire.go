@@ -42,7 +42,7 @@ type metalDeviceJSON struct {
 	Plan            any             `json:"plan"`
 	Metro           any             `json:"metro"`
 	Facility        any             `json:"facility"`
-	Project         metalHref       `json:"project"`
+	Project         any             `json:"project"`
 	ProjectLite     metalHref       `json:"project_lite"`
 	IPAddresses     []any           `json:"ip_addresses"`
 	NetworkPorts    []any           `json:"network_ports"`
@@ -106,7 +106,7 @@ type metalVLANJSON struct {
 	MetroCode   string     `json:"metro_code"`
 	Metro       any        `json:"metro"`
 	Facility    *metalHref `json:"facility"`
-	AssignedTo  metalHref  `json:"assigned_to"`
+	AssignedTo  any        `json:"assigned_to"`
 	Instances   []any      `json:"instances,omitzero"`
 	CreatedAt   string     `json:"created_at"`
 	Href        string     `json:"href"`
@@ -141,14 +141,24 @@ func (v metalView) excludes(name string) bool { return slices.Contains(v.exclude
 
 // named renders an object that has no state of its own, whole or as a stub.
 func (v metalView) named(kind string, whole bool, n metalNamed) any {
-	if n.ID = derivedID(kind + n.Name); whole {
+	n.ID = derivedID(kind + n.Name)
+	if whole {
 		return n
 	}
 	return metalLink(kind, n.ID)
 }
 
-func (v metalView) metro(code string) any {
-	return v.named("locations/metros", v.includes("metro"), metalNamed{Name: strings.ToUpper(code), Code: code})
+func (v metalView) metro(code string, whole bool) any {
+	return v.named("locations/metros", whole, metalNamed{Name: strings.ToUpper(code), Code: code})
+}
+
+// project renders the project that a field refers to, whole if the field is included.
+func (v metalView) project(field, id string) any {
+	link := metalLink("projects", id)
+	if !v.includes(field) {
+		return link
+	}
+	return map[string]string{"id": id, "name": "project-" + shortID(id), "href": link.Href}
 }
 
 func (v metalView) device(d *MetalDevice) metalDeviceJSON {
@@ -164,9 +174,9 @@ func (v metalView) device(d *MetalDevice) metalDeviceJSON {
 		CreatedAt: metalTime(d.CreatedAt), UpdatedAt: metalTime(d.UpdatedAt),
 		OperatingSystem: v.named("operating-systems", !v.excludes("operating_system"), metalNamed{Name: d.OS, Slug: d.OS}),
 		Plan:            v.named("plans", !v.excludes("plan"), metalNamed{Name: d.Plan, Slug: d.Plan}),
-		Metro:           v.metro(d.Metro),
+		Metro:           v.metro(d.Metro, !v.excludes("metro")), // Equinix's provider reads its code without including it.
 		Facility:        v.named("facilities", v.includes("facility"), metalNamed{Name: d.Metro + "11", Code: d.Metro + "11", Features: features}),
-		Project:         metalLink("projects", d.ProjectID), ProjectLite: metalLink("projects", d.ProjectID),
+		Project:         v.project("project", d.ProjectID), ProjectLite: metalLink("projects", d.ProjectID),
 		IPAddresses: v.addresses(d), NetworkPorts: make([]any, len(d.Ports)), Href: metalLink("devices", d.ID).Href,
 	}
 	if out.CustomData == nil {
@@ -250,7 +260,7 @@ func (v metalView) nestedVLAN(field, id string) any {
 func (v metalView) bareVLAN(vlan *MetalVLAN) metalVLANJSON {
 	return metalVLANJSON{
 		ID: vlan.ID, VXLAN: vlan.VXLAN, Description: nullIfEmpty(vlan.Description), Tags: append([]string{}, vlan.Tags...),
-		MetroCode: vlan.Metro, Metro: v.metro(vlan.Metro), AssignedTo: metalLink("projects", vlan.ProjectID),
+		MetroCode: vlan.Metro, Metro: v.metro(vlan.Metro, v.includes("metro")), AssignedTo: v.project("assigned_to", vlan.ProjectID),
 		CreatedAt: metalTime(vlan.CreatedAt), Href: metalLink("virtual-networks", vlan.ID).Href,
 	}
 }

@@ -8,12 +8,12 @@ import (
 	"time"
 )
 
-// RateLimit answers 429, with Retry-After, to requests beyond an allowance that
+// RateLimit answers 429, with Retry-After, to requests beyond a quota that
 // all clients and APIs share. The zero value has no limit.
 type RateLimit struct {
 	Requests int
 	Per      time.Duration // default 1s
-	// Burst, if set, makes the allowance a bucket of this size that refills
+	// Burst, if set, makes the quota a bucket of this size that refills
 	// steadily. Otherwise it starts afresh with each period.
 	Burst int
 	// NoHeaders leaves out X-RateLimit-*, so that only a 429 tells of the limit.
@@ -33,14 +33,14 @@ type limiter struct {
 	at   time.Time // of the last request
 }
 
-// SetRateLimit replaces [Options.RateLimit], with a full allowance.
-func (s *Server) SetRateLimit(l RateLimit) {
+// SetRateLimit replaces [Options.RateLimit], with a full quota.
+func (s *layer) SetRateLimit(l RateLimit) {
 	defer s.lock()()
 	s.opts.RateLimit, s.limiter = l, limiter{}
 }
 
-// limit spends one request. The refusal has a status of 0 if there is none.
-func (s *Server) limit(a *api) (headers http.Header, refusal reply) {
+// limit counts one request against the quota. The refusal has a status of 0 if there is none.
+func (s *layer) limit(a *api) (headers http.Header, refusal reply) {
 	cfg, l := s.opts.RateLimit, &s.limiter
 	if cfg.Requests <= 0 {
 		return nil, reply{}

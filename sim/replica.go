@@ -7,6 +7,7 @@ import (
 )
 
 // Lag serves GETs from a replica that trails the truth, whatever their URL.
+// See [Wrap] for how a [Proxy] imitates one.
 type Lag struct {
 	// Reads hides each change to an object from the next so many reads of it.
 	Reads int
@@ -17,12 +18,12 @@ type Lag struct {
 }
 
 // SetLag replaces [Options.Lag].
-func (s *Server) SetLag(l Lag) {
+func (s *layer) SetLag(l Lag) {
 	defer s.lock()()
 	s.opts.Lag = l
 }
 
-func (s *Server) readTime() time.Time {
+func (s *layer) readTime() time.Time {
 	lag := s.opts.Lag.Time
 	if s.opts.Lag.Jitter {
 		lag = time.Duration(s.dice.Float64() * float64(lag))
@@ -44,12 +45,15 @@ type version[T any] struct {
 // seed stores a value that every read sees at once.
 func (h *history[T]) seed(v T) { h.versions = []version[T]{{value: v, exists: true}} }
 
-func (h *history[T]) set(s *Server, v T) { h.add(s, version[T]{value: v, exists: true}) }
+func (h *history[T]) set(s *Server, v T) {
+	h.add(&s.layer, version[T]{value: v, exists: true, at: s.now})
+}
 
-func (h *history[T]) remove(s *Server) { h.add(s, version[T]{}) }
+func (h *history[T]) remove(s *Server) { h.add(&s.layer, version[T]{at: s.now}) }
 
-func (h *history[T]) add(s *Server, v version[T]) {
-	v.at, v.hide = s.now, s.opts.Lag.Reads
+// add appends a version, and drops those that no read can see any more.
+func (h *history[T]) add(s *layer, v version[T]) {
+	v.hide = s.opts.Lag.Reads
 	h.versions = append(h.versions, v)
 	horizon := s.now.Add(-s.opts.Lag.Time)
 	for i, v := range slices.Backward(h.versions) {
@@ -75,12 +79,18 @@ func (h *history[T]) seen(c *call) (v T, exists bool) {
 	if h == nil || c.Method != http.MethodGet {
 		return h.latest()
 	}
+	shown := -1
 	for i := range h.versions {
-		if ver := &h.versions[i]; ver.hide > 0 {
-			ver.hide--
-		} else if !ver.at.After(c.asOf) {
-			v, exists = ver.value, ver.exists
+		version := &h.versions[i]
+		if version.hide > 0 {
+			version.hide--
+		} else if !version.at.After(c.asOf) {
+			v, exists = version.value, version.exists
+			shown = i
 		}
+	}
+	if shown < len(h.versions)-1 {
+		c.lagged = true
 	}
 	return v, exists
 }

@@ -15,14 +15,17 @@ const maxRequestBody = 4 << 20
 
 // api is one vendor's dialect.
 type api struct {
-	server *Server
-	prefix string // such as "/metal/v1"
+	server *layer
+	owner  *Server // It is nil for the API behind a [Proxy].
+	prefix string  // such as "/metal/v1"
 	// fail builds the vendor's error body. An empty message means its usual one for that status.
 	fail func(status int, message string) reply
 	// authorize returns a refusal, or nil. It runs under the lock.
 	authorize func(c *call) *reply
 	// limitHeaders says which rate-limit headers the vendor sends.
 	limitHeaders limitStyle
+	// later schedules a late write, which then runs under the lock.
+	later func(time.Duration, func())
 }
 
 // call is one request as a handler sees it.
@@ -30,8 +33,12 @@ type call struct {
 	*http.Request
 	query url.Values
 	body  []byte
+	// variant keeps the cached replies of different credentials and encodings apart.
+	variant string
 	// asOf is the moment that a read sees: see [history.seen].
 	asOf time.Time
+	// lagged says that the read has missed a change.
+	lagged bool
 	// fault is the fault that this handler must act out, or "". It is always one that its route was mounted with.
 	fault FaultKind
 	// faultStatus is that fault's Status.
@@ -61,6 +68,7 @@ type reply struct {
 	body   any // nil for none; []byte goes out as it is
 	header http.Header
 	hold   time.Duration // how long the work takes before the reply leaves
+	cut    bool          // the connection closes half way through the body
 }
 
 // handler runs under the server's lock, and so must not block.
@@ -75,7 +83,7 @@ type route struct {
 
 // mount registers an API, and answers unknown paths below it with its own 404.
 func (s *Server) mount(a *api) *api {
-	a.server = s
+	a.server, a.owner, a.later = &s.layer, s, s.after
 	s.mux.Handle(a.prefix+"/", &route{api: a, handle: func(*call) reply { return a.fail(http.StatusNotFound, "") }})
 	return a
 }
@@ -84,15 +92,21 @@ func (s *Server) mount(a *api) *api {
 // that only a handler can act out, such as NoEffect, reach it only if listed.
 func (a *api) route(pattern string, h handler, actsOut ...FaultKind) {
 	method, path, _ := strings.Cut(pattern, " ")
-	a.server.mux.Handle(method+" "+a.prefix+path, &route{a, pattern, h, actsOut})
+	a.owner.routes = append(a.owner.routes, pattern)
+	a.owner.mux.Handle(method+" "+a.prefix+path, &route{a, pattern, h, actsOut})
 }
 
 func (rt *route) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	s, ctx := rt.api.server, r.Context()
-	c := &call{Request: r, query: r.URL.Query()}
-	if r.Body != nil && r.Body != http.NoBody {
+	rt.serve(w, &call{Request: r, query: r.URL.Query()})
+}
+
+// serve takes a call through the log, the faults, the rate limit and the cache to its handler.
+func (rt *route) serve(w http.ResponseWriter, c *call) {
+	s, ctx := rt.api.server, c.Context()
+	if c.Body != nil && c.Body != http.NoBody {
 		var err error
-		if c.body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBody)); err != nil {
+		c.body, err = io.ReadAll(http.MaxBytesReader(w, c.Body, maxRequestBody))
+		if err != nil {
 			rt.api.fail(http.StatusRequestEntityTooLarge, "The request body is cut short, or above 4 MiB").write(w, false)
 			return
 		}
@@ -111,11 +125,12 @@ func (rt *route) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	pause(ctx, latency/2)
 	out := rt.answer(c, fault, entry)
 	pause(ctx, out.hold+latency-latency/2)
+	s.report(entry)
 
 	if out.status == 0 {
 		panic(http.ErrAbortHandler)
 	}
-	out.write(w, fault.Kind == Truncate)
+	out.write(w, out.cut || fault.Kind == Truncate)
 }
 
 // answer returns a status of 0 to drop the connection.
@@ -127,7 +142,7 @@ func (rt *route) answer(c *call, fault Fault, entry *Request) reply {
 		out = rt.withFault(c, fault, func() reply { return rt.run(c, entry) })
 	}
 	entry.Status = out.status
-	out.header = mergeHeaders(out.header, limits, http.Header{"X-Request-Id": {entry.id()}})
+	out.header = mergeHeaders(http.Header{"X-Request-Id": {entry.id()}}, out.header, limits)
 	return out
 }
 
@@ -140,10 +155,11 @@ func (rt *route) run(c *call, entry *Request) (out reply) {
 	c.asOf = s.readTime()
 	if c.Method == http.MethodGet {
 		out, entry.Cached = s.throughCache(rt, c)
+		entry.Lagged = c.lagged
 		return out
 	}
 	out = rt.handle(c)
-	entry.Applied = out.status/100 == 2 && c.fault != NoEffect && c.fault != FalseSuccess
+	entry.Applied = isWrite(c.Method) && out.status/100 == 2 && c.fault != NoEffect && c.fault != FalseSuccess
 	return out
 }
 
@@ -152,7 +168,8 @@ func (r reply) write(w http.ResponseWriter, truncate bool) {
 	body, raw := r.body.([]byte)
 	if !raw && r.body != nil {
 		var err error
-		if body, err = json.Marshal(r.body); err != nil {
+		body, err = json.Marshal(r.body)
+		if err != nil {
 			r.status, body = http.StatusInternalServerError, []byte(`{"error":"the simulator cannot encode its reply"}`)
 		}
 	}
@@ -172,6 +189,10 @@ func (r reply) write(w http.ResponseWriter, truncate bool) {
 	_, _ = w.Write(body[:len(body)/2])
 	_ = http.NewResponseController(w).Flush()
 	panic(http.ErrAbortHandler)
+}
+
+func isWrite(method string) bool {
+	return method != http.MethodGet && method != http.MethodHead && method != http.MethodOptions
 }
 
 func mergeHeaders(all ...http.Header) http.Header {

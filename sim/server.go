@@ -6,15 +6,14 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
-	"sync"
-	"sync/atomic"
+	"slices"
 	"time"
 )
 
 // DefaultToken is the credential that every API accepts unless [Options.Token] says otherwise.
 const DefaultToken = "sim-token"
 
-// Options configure a [Server]. The zero value is a healthy, instant API.
+// Options configure a [Server] or a [Proxy]. The zero value is a healthy, instant API.
 type Options struct {
 	// Seed decides ids and random faults. The same requests in the same order
 	// then get the same replies.
@@ -30,6 +29,16 @@ type Options struct {
 	Now func() time.Time
 	// MaxLog is how many of the latest requests [Server.Requests] keeps. Default 100,000.
 	MaxLog int
+	// OnRequest is called with each request's log entry, just before its reply leaves.
+	OnRequest func(Request)
+
+	// ErrorBody words the errors that a [Proxy] makes up, in the shape of the API
+	// behind it. The result is sent as JSON. The simulated APIs have their own.
+	ErrorBody func(status int, message string) any
+	// CacheBusters names the query parameters that the API behind a [Proxy] ignores,
+	// so that they do not take a read past [Lag]. The parameters "_", "cb" and
+	// "nonce", and any that starts with "nocache" or "cachebust", need no mention.
+	CacheBusters []string
 }
 
 // Server simulates all four APIs, each under its own path. Its methods, and
@@ -40,43 +49,18 @@ type Server struct {
 	GCE   *GCE
 	F5XC  *F5XC
 
+	layer
 	mux      *http.ServeMux
-	url      string
+	routes   []string
 	listener *http.Server
-
-	// mu guards all state, the APIs' too. Take it through lock.
-	mu      sync.Mutex
-	opts    Options
-	now     time.Time // of the request or event being handled
-	offset  time.Duration
-	ids     *rand.Rand
-	dice    *rand.Rand
-	events  eventQueue
-	faults  []*activeFault
-	cache   map[string]*cacheEntry
-	limiter limiter
-	log     []*Request
-	served  int
+	ids      *rand.Rand
 }
-
-var servers atomic.Int64
 
 // New returns a simulator that listens nowhere. Use it as a handler, or through [Server.Client].
 func New(opts Options) *Server {
 	opts.Token = cmp.Or(opts.Token, DefaultToken)
-	opts.MaxLog = cmp.Or(max(opts.MaxLog, 0), 100_000)
-	if opts.Now == nil {
-		opts.Now = time.Now
-	}
-	s := &Server{
-		mux: http.NewServeMux(),
-		// Each has a host of its own, since clients in one process share locks by URL.
-		url:  fmt.Sprintf("http://sim-%d.invalid", servers.Add(1)),
-		opts: opts,
-		now:  opts.Now(),
-		ids:  rand.New(rand.NewPCG(opts.Seed, 1)),
-		dice: rand.New(rand.NewPCG(opts.Seed, 2)),
-	}
+	s := &Server{mux: http.NewServeMux(), ids: rand.New(rand.NewPCG(opts.Seed, 1))}
+	s.init(opts)
 	s.Metal, s.IONOS, s.GCE, s.F5XC = newMetal(s), newIONOS(s), newGCE(s), newF5XC(s)
 	return s
 }
@@ -113,11 +97,13 @@ func (s *Server) Token() string { return s.opts.Token }
 // ServeHTTP answers one request. It drops a connection by panicking with [http.ErrAbortHandler].
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
 
-// SetLatency changes [Options.Latency].
-func (s *Server) SetLatency(d time.Duration) {
-	defer s.lock()()
-	s.opts.Latency = d
-}
+// Client returns an HTTP client that hands every request to the simulator in
+// memory, whatever its host. It opens no socket and starts no goroutine, so it
+// works with the fake clock of testing/synctest.
+func (s *Server) Client() *http.Client { return &http.Client{Transport: memoryTransport{s}} }
+
+// Routes lists every route of the simulated APIs, in the form of [Request.Route].
+func (s *Server) Routes() []string { return slices.Clone(s.routes) }
 
 // uuid returns the next seeded id.
 func (s *Server) uuid() string {

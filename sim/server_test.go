@@ -155,7 +155,8 @@ func TestMetalPreconditions(t *testing.T) {
 		vlan := s.Metal.AddVLAN(sim.MetalVLAN{})
 		s.Metal.AddVLAN(sim.MetalVLAN{ID: "far", Metro: "am"})
 		d := s.Metal.AddDevice(sim.MetalDevice{}, func(d *sim.MetalDevice) {
-			if d.SetNetworkType(c.from); c.holder != "" {
+			d.SetNetworkType(c.from)
+			if c.holder != "" {
 				d.Port(c.holder).VLANs = []string{vlan.ID}
 			}
 		})

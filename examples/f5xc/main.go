@@ -46,7 +46,8 @@ func run(ctx context.Context) error {
 			return err
 		}
 		fmt.Printf("pool %s: %v\n", pool, plan)
-		if stored, err = client.LoadBalancers.Apply(ctx, loadBalancer(pool)); err != nil {
+		stored, err = client.LoadBalancers.Apply(ctx, loadBalancer(pool))
+		if err != nil {
 			return err
 		}
 		fmt.Println("writes so far:", len(server.Writes()))

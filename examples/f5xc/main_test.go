@@ -3,7 +3,7 @@ package main
 func Example() {
 	main()
 	// Output:
-	// stored: [map[pool:map[kind:origin_pool name:blue namespace:prod tenant:acme-abcdefgh] weight:1]]
+	// stored: [map[endpoint_subsets:map[] pool:map[kind:origin_pool name:blue namespace:prod tenant:acme-abcdefgh] priority:0 weight:1]]
 	// pool blue: none
 	// writes so far: 1
 	// pool green: update

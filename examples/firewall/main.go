@@ -53,7 +53,8 @@ func run(ctx context.Context, out io.Writer) error {
 		title  string
 		dryRun bool
 	}{{"Dry run", true}, {"Sync", false}, {"Sync again", false}} {
-		if result, err = client.Firewall.Sync(ctx, nic, wanted, &steady.SyncOptions{Prune: true, DryRun: step.dryRun}); err != nil {
+		result, err = client.Firewall.Sync(ctx, nic, wanted, &steady.SyncOptions{Prune: true, DryRun: step.dryRun})
+		if err != nil {
 			return err
 		}
 		_, _ = fmt.Fprintf(out, "%s:\n%s\n\n", step.title, result)

@@ -10,5 +10,5 @@ func Example() {
 	//   debian-12-bookworm-v20240213: replace
 	// peer plan: update
 	//   ~ peerAsn: 65001 -> 65002
-	// ASN is 65002; address was 169.254.7.1 and is 169.254.7.1
+	// ASN is 65002; address was 169.254.9.1 and is 169.254.9.1
 }

@@ -2,10 +2,12 @@
 package rest
 
 import (
-	"context"
+	"cmp"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"net/http"
 	"net/url"
 	"strings"
@@ -18,30 +20,57 @@ const Version = "0.1.0"
 
 const maxRedirects = 5
 
-// Authorizer puts the credentials on a request's header. After a 401 it is
-// called once more with rejected set, and the request is sent again if it then
-// gives other credentials.
-type Authorizer func(ctx context.Context, h http.Header, rejected bool) error
+// Settings are the options that every client of the module offers.
+type Settings struct {
+	HTTPClient *http.Client // It is copied, never changed. Nil means a pool of our own.
+	Retry      resilient.RetryPolicy
+	Poll       resilient.PollPolicy
+	Logger     *slog.Logger // Nil logs nothing.
+	UserAgent  string       // It is appended to the SDK's own.
+	// RateLimit, if it is not nil, overrides Retry.RequestsPerSecond and must be above zero.
+	RateLimit *float64
+}
+
+// Validate checks the settings. [New] does so too.
+func (s Settings) Validate() error {
+	if s.RateLimit != nil && (*s.RateLimit <= 0 || math.IsNaN(*s.RateLimit)) {
+		return Invalid("rate limit", "it must be above zero")
+	}
+	return errors.Join(s.Retry.Validate(), s.Poll.Validate(), CheckHeaderValue("user agent", s.UserAgent))
+}
 
 // Config describes one back end.
 type Config struct {
-	BaseURL    string
-	HTTPClient *http.Client // copied, never changed; nil for a pool of our own
-	Retry      resilient.RetryPolicy
-	Logger     *slog.Logger // nil logs nothing
-	UserAgent  string       // appended to the SDK's own
-	Authorize  Authorizer   // nil if HTTPClient carries the credentials
+	Settings
+	BaseURL string
+	Token   *Token      // It is nil if HTTPClient carries the credentials.
+	Header  http.Header // It is sent with every request.
+	// TLS, if it is set, decides which servers are trusted. New fails where it cannot be applied.
+	TLS *tls.Config
+	// CacheBuster changes the query of each Fresh request. It may be nil.
+	CacheBuster func(url.Values)
+	// NotFound reports whether the body of a 404 is in the vendor's own error shape.
+	NotFound func(body []byte) bool
+	// Classify names the replies that the vendor uses in its own way. It may be nil.
+	Classify func(*http.Response) resilient.Outcome
 }
 
 // Client sends JSON requests to one back end. It is safe for concurrent use.
 type Client struct {
-	base      *url.URL
-	prefix    string // base, with no slash at the end
-	http      *http.Client
-	ownsPool  bool
-	log       *slog.Logger
-	userAgent string
-	authorize Authorizer
+	// Poll is the caller's policy with its defaults filled in.
+	Poll resilient.PollPolicy
+	// Memory holds what this client has created and confirmed.
+	Memory *resilient.Memory
+
+	base        *url.URL
+	prefix      string // It is base, with no slash at the end.
+	http        *http.Client
+	ownsPool    bool
+	log         *slog.Logger
+	userAgent   string
+	token       *Token
+	extraHeader http.Header
+	cacheBuster func(url.Values)
 }
 
 // New checks cfg and makes no request.
@@ -50,8 +79,11 @@ func New(cfg Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(cfg.Retry.Validate(), CheckHeaderValue("user agent", cfg.UserAgent)); err != nil {
+	if err := cfg.Validate(); err != nil {
 		return nil, err
+	}
+	if cfg.RateLimit != nil {
+		cfg.Retry.RequestsPerSecond = *cfg.RateLimit
 	}
 	hc := &http.Client{CheckRedirect: checkRedirect}
 	var transport http.RoundTripper
@@ -64,23 +96,61 @@ func New(cfg Config) (*Client, error) {
 			cfg.Retry.AttemptTimeout = given.Timeout
 		}
 	}
-	hc.Transport = resilient.NewTransport(transport, cfg.Retry)
+	ownsPool := transport == nil || cfg.TLS != nil
+	transport, err = withTLS(transport, base, cfg.TLS)
+	if err != nil {
+		return nil, err
+	}
+	hc.Transport = &resilient.Transport{
+		Base:     transport,
+		TLS:      cfg.TLS,
+		Retry:    cfg.Retry,
+		NotFound: cfg.NotFound,
+		Classify: cfg.Classify,
+		OnWait:   waitLogger(cfg.Logger),
+	}
 	return &Client{
-		base:      base,
-		prefix:    strings.TrimRight(base.String(), "/"),
-		http:      hc,
-		ownsPool:  transport == nil,
-		log:       cfg.Logger,
-		userAgent: joinAgents("steady/"+Version, cfg.UserAgent),
-		authorize: cfg.Authorize,
+		Poll:        cfg.Poll.WithDefaults(),
+		Memory:      resilient.NewMemory(cfg.Poll),
+		base:        base,
+		prefix:      strings.TrimRight(base.String(), "/"),
+		http:        hc,
+		ownsPool:    ownsPool,
+		log:         cfg.Logger,
+		userAgent:   joinAgents("steady/"+Version, cfg.UserAgent),
+		token:       cfg.Token,
+		extraHeader: cfg.Header,
+		cacheBuster: cfg.CacheBuster,
 	}, nil
+}
+
+// withTLS returns a copy of the caller's transport that trusts what config says, and nothing else.
+func withTLS(transport http.RoundTripper, base *url.URL, config *tls.Config) (http.RoundTripper, error) {
+	if config != nil && base.Scheme != "https" {
+		return nil, Invalid("base URL", "a certificate is pinned, so it must be https")
+	}
+	if config == nil || transport == nil {
+		return transport, nil
+	}
+	pool, ok := transport.(*http.Transport)
+	if !ok || pool.DialTLSContext != nil || pool.DialTLS != nil { //nolint:staticcheck // The old dialer would bypass config too.
+		return nil, Invalid("HTTP client", "the certificate settings need its transport to be an *http.Transport without a TLS dialer")
+	}
+	pool = pool.Clone()
+	merged := cmp.Or(pool.TLSClientConfig, &tls.Config{})
+	merged.RootCAs, merged.InsecureSkipVerify = config.RootCAs, config.InsecureSkipVerify
+	if config.VerifyConnection != nil {
+		merged.VerifyConnection = config.VerifyConnection
+	}
+	pool.TLSClientConfig = merged
+	return pool, nil
 }
 
 // parseBaseURL never quotes s, which may hold a credential.
 func parseBaseURL(s string) (*url.URL, error) {
 	u, err := url.Parse(strings.TrimSpace(s))
 	switch {
-	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":
+	case err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "":
 		return nil, Invalid("base URL", "want an absolute http or https URL")
 	case u.User != nil:
 		return nil, Invalid("base URL", "it must not hold a user name or password")

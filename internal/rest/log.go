@@ -5,6 +5,8 @@ import (
 	"log/slog"
 	"net/http"
 	"time"
+
+	"github.com/steady-sdk/steady/resilient"
 )
 
 // logRequest writes one debug line per call. Headers, queries and bodies can
@@ -25,4 +27,15 @@ func (c *Client) logRequest(ctx context.Context, req *http.Request, start time.T
 		attrs = append(attrs, slog.String("error", err.Error()))
 	}
 	c.log.LogAttrs(ctx, slog.LevelDebug, "request", attrs...)
+}
+
+// waitLogger returns a hook that writes one debug line for each pause, or nil if there is no logger.
+func waitLogger(log *slog.Logger) func(context.Context, resilient.Wait) {
+	if log == nil {
+		return nil
+	}
+	return func(ctx context.Context, wait resilient.Wait) {
+		log.LogAttrs(ctx, slog.LevelDebug, "wait", slog.String("method", wait.Method), slog.String("url", wait.URL),
+			slog.String("reason", string(wait.Reason)), slog.Duration("duration", wait.Duration))
+	}
 }

@@ -22,7 +22,9 @@ type Request struct {
 	Path   []string // segments below the base URL, unescaped; each must pass [CheckID]
 	Query  url.Values
 	Header http.Header
-	Body   any // encoded as JSON unless nil
+	Body   any // It is encoded as JSON, unless it is nil.
+	// Fresh takes a read past caches, with a Cache-Control header and the client's cache buster.
+	Fresh bool
 }
 
 // Response is what a caller may want of a reply besides its body.
@@ -57,7 +59,8 @@ func DoChecked[T any](ctx context.Context, c *Client, req Request, check func(*T
 		return nil, resp, err
 	}
 	v := new(T)
-	if err = decode(body, v); err == nil {
+	err = decode(body, v)
+	if err == nil {
 		err = check(v)
 	}
 	if err == nil {
@@ -84,16 +87,6 @@ func decode(body []byte, v any) error {
 	return json.Unmarshal(body, v)
 }
 
-// Delete sends a DELETE, and takes a 404 as success: the object is gone either way.
-func (c *Client) Delete(ctx context.Context, req Request) (*Response, error) {
-	req.Method = http.MethodDelete
-	_, resp, err := c.Send(ctx, req)
-	if errors.Is(err, resilient.ErrNotFound) {
-		return resp, nil
-	}
-	return resp, err
-}
-
 // Send sends req and returns the body of a 2xx reply.
 func (c *Client) Send(ctx context.Context, req Request) ([]byte, *Response, error) {
 	path, err := joinPath(req.Path)
@@ -102,15 +95,16 @@ func (c *Client) Send(ctx context.Context, req Request) ([]byte, *Response, erro
 	}
 	var payload []byte
 	if req.Body != nil {
-		if payload, err = json.Marshal(req.Body); err != nil {
+		payload, err = json.Marshal(req.Body)
+		if err != nil {
 			return nil, nil, Invalid("request", "it cannot be encoded: %v", err)
 		}
 	}
 	target := c.prefix + path
-	if len(req.Query) > 0 {
-		target += "?" + req.Query.Encode()
+	if query := c.query(req); len(query) > 0 {
+		target += "?" + query.Encode()
 	}
-	header, err := c.header(ctx, req, false)
+	header, token, err := c.header(ctx, req, nil)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -118,7 +112,7 @@ func (c *Client) Send(ctx context.Context, req Request) ([]byte, *Response, erro
 	if resp == nil || resp.StatusCode != http.StatusUnauthorized || errors.Is(err, resilient.ErrOutcomeUnknown) {
 		return body, resp, err
 	}
-	renewed, renewErr := c.header(ctx, req, true)
+	renewed, _, renewErr := c.header(ctx, req, token)
 	if renewErr != nil {
 		return nil, resp, fmt.Errorf("%w; %w", err, renewErr)
 	}
@@ -128,22 +122,29 @@ func (c *Client) Send(ctx context.Context, req Request) ([]byte, *Response, erro
 	return c.exchange(ctx, req.Method, target, renewed, payload)
 }
 
-func (c *Client) header(ctx context.Context, req Request, rejected bool) (http.Header, error) {
+// header returns the request's header and the token in it. After a 401, pass the token that was rejected.
+func (c *Client) header(ctx context.Context, req Request, rejected *string) (h http.Header, token *string, err error) {
 	agent := joinAgents(c.userAgent, contextAgent(ctx))
 	if err := CheckHeaderValue("user agent", agent); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	h := http.Header{"Accept": {"application/json"}, "User-Agent": {agent}}
+	h = http.Header{"Accept": {"application/json"}, "User-Agent": {agent}}
 	if req.Body != nil {
 		h.Set("Content-Type", "application/json")
 	}
-	maps.Copy(h, req.Header)
-	if c.authorize != nil {
-		if err := c.authorize(ctx, h, rejected); err != nil {
-			return nil, fmt.Errorf("getting credentials: %w", err)
-		}
+	if req.Fresh {
+		h.Set("Cache-Control", "no-cache")
 	}
-	return h, nil
+	maps.Copy(h, c.extraHeader)
+	maps.Copy(h, req.Header)
+	if c.token == nil {
+		return h, nil, nil
+	}
+	token, err = c.token.authorize(ctx, h, rejected)
+	if err != nil {
+		return nil, nil, fmt.Errorf("getting credentials: %w", err)
+	}
+	return h, token, nil
 }
 
 func (c *Client) exchange(ctx context.Context, method, target string, header http.Header, payload []byte) (body []byte, out *Response, err error) {

@@ -1,0 +1,336 @@
+package steady
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/steady-sdk/steady/internal/ionos"
+	"github.com/steady-sdk/steady/internal/rest"
+	"github.com/steady-sdk/steady/internal/ruleset"
+	"github.com/steady-sdk/steady/internal/traffic"
+)
+
+// AuditQuery describes incoming traffic. A NIC is open if it lets any of that traffic in.
+type AuditQuery struct {
+	Datacenter string   `json:"datacenter,omitempty"` // It is a name or an id. Empty means all.
+	Protocol   Protocol `json:"protocol"`             // The default is TCP.
+	Port       int      `json:"port,omitempty"`       // It is for TCP and UDP. Zero means any port.
+	From       string   `json:"from,omitempty"`       // It is an address or a CIDR block. Empty means any source.
+}
+
+// AuditReport says where some traffic can get in, and which rules could go.
+type AuditReport struct {
+	Query       AuditQuery `json:"query"`
+	NICsChecked int        `json:"nicsChecked"`
+	Open        []OpenNIC  `json:"open"`
+	// Findings are about all the rules, whatever traffic was asked about.
+	Findings []RuleFinding `json:"findings"`
+}
+
+// OpenNIC is a NIC that lets the traffic in.
+type OpenNIC struct {
+	NICRef         `json:"ref"`
+	DatacenterName string   `json:"datacenterName"`
+	ServerName     string   `json:"serverName"`
+	NICName        string   `json:"nicName"`
+	IPs            []string `json:"ips"` // They are of both families.
+	LAN            int      `json:"lan"`
+	PublicLAN      bool     `json:"publicLan"`
+	// Reason is "rule", "firewall-off" or "ingress-unfiltered".
+	Reason string `json:"reason"`
+	// AllowedBy has every rule that allows some of the traffic. It is empty unless Reason is "rule".
+	AllowedBy []AuditRule `json:"allowedBy"`
+}
+
+// AuditRule is a rule that applies to a NIC: its own, or that of a group.
+type AuditRule struct {
+	Rule      *FirewallRule `json:"rule"`
+	GroupID   string        `json:"groupId,omitempty"`
+	GroupName string        `json:"groupName,omitempty"`
+	ViaServer bool          `json:"viaServer,omitempty"` // The group is attached to the NIC's server.
+}
+
+// RuleFinding is a rule that adds nothing to what is allowed today.
+type RuleFinding struct {
+	// Kind is "shadowed" if other rules allow all its traffic, and "no-effect" if it is never applied.
+	Kind    string        `json:"kind"`
+	Owner   string        `json:"owner"` // It describes the NIC or group, by names.
+	OwnerID string        `json:"ownerId"`
+	Rule    *FirewallRule `json:"rule"`
+	Detail  string        `json:"detail"`
+}
+
+// Audit is [Inventory.Audit] on the live account. Its routes are those of [FirewallService.Inventory].
+func (s *FirewallService) Audit(ctx context.Context, query AuditQuery) (*AuditReport, error) {
+	if _, err := query.traffic(); err != nil {
+		return nil, err
+	}
+	inventory, err := s.Inventory(ctx, query.Datacenter)
+	if err != nil {
+		return nil, err
+	}
+	return inventory.Audit(query)
+}
+
+// Audit finds every NIC that lets any of the query's traffic in, by a rule of its
+// own, of its groups or of its server's groups. A NIC that does not filter incoming
+// traffic is open. A rule that names a target address or a source MAC counts too,
+// since some packet can match it.
+func (inv *Inventory) Audit(query AuditQuery) (*AuditReport, error) {
+	asked, err := query.traffic()
+	if err != nil {
+		return nil, err
+	}
+	scope, err := inv.within(query.Datacenter)
+	if err != nil {
+		return nil, err
+	}
+	query.Protocol = Protocol(asked[0].Protocol)
+	report := &AuditReport{Query: query, Open: []OpenNIC{}, Findings: []RuleFinding{}}
+	for _, datacenter := range scope.Datacenters {
+		report.addDatacenter(datacenter, asked)
+	}
+	return report, nil
+}
+
+// traffic returns what the query asks about, once for each address family.
+func (q AuditQuery) traffic() ([]traffic.Rule, error) {
+	protocol, err := ParseProtocol(string(cmp.Or(q.Protocol, ProtocolTCP)))
+	if err != nil {
+		return nil, err
+	}
+	if q.Port < 0 || q.Port > 65535 {
+		return nil, rest.Invalid("port", "%d is not between 1 and 65535", q.Port)
+	}
+	if q.Port != 0 && protocol != ProtocolTCP && protocol != ProtocolUDP {
+		return nil, rest.Invalid("port", "it belongs to TCP and UDP, and the protocol is %s", protocol)
+	}
+	var source netip.Prefix
+	if q.From != "" {
+		block, ok := ruleset.ParseBlock(strings.TrimSpace(q.From))
+		if !ok || block.Addr().Is4In6() {
+			return nil, rest.Invalid("from", "%.64q is not an IPv4 or IPv6 address or CIDR block", q.From)
+		}
+		source = block
+	}
+	var asked []traffic.Rule
+	for _, version := range []IPVersion{IPVersion4, IPVersion6} {
+		isIPv6 := version == IPVersion6
+		sourceFits := !source.IsValid() || source.Addr().Is6() == isIPv6
+		protocolFits := !FirewallRuleSpec{Protocol: protocol, IPVersion: version}.fields().MatchesNothing()
+		if sourceFits && protocolFits {
+			asked = append(asked, traffic.Rule{IPv6: isIPv6, Protocol: string(protocol), Source: source, PortStart: q.Port, PortEnd: q.Port})
+		}
+	}
+	if len(asked) == 0 {
+		return nil, rest.Invalid("from", "%s does not run over the address family of %s", protocol, source)
+	}
+	return asked, nil
+}
+
+// auditedRule is a rule that can match a packet.
+type auditedRule struct {
+	AuditRule
+	traffic traffic.Rule
+	allows  bool // It allows some of the traffic that was asked about.
+}
+
+// ruleHolder is a NIC or a group, as a finding names it.
+type ruleHolder struct{ name, id string }
+
+func (r *AuditReport) addDatacenter(d *Datacenter, asked []traffic.Rule) {
+	place := cmp.Or(d.Name, d.ID)
+	isAttached, isPublic := map[string]bool{}, map[int]bool{}
+	for _, m := range d.members() {
+		for _, id := range *m.groupIDs {
+			isAttached[id] = true
+		}
+	}
+	for _, lan := range d.LANs {
+		isPublic[lan.ID] = lan.Public
+	}
+
+	rulesOfGroup := map[string][]auditedRule{}
+	for _, group := range d.SecurityGroups {
+		holder := ruleHolder{"security group " + place + "/" + group.Name, group.GroupID}
+		rules := r.usableRules(holder, group.Rules, asked, func(*FirewallRule) string {
+			if !isAttached[group.GroupID] {
+				return "the group is attached to nothing"
+			}
+			return ""
+		})
+		r.addShadowed(holder, nil, rules)
+		for i := range rules {
+			rules[i].GroupID, rules[i].GroupName = group.GroupID, group.Name
+		}
+		rulesOfGroup[group.GroupID] = rules
+	}
+
+	for _, server := range d.Servers {
+		for _, nic := range server.NICs {
+			holder := ruleHolder{"NIC " + place + "/" + cmp.Or(server.Name, server.ServerID) + "/" + cmp.Or(nic.Name, nic.NICID), nic.NICID}
+			own := r.usableRules(holder, nic.Rules, asked, nic.whyUnfiltered)
+			fromGroups := groupRulesOf(server, nic, rulesOfGroup)
+			r.addShadowed(holder, fromGroups, own)
+			r.addNIC(OpenNIC{DatacenterName: d.Name, ServerName: server.Name, PublicLAN: isPublic[nic.LAN]}, nic, slices.Concat(own, fromGroups))
+		}
+	}
+}
+
+// whyUnfiltered says why the NIC's firewall does not apply a rule. It returns "" if it does.
+func (n *NIC) whyUnfiltered(rule *FirewallRule) string {
+	switch {
+	case !n.FirewallActive:
+		return "the NIC's firewall is off"
+	case !ruleset.Filters(string(n.FirewallDirection), string(rule.Direction)):
+		return "the NIC's firewall filters only " + rest.Printable(string(cmp.Or(n.FirewallDirection, DirectionIngress))) + " traffic"
+	}
+	return ""
+}
+
+// usableRules reports the rules that have no effect, and returns the others.
+func (r *AuditReport) usableRules(holder ruleHolder, rules []*FirewallRule, asked []traffic.Rule, whyUnused func(*FirewallRule) string) []auditedRule {
+	var usable []auditedRule
+	for _, rule := range rules {
+		detail := whyUnused(rule)
+		if rule.State == ionos.StateFailed {
+			detail = "its creation failed"
+		}
+		if rule.fields().MatchesNothing() {
+			detail = fmt.Sprintf("%s does not run over %s", rule.Protocol, rule.version())
+		}
+		if detail != "" {
+			r.Findings = append(r.Findings, RuleFinding{Kind: "no-effect", Owner: holder.name, OwnerID: holder.id, Rule: rule, Detail: detail})
+			continue
+		}
+		allowed := rule.fields().Traffic()
+		usable = append(usable, auditedRule{AuditRule{Rule: rule}, allowed, slices.ContainsFunc(asked, allowed.Overlaps)})
+	}
+	return usable
+}
+
+// groupRulesOf returns the rules of the NIC's groups, and then of those that it has only through its server.
+func groupRulesOf(server *Server, nic *NIC, rulesOfGroup map[string][]auditedRule) []auditedRule {
+	var rules []auditedRule
+	for _, id := range nic.SecurityGroupIDs {
+		rules = append(rules, rulesOfGroup[id]...)
+	}
+	for _, id := range server.SecurityGroupIDs {
+		if slices.Contains(nic.SecurityGroupIDs, id) {
+			continue
+		}
+		for _, rule := range rulesOfGroup[id] {
+			rule.ViaServer = true
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}
+
+// addShadowed reports the holder's own rules that can all go together. Those of a group, which others use too, stay.
+func (r *AuditReport) addShadowed(holder ruleHolder, fromGroups, own []auditedRule) {
+	var rules []auditedRule
+	for _, rule := range fromGroups {
+		if slices.ContainsFunc(own, func(mine auditedRule) bool { return mine.traffic.Overlaps(rule.traffic) }) {
+			rules = append(rules, rule)
+		}
+	}
+	firstOwn := len(rules)
+	rules = append(rules, own...)
+	allowed := make([]traffic.Rule, len(rules))
+	for i, rule := range rules {
+		allowed[i] = rule.traffic
+	}
+	for _, shadow := range traffic.Shadowed(allowed) {
+		if shadow.Rule < firstOwn {
+			continue
+		}
+		detail := "its traffic is allowed by " + rules[shadow.By[0]].String()
+		if len(shadow.By) > 1 {
+			detail += fmt.Sprintf(" and %d more", len(shadow.By)-1)
+		}
+		r.Findings = append(r.Findings, RuleFinding{Kind: "shadowed", Owner: holder.name, OwnerID: holder.id, Rule: rules[shadow.Rule].Rule, Detail: detail})
+	}
+}
+
+// addNIC completes the entry, and adds it if the NIC is open.
+func (r *AuditReport) addNIC(entry OpenNIC, nic *NIC, rules []auditedRule) {
+	r.NICsChecked++
+	entry.NICRef, entry.NICName, entry.LAN = nic.NICRef, nic.Name, nic.LAN
+	entry.IPs = append(append([]string{}, nic.IPs...), nic.IPv6IPs...)
+	entry.AllowedBy = []AuditRule{}
+	switch {
+	case !nic.FirewallActive:
+		entry.Reason = "firewall-off"
+	case !ruleset.Filters(string(nic.FirewallDirection), string(DirectionIngress)):
+		entry.Reason = "ingress-unfiltered"
+	default:
+		for _, rule := range rules {
+			if rule.allows {
+				entry.Reason = "rule"
+				entry.AllowedBy = append(entry.AllowedBy, rule.AuditRule)
+			}
+		}
+	}
+	if entry.Reason != "" {
+		r.Open = append(r.Open, entry)
+	}
+}
+
+// String describes the rule and where it comes from. It is safe for a terminal.
+func (a AuditRule) String() string {
+	text := "rule " + a.Rule.String()
+	if a.GroupID != "" {
+		text += fmt.Sprintf(" of group %.200q", a.GroupName)
+	}
+	if a.ViaServer {
+		text += " on the server"
+	}
+	return text
+}
+
+// String returns a line for the NIC, and one for each reason why it is open. It is safe for a terminal.
+func (n OpenNIC) String() string {
+	lan := "private"
+	if n.PublicLAN {
+		lan = "public"
+	}
+	names := cmp.Or(n.DatacenterName, n.DatacenterID) + "/" + cmp.Or(n.ServerName, n.ServerID) + "/" + cmp.Or(n.NICName, n.NICID)
+	lines := []string{fmt.Sprintf("%s [%s] on %s LAN %d", rest.Printable(names), rest.Printable(n.NICID), lan, n.LAN)}
+	switch n.Reason {
+	case "firewall-off":
+		lines = append(lines, "its firewall is off")
+	case "ingress-unfiltered":
+		lines = append(lines, "its firewall does not filter incoming traffic")
+	}
+	for _, rule := range n.AllowedBy {
+		lines = append(lines, rule.String())
+	}
+	return strings.Join(lines, "\n    ")
+}
+
+// String returns the finding on one line. It is safe for a terminal.
+func (f RuleFinding) String() string {
+	return fmt.Sprintf("%s: %s: rule %s: %s", f.Kind, rest.Printable(f.Owner), f.Rule, f.Detail)
+}
+
+// String returns the open NICs, the findings and a line of totals. It is safe for a terminal.
+func (r *AuditReport) String() string {
+	var b strings.Builder
+	public := 0
+	for _, nic := range r.Open {
+		fmt.Fprintln(&b, nic)
+		if nic.PublicLAN {
+			public++
+		}
+	}
+	for _, finding := range r.Findings {
+		fmt.Fprintln(&b, finding)
+	}
+	fmt.Fprintf(&b, "Open: %d of %d NICs, %d of them on a public LAN. Rules that add nothing: %d.", len(r.Open), r.NICsChecked, public, len(r.Findings))
+	return b.String()
+}

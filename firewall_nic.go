@@ -1,0 +1,498 @@
+package steady
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/steady-sdk/steady/internal/ionos"
+	"github.com/steady-sdk/steady/internal/rest"
+	"github.com/steady-sdk/steady/internal/ruleset"
+	"github.com/steady-sdk/steady/resilient"
+)
+
+// NICRef names a server's network interface.
+type NICRef struct{ DatacenterID, ServerID, NICID string }
+
+func (r NICRef) String() string { return "NIC " + rest.Printable(r.NICID) }
+
+func (r NICRef) rulesPath() (ionos.Path, error) {
+	return ionos.Path{"datacenters", r.DatacenterID, "servers", r.ServerID, "nics", r.NICID, nicRules},
+		errors.Join(rest.CheckID("DatacenterID", r.DatacenterID), rest.CheckID("ServerID", r.ServerID), rest.CheckID("NICID", r.NICID))
+}
+
+// NICSpec is a new NIC, with the rules that it starts with.
+type NICSpec struct {
+	Name string         `json:"name,omitempty"`
+	LAN  int            `json:"lan"`           // required
+	IPs  []string       `json:"ips,omitempty"` // default: the API assigns one
+	DHCP Optional[bool] `json:"dhcp,omitzero"` // default true
+	// FirewallActive turns the rules on. Adding a rule does not.
+	FirewallActive Optional[bool] `json:"firewallActive,omitzero"`
+	// FirewallDirection says which traffic is filtered. Default ingress.
+	FirewallDirection Direction `json:"firewallType,omitempty"`
+
+	Rules     []FirewallRuleSpec `json:"-"`
+	CreateKey string             `json:"-"` // as in [FirewallRuleSpec]
+}
+
+// Validate is [FirewallRuleSpec.Validate] for a NIC and its rules.
+func (s NICSpec) Validate() error {
+	var problems ruleset.Problems
+	if s.LAN < 1 {
+		problems.Add("lan", "it is required, and counts from 1")
+	}
+	for i, ip := range s.IPs {
+		if _, err := netip.ParseAddr(ip); err != nil {
+			problems.Add(fmt.Sprintf("ips[%d]", i), "%.64q is not an IP address", ip)
+		}
+	}
+	if s.DHCP.IsNull() {
+		problems.Add("dhcp", "it cannot be null; leave it absent for the default")
+	}
+	if s.FirewallActive.IsNull() {
+		problems.Add("firewallActive", "it cannot be null; leave it absent for the default")
+	}
+	problems.CheckChoice("firewallType", string(s.FirewallDirection), string(DirectionIngress), string(DirectionEgress), string(DirectionBidirectional))
+	return errors.Join(problems.Err(), ValidateRules(s.Rules))
+}
+
+// NIC is a server's network interface, with all its rules.
+type NIC struct {
+	NICRef            `json:"ref"`
+	Name              string          `json:"name"`
+	LAN               int             `json:"lan"`
+	MAC               string          `json:"mac"`
+	IPs               []string        `json:"ips"`
+	DHCP              bool            `json:"dhcp"`
+	FirewallActive    bool            `json:"firewallActive"`
+	FirewallDirection Direction       `json:"firewallType"`
+	State             string          `json:"state"`
+	Rules             []*FirewallRule `json:"rules"`
+
+	IPv6IPs []string `json:"ipv6Ips,omitempty"`
+	// SecurityGroupIDs does not include the server's groups. It is nil if the API did not say.
+	SecurityGroupIDs []string `json:"securityGroupIds"`
+	// The names are set by listings and look-ups, and not by a read of one NIC.
+	DatacenterName string `json:"datacenterName,omitempty"`
+	ServerName     string `json:"serverName,omitempty"`
+}
+
+// CreateNIC adds a NIC to a server, with its rules inline, and waits until all of
+// them read back as written. It handles a lost reply as [FirewallService.Create]
+// does, and once the NIC has an id it comes back beside any error. Afterwards
+// the rules are ordinary ones.
+//
+// Route: POST /datacenters/{datacenter}/servers/{server}/nics.
+func (s *FirewallService) CreateNIC(ctx context.Context, datacenterID, serverID string, spec NICSpec) (*NIC, *Response, error) {
+	rules, err := s.locate(NICRef{DatacenterID: datacenterID, ServerID: serverID, NICID: "new"}, spec.Validate())
+	if err != nil {
+		return nil, nil, err
+	}
+	nics := rules.Parent().Parent()
+	missing := func(nic *NIC) string { return missingRule(nic.Rules, spec.Rules) }
+	w := s.nicKind().Create(nics, ownerBody(spec, nicRules, spec.Rules), missing)
+	w.Key = spec.CreateKey
+	nic, err := createOwner(ctx, s, nics, w)
+	if nic == nil && w.ObjectID != "" {
+		nic = &NIC{NICRef: NICRef{DatacenterID: datacenterID, ServerID: serverID, NICID: w.ObjectID}}
+	}
+	return nic, newResponse(w.Response), err
+}
+
+// GetNIC reads a NIC and its rules once.
+//
+// Route: GET /datacenters/{datacenter}/servers/{server}/nics/{nic}.
+func (s *FirewallService) GetNIC(ctx context.Context, ref NICRef) (*NIC, *Response, error) {
+	rules, err := s.locate(ref)
+	if err != nil {
+		return nil, nil, err
+	}
+	nic, resp, err := s.getNIC(ctx, rules.Parent())
+	return nic, newResponse(resp), err
+}
+
+// DeleteNIC removes a NIC with its rules, and waits until it is gone. It is safe to repeat.
+//
+// Route: DELETE /datacenters/{datacenter}/servers/{server}/nics/{nic}.
+func (s *FirewallService) DeleteNIC(ctx context.Context, nic NICRef) (*Response, error) {
+	return deleteOwner(ctx, s, s.nicKind(), nic)
+}
+
+// NICPatch changes some settings of a NIC. A field that is absent keeps its value, and none can be null.
+type NICPatch struct {
+	Name Optional[string] `json:"name,omitzero"`
+	// IPs replaces the NIC's IPv4 addresses. The first is the primary one. An empty list lets the API assign one.
+	IPs               Optional[[]string]  `json:"ips,omitzero"`
+	DHCP              Optional[bool]      `json:"dhcp,omitzero"`
+	FirewallActive    Optional[bool]      `json:"firewallActive,omitzero"`
+	FirewallDirection Optional[Direction] `json:"firewallType,omitzero"`
+}
+
+// Validate returns one [ValidationError] for each fault, joined.
+func (p NICPatch) Validate() error {
+	var problems ruleset.Problems
+	refuseNull := func(field string, isNull bool) {
+		if isNull {
+			problems.Add(field, "it cannot be null; leave it absent to keep it")
+		}
+	}
+	refuseNull("name", p.Name.IsNull())
+	refuseNull("ips", p.IPs.IsNull())
+	refuseNull("dhcp", p.DHCP.IsNull())
+	refuseNull("firewallActive", p.FirewallActive.IsNull())
+	refuseNull("firewallType", p.FirewallDirection.IsNull())
+	directions := []Direction{DirectionIngress, DirectionEgress, DirectionBidirectional}
+	if direction := p.FirewallDirection.Or(DirectionIngress); !slices.Contains(directions, direction) {
+		problems.Add("firewallType", "%.64q is not one of %v", direction, directions)
+	}
+	isListed := map[string]bool{}
+	for i, ip := range p.IPs.Or(nil) {
+		if address, err := netip.ParseAddr(ip); err != nil || !address.Is4() {
+			problems.Add(fmt.Sprintf("ips[%d]", i), "%.64q is not an IPv4 address", ip)
+		} else if isListed[ip] {
+			problems.Add(fmt.Sprintf("ips[%d]", i), "%s is listed twice", ip)
+		}
+		isListed[ip] = true
+	}
+	return problems.Err()
+}
+
+// changes returns what the patch would change. Addresses are compared in any order,
+// which the API may not keep, and an empty list is met by whatever it has assigned.
+func (p NICPatch) changes(nic *NIC) []NICChange {
+	var changes []NICChange
+	add := func(field, old, wanted string) {
+		if old != wanted {
+			changes = append(changes, NICChange{Field: field, Old: old, New: wanted})
+		}
+	}
+	add("name", nic.Name, p.Name.Or(nic.Name))
+	if ips := p.IPs.Or(nil); len(ips) > 0 {
+		add("ips", joinSorted(nic.IPs), joinSorted(ips))
+	}
+	add("dhcp", strconv.FormatBool(nic.DHCP), strconv.FormatBool(p.DHCP.Or(nic.DHCP)))
+	add("firewallActive", strconv.FormatBool(nic.FirewallActive), strconv.FormatBool(p.FirewallActive.Or(nic.FirewallActive)))
+	direction := cmp.Or(nic.FirewallDirection, DirectionIngress)
+	add("firewallType", string(direction), string(p.FirewallDirection.Or(direction)))
+	return changes
+}
+
+func joinSorted(items []string) string {
+	return strings.Join(slices.Sorted(slices.Values(items)), ", ")
+}
+
+// UpdateNIC changes a NIC's settings, and waits until they read back. It writes nothing
+// if they are as wanted already. A firewall that is turned on without rules blocks
+// everything: [FirewallService.SyncNIC] writes the rules first, and warns.
+//
+// Route: PATCH /datacenters/{datacenter}/servers/{server}/nics/{nic}.
+func (s *FirewallService) UpdateNIC(ctx context.Context, ref NICRef, patch NICPatch) (*NIC, *Response, error) {
+	rules, unlock, err := s.lockOwner(ctx, ref, patch.Validate())
+	if err != nil {
+		return nil, nil, err
+	}
+	defer unlock()
+	return s.patchNIC(ctx, rules.Parent(), patch)
+}
+
+func (s *FirewallService) patchNIC(ctx context.Context, path ionos.Path, patch NICPatch) (*NIC, *Response, error) {
+	current, err := s.nicKind().ReadAtRest(ctx, path)
+	if err != nil {
+		return nil, nil, err
+	}
+	ips, setsIPs := patch.IPs.Get()
+	if len(patch.changes(current)) == 0 && (!setsIPs || slices.Equal(ips, current.IPs)) {
+		return current, nil, nil
+	}
+	if setsIPs && ips == nil {
+		patch.IPs = Some([]string{})
+	}
+	w := s.nicKind().Update(http.MethodPatch, path, patch, func(nic *NIC) string {
+		if left := patch.changes(nic); len(left) > 0 {
+			return left[0].Field + " " + left[0].Old
+		}
+		return ""
+	})
+	nic, err := w.Run(ctx)
+	return nic, newResponse(w.Response), err
+}
+
+// NICFirewall is all that decides which traffic a NIC lets through, other than its server's groups.
+type NICFirewall struct {
+	Active    Optional[bool] // Absent keeps the setting.
+	Direction Direction      // Empty keeps the setting.
+	Rules     []FirewallRuleSpec
+	KeepRules bool // It leaves the NIC's rules as they are. Rules must then be empty.
+	// SecurityGroupIDs are attached. If it is set, Prune detaches all others.
+	SecurityGroupIDs Optional[[]string]
+}
+
+// NICSyncOptions are [SyncOptions] for [FirewallService.SyncNIC].
+type NICSyncOptions struct {
+	Prune    bool
+	DryRun   bool
+	Approve  func(plan *NICSyncResult) error
+	OnChange func(RuleChange)
+}
+
+// NICChange is a change to one setting of a NIC.
+type NICChange struct {
+	Field string `json:"field"` // It is "firewallActive", "firewallType" or "securityGroups".
+	Old   string `json:"old"`
+	New   string `json:"new"`
+	Done  bool   `json:"done"`
+}
+
+// String returns the change on one line, safe for a terminal.
+func (c NICChange) String() string {
+	return fmt.Sprintf("~ set %s: %s -> %s", c.Field, rest.Printable(cmp.Or(c.Old, "none")), rest.Printable(cmp.Or(c.New, "none")))
+}
+
+// NICSyncResult is the plan of [FirewallService.SyncNIC], and how much of it was carried out.
+type NICSyncResult struct {
+	Rules    *SyncResult `json:"rules"`
+	Settings []NICChange `json:"settings"`
+	// Warnings are those of [NICWarnings] for the NIC as the sync leaves it, with its groups taken into account.
+	Warnings []FirewallWarning `json:"warnings"`
+	DryRun   bool              `json:"dryRun"`
+}
+
+// Changed reports whether the NIC was other than wanted.
+func (r *NICSyncResult) Changed() bool { return len(r.Rules.Changes) > 0 || len(r.Settings) > 0 }
+
+// String returns the changes and the warnings. It is safe for a terminal.
+func (r *NICSyncResult) String() string {
+	var lines []string
+	if len(r.Rules.Changes) > 0 || len(r.Settings) == 0 {
+		lines = append(lines, r.Rules.String())
+	}
+	for _, change := range r.Settings {
+		lines = append(lines, change.String())
+	}
+	for _, warning := range r.Warnings {
+		lines = append(lines, "Warning: "+warning.Message)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// SyncNIC is [FirewallService.Sync] for a NIC's rules, groups and firewall settings
+// together, and keeps the same promise about traffic. First it stops filtering what is
+// no longer to be filtered, and attaches groups. Then it syncs the rules. Last it
+// detaches groups and turns filters on. Calling again finishes a call that failed.
+//
+// Routes: those of Sync, [FirewallService.UpdateNIC] and [FirewallService.AttachSecurityGroups].
+func (s *FirewallService) SyncNIC(ctx context.Context, ref NICRef, wanted NICFirewall, opts *NICSyncOptions) (*NICSyncResult, error) {
+	run := &nicSync{NICSyncOptions: *cmp.Or(opts, &NICSyncOptions{}), service: s, wanted: wanted, patch: NICPatch{FirewallActive: wanted.Active}}
+	if wanted.Direction != "" {
+		run.patch.FirewallDirection = Some(wanted.Direction)
+	}
+	path, err := s.locateMember(ref, wanted.SecurityGroupIDs.Or(nil))
+	if wanted.KeepRules && len(wanted.Rules) > 0 {
+		err = errors.Join(err, rest.Invalid("Rules", "KeepRules is set, so they would not be applied"))
+	}
+	if err := errors.Join(err, run.patch.Validate(), ValidateRules(wanted.Rules)); err != nil {
+		return nil, err
+	}
+	run.path = path
+	run.rules = &ruleSync{
+		SyncOptions: SyncOptions{Prune: run.Prune && !wanted.KeepRules, DryRun: run.DryRun, OnChange: run.OnChange},
+		service:     s, owner: ref, rules: path.Child(nicRules), wanted: wanted.Rules,
+	}
+	if !run.DryRun {
+		unlock, err := s.api.Lock(ctx, path.Child(nicRules))
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+	}
+
+	plan, err := run.readAndPlan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if run.DryRun || !plan.Changed() {
+		return plan.NICSyncResult, nil
+	}
+	if run.Approve != nil {
+		plan, err = run.approve(ctx, plan)
+		if err != nil {
+			return plan.NICSyncResult, err
+		}
+	}
+	if err := run.apply(ctx, plan); err != nil {
+		return plan.NICSyncResult, fmt.Errorf("syncing the firewall of %s: %w", ref, err)
+	}
+	return plan.NICSyncResult, nil
+}
+
+// nicSync is one call of SyncNIC.
+type nicSync struct {
+	NICSyncOptions
+	service *FirewallService
+	path    ionos.Path
+	wanted  NICFirewall
+	patch   NICPatch
+	rules   *ruleSync
+}
+
+// nicPlan is a result together with what it takes to carry it out.
+type nicPlan struct {
+	*NICSyncResult
+	rules          *rulePlan
+	before, after  ruleset.Filter
+	attach, detach []string
+}
+
+func (s *nicSync) readAndPlan(ctx context.Context) (*nicPlan, error) {
+	nic, err := s.service.nicKind().ReadAtRest(ctx, s.path)
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", s.rules.owner, err)
+	}
+	rules, err := s.rules.readAndPlan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	rules.Warnings = nil // They are about the settings that the NIC has now.
+	plan := &nicPlan{NICSyncResult: &NICSyncResult{Rules: rules.SyncResult, Settings: []NICChange{}, DryRun: s.DryRun}, rules: rules}
+	plan.before = ruleset.Filter{Active: nic.FirewallActive, Type: string(cmp.Or(nic.FirewallDirection, DirectionIngress))}
+	plan.after = ruleset.Filter{Active: s.wanted.Active.Or(plan.before.Active), Type: cmp.Or(string(s.wanted.Direction), plan.before.Type)}
+
+	groups, err := s.planGroups(ctx, plan)
+	if err != nil {
+		return nil, err
+	}
+	plan.Settings = append(plan.Settings, s.patch.changes(nic)...)
+	plan.Warnings, err = s.warnings(ctx, plan, groups)
+	return plan, err
+}
+
+// planGroups returns the ids of the groups that the NIC will have.
+func (s *nicSync) planGroups(ctx context.Context, plan *nicPlan) ([]string, error) {
+	current, err := s.service.api.AttachedGroups(ctx, s.path)
+	wanted, isSet := s.wanted.SecurityGroupIDs.Get()
+	if err != nil || !isSet {
+		return current, err
+	}
+	var final []string
+	for _, id := range current {
+		if s.Prune && !ionos.HasID(wanted, id) {
+			plan.detach = append(plan.detach, id)
+		} else {
+			final = append(final, id)
+		}
+	}
+	for _, id := range wanted {
+		if !ionos.HasID(final, id) {
+			plan.attach = append(plan.attach, id)
+			final = append(final, id)
+		}
+	}
+	if len(plan.attach) > 0 || len(plan.detach) > 0 {
+		plan.Settings = append(plan.Settings, NICChange{Field: "securityGroups", Old: joinSorted(current), New: joinSorted(final)})
+	}
+	return final, nil
+}
+
+// warnings reads the groups that matter: those to attach, which must exist, and all if only they can keep the NIC from being shut.
+func (s *nicSync) warnings(ctx context.Context, plan *nicPlan, groupIDs []string) ([]FirewallWarning, error) {
+	active, direction := plan.after.Active, Direction(plan.after.Type)
+	isShut := func(w FirewallWarning) bool { return w.Code == "blocks-everything" }
+	warnings := append([]FirewallWarning{}, NICWarnings(active, direction, plan.rules.final)...)
+	toRead := plan.attach
+	if slices.ContainsFunc(warnings, isShut) {
+		inherited, err := s.service.api.AttachedGroups(ctx, s.path.Parent().Parent())
+		if err != nil {
+			return nil, resilient.HideNotFound(err)
+		}
+		toRead = slices.Concat(groupIDs, inherited)
+	}
+	all := slices.Clone(plan.rules.final)
+	for _, id := range toRead {
+		group, err := s.service.GetSecurityGroupConsistent(ctx, SecurityGroupRef{DatacenterID: s.path[1], GroupID: id})
+		if err != nil {
+			return nil, fmt.Errorf("reading security group %s: %w", id, resilient.HideNotFound(err))
+		}
+		for _, rule := range group.Rules {
+			if rule.State != ionos.StateFailed {
+				all = append(all, rule.FirewallRuleSpec)
+			}
+		}
+	}
+	withGroups := NICWarnings(active, direction, all)
+	return slices.DeleteFunc(warnings, func(w FirewallWarning) bool { return isShut(w) && !slices.Contains(withGroups, w) }), nil
+}
+
+// approve asks the caller, who may take long to answer, and then checks that the plan still holds.
+func (s *nicSync) approve(ctx context.Context, plan *nicPlan) (*nicPlan, error) {
+	rules, settings, warnings := plan.rules.effects(), slices.Clone(plan.Settings), len(plan.Warnings)
+	if err := s.Approve(plan.NICSyncResult); err != nil {
+		return plan, err
+	}
+	current, err := s.readAndPlan(ctx)
+	if err != nil {
+		return plan, err
+	}
+	if !slices.Equal(current.rules.effects(), rules) || !slices.Equal(current.Settings, settings) || len(current.Warnings) > warnings {
+		return current, fmt.Errorf("%w: %s changed while the plan was waiting for approval, so nothing was written", ErrConflict, s.rules.owner)
+	}
+	return current, nil
+}
+
+func (s *nicSync) apply(ctx context.Context, plan *nicPlan) error {
+	changesRules := len(plan.Rules.Changes) > 0
+	changesGroups := len(plan.attach) > 0 || len(plan.detach) > 0
+	filter := plan.before
+	if changesRules || changesGroups {
+		filter = plan.before.Towards(plan.after)
+		if err := s.setFilter(ctx, plan, plan.before, filter); err != nil {
+			return err
+		}
+	}
+	if changesRules && len(plan.attach) > 0 {
+		if _, err := s.service.api.ChangeGroups(ctx, s.path, plan.attach, nil); err != nil {
+			return err
+		}
+	}
+	if changesRules {
+		if err := s.rules.apply(ctx, plan.rules); err != nil {
+			return err
+		}
+		if err := s.rules.verify(ctx, plan.rules); err != nil {
+			return err
+		}
+	}
+	if changesGroups {
+		if _, err := s.service.api.ChangeGroups(ctx, s.path, plan.attach, plan.detach); err != nil {
+			return err
+		}
+		plan.markDone("securityGroups", true)
+	}
+	return s.setFilter(ctx, plan, filter, plan.after)
+}
+
+func (s *nicSync) setFilter(ctx context.Context, plan *nicPlan, from, to ruleset.Filter) error {
+	if from == to {
+		return nil
+	}
+	_, _, err := s.service.patchNIC(ctx, s.path, NICPatch{FirewallActive: Some(to.Active), FirewallDirection: Some(Direction(to.Type))})
+	if err == nil {
+		plan.markDone("firewallActive", to.Active == plan.after.Active)
+		plan.markDone("firewallType", to.Type == plan.after.Type)
+	}
+	return err
+}
+
+func (p *nicPlan) markDone(field string, done bool) {
+	for i := range p.Settings {
+		if p.Settings[i].Field == field {
+			p.Settings[i].Done = done
+		}
+	}
+}

@@ -1,0 +1,134 @@
+package steady_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/steady-sdk/steady"
+)
+
+func existingRules(specs ...ruleSpec) []*steady.FirewallRule {
+	var rules []*steady.FirewallRule
+	for i, spec := range specs {
+		rules = append(rules, &steady.FirewallRule{ID: fmt.Sprint("r", i), FirewallRuleSpec: spec})
+	}
+	return rules
+}
+
+func TestFirewallPlanKeepsTrafficAllowed(t *testing.T) {
+	type set = []ruleSpec
+	from := func(name string, port int, block string) ruleSpec {
+		rule := ruleTCP(name, port)
+		rule.SourceIP = steady.Some(block)
+		return rule
+	}
+	for name, c := range map[string]struct {
+		old, wanted set
+		changes     string
+	}{
+		"unnamed rules are widened in place": {
+			set{from("", 22, "10.1.0.0/16"), from("", 443, "10.1.0.0/16")}, set{from("", 443, "10.0.0.0/8"), from("", 22, "10.0.0.0/8")},
+			"update r1, update r0",
+		},
+		"an update waits for the one that takes over its traffic": {
+			set{from("a", 22, "10.1.0.0/16"), ruleTCP("b", 80)}, set{ruleTCP("a", 443), ruleTCP("b", 22)},
+			"update r1, update r0",
+		},
+		"one write more breaks a circle": {
+			set{from("a", 22, "10.1.0.0/16"), from("b", 80, "10.1.0.0/16")}, set{ruleTCP("a", 80), ruleTCP("b", 22)},
+			"replace r1, update r0",
+		},
+		"there is no circle where other rules together keep the traffic": {
+			set{from("a", 22, "10.0.0.0/8"), from("b", 80, "10.1.0.0/16"), from("c", 22, "10.0.0.0/9"), from("d", 22, "10.128.0.0/9")},
+			set{ruleTCP("a", 80), ruleTCP("b", 22)},
+			"update r0, update r1",
+		},
+	} {
+		plan, err := steady.PlanRules(existingRules(c.old...), c.wanted, &steady.SyncOptions{Prune: c.old[0].Name == ""})
+		require.NoError(t, err)
+		var changes []string
+		for _, change := range plan.Changes {
+			changes = append(changes, fmt.Sprint(change.Action, " ", change.Old.ID))
+			assert.Equal(t, change.Action == steady.RuleReplace, strings.Contains(change.String(), "could cut traffic"), name)
+		}
+		assert.Equal(t, c.changes, strings.Join(changes, ", "), name)
+	}
+}
+
+func TestFirewallWarnings(t *testing.T) {
+	const ssh, dnsOut = `{"protocol":"TCP","portRangeStart":22,"portRangeEnd":22}`, `{"protocol":"UDP","type":"EGRESS"}`
+	for _, c := range []struct {
+		active   bool
+		filtered steady.Direction
+		rules    string
+		codes    []string
+		says     string
+	}{
+		{true, "", ssh, nil, ""},
+		{true, steady.DirectionBidirectional, ssh + "," + dnsOut, nil, ""},
+		{false, "", "", []string{"firewall-off"}, "all traffic passes"},
+		{true, "", "", []string{"blocks-everything"}, "all INGRESS traffic"},
+		{true, steady.DirectionBidirectional, ssh, []string{"blocks-everything"}, "all EGRESS traffic"},
+		{true, "", ssh + "," + dnsOut, []string{"no-effect"}, "filters only INGRESS"},
+		{true, "", `{"protocol":"ICMPv6","ipVersion":"IPv4"}`, []string{"blocks-everything", "no-effect"}, "ICMPv6 does not run over IPv4"},
+		{true, "", ssh + `,{"name":"all","protocol":"ANY"}`, []string{"shadowed"}, `port 22 adds nothing: its traffic is allowed by "all"`},
+	} {
+		warnings := steady.NICWarnings(c.active, c.filtered, ruleFromJSON[[]ruleSpec](t, "["+c.rules+"]"))
+		var codes []string
+		for _, warning := range warnings {
+			codes = append(codes, warning.Code)
+		}
+		assert.Equal(t, c.codes, codes, c.rules)
+		assert.Contains(t, fmt.Sprint(warnings), c.says)
+	}
+}
+
+func TestFirewallPlanPrintsAndEncodes(t *testing.T) {
+	var existing []*steady.FirewallRule
+	for i, spec := range []ruleSpec{ruleTCP("ssh", 22), ruleTCP("dns", 53), ruleTCP("web", 80), {Name: "\x1b[2J", Protocol: "GRE"}} {
+		existing = append(existing, &steady.FirewallRule{ID: fmt.Sprint("r", i), FirewallRuleSpec: spec})
+	}
+	ssh := ruleTCP("ssh", 22)
+	ssh.SourceIP = steady.Some("10.0.0.0/8")
+	dns := ruleTCP("dns", 53)
+	dns.Protocol = steady.ProtocolUDP
+	pong := ruleSpec{Protocol: "ICMP", ICMPType: steady.Some(0)}
+	plan, err := steady.PlanRules(existing, []ruleSpec{ssh, dns, ruleTCP("web", 80), pong}, nil)
+	require.NoError(t, err)
+	assert.Equal(t, `+ create INGRESS IPv4 ICMP type 0
+-/+ replace "dns" INGRESS IPv4 TCP port 53 [r1]
+    ~ protocol: "TCP" -> "UDP" (forces replacement)
+~ update "ssh" INGRESS IPv4 TCP port 22 [r0]
+    + sourceIp: "10.0.0.0/8"
+= keep unlisted "\x1b[2J" INGRESS IPv4 GRE [r3]
+Plan: 1 to create, 1 to update, 1 to replace, 0 to delete, 1 unchanged.`, plan.String())
+
+	text, err := json.Marshal(plan)
+	require.NoError(t, err)
+	assert.Contains(t, string(text), `{"action":"create","new":{"protocol":"ICMP","icmpType":0},"done":false}`)
+	assert.Equal(t, plan, ruleFromJSON[*steady.SyncResult](t, string(text)))
+}
+
+func BenchmarkFirewallPlanRules(b *testing.B) {
+	for _, n := range []int{100, 10_000} {
+		var existing []*steady.FirewallRule
+		var wanted []ruleSpec
+		for i := range n {
+			have := ruleTCP(fmt.Sprint("r", i), 1+i)
+			have.Direction = steady.DirectionIngress
+			existing = append(existing, &steady.FirewallRule{FirewallRuleSpec: have})
+			wanted = append(wanted, ruleTCP(have.Name, 1+i+i%2*20_000))
+		}
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				_, err := steady.PlanRules(existing, wanted, &steady.SyncOptions{Prune: true})
+				require.NoError(b, err)
+			}
+		})
+	}
+}

@@ -1,0 +1,273 @@
+package ionos
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/steady-sdk/steady/internal/rest"
+	"github.com/steady-sdk/steady/resilient"
+)
+
+// Marker returns the text by which a create with this key is found in the request log.
+//
+// An object has no room for a key, and an identical one may be someone else's. So
+// the request carries the marker in its query and its User-Agent, both of which the
+// log keeps. Requests of released versions carry it, so it can never change.
+func Marker(key string) string {
+	return fmt.Sprintf("steady-create-%.16x", sha256.Sum256([]byte(key)))
+}
+
+const (
+	// replacesPrefix starts the part of a User-Agent that names the object which a create replaces.
+	replacesPrefix = "steady-replaces/"
+	// requestPrefix starts the name of a create whose object's id is not known yet.
+	requestPrefix = "request "
+	// maxOwnerMisses bounds how often a create is sent that gets a 404 although its owner exists.
+	maxOwnerMisses = 5
+)
+
+// sendCreate gets the POST accepted, once.
+func (w *Write[T]) sendCreate(ctx context.Context) error {
+	for misses := 1; ; misses++ {
+		err := w.createOnce(ctx)
+		if !errors.Is(err, resilient.ErrNotFound) {
+			return err
+		}
+		// The 404 may come from a replica that does not have the owner yet.
+		ownerErr := w.kind.Client.CheckOwner(ctx, w.collection)
+		if errors.Is(ownerErr, resilient.ErrNotFound) {
+			return err
+		}
+		if ownerErr != nil || misses == maxOwnerMisses {
+			return resilient.HideNotFound(err)
+		}
+	}
+}
+
+func (w *Write[T]) createOnce(ctx context.Context) error {
+	w.Request = Request{}
+	api := w.kind.Client.api
+	accepted, err := resilient.CreateOnce(ctx, resilient.Creation[*Request]{
+		Key: w.Key, Create: w.post, Find: w.find, ID: w.memoryKey, Get: w.getRemembered,
+		Poll: api.Poll, Memory: api.Memory, Scope: w.collection.key(),
+	})
+	if accepted != nil {
+		w.Request = *accepted
+	} else {
+		w.Request = Request{}
+	}
+	if w.ObjectID != "" {
+		w.noteWritten(summaryExists)
+	}
+	if duplicate, ok := errors.AsType[*resilient.DuplicateError](err); ok {
+		for i, key := range duplicate.IDs {
+			duplicate.IDs[i] = w.idIn(key)
+		}
+	}
+	return err
+}
+
+// memoryKey names a created object as its history does.
+func (w *Write[T]) memoryKey(r *Request) string {
+	if r.ObjectID == "" {
+		return requestPrefix + r.RequestID
+	}
+	return w.collection.Child(r.ObjectID).key()
+}
+
+func (w *Write[T]) idIn(memoryKey string) string {
+	return strings.TrimPrefix(memoryKey, w.collection.key()+"/")
+}
+
+// getRemembered finds an earlier create of this client that the log does not show yet.
+func (w *Write[T]) getRemembered(ctx context.Context, memoryKey string) (*Request, error) {
+	if requestID, ok := strings.CutPrefix(memoryKey, requestPrefix); ok {
+		return &Request{RequestID: requestID}, nil
+	}
+	id := w.idIn(memoryKey)
+	v, err := w.kind.Read(ctx, w.collection.Child(id))
+	if err != nil {
+		return nil, err
+	}
+	if w.kind.State(v) == StateFailed {
+		return nil, resilient.ErrNotFound
+	}
+	return &Request{ObjectID: id}, nil
+}
+
+type created struct{ ID string }
+
+func (c *created) CheckReply() error { return rest.CheckID("id", c.ID) }
+
+func (w *Write[T]) post(ctx context.Context, key string) (*Request, error) {
+	ctx = rest.ContextWithUserAgent(ctx, Marker(key))
+	if w.Replaces != "" {
+		ctx = rest.ContextWithUserAgent(ctx, replacesPrefix+url.PathEscape(w.Replaces))
+	}
+	req := rest.Request{Method: http.MethodPost, Path: w.collection, Query: url.Values{"marker": {Marker(key)}}, Body: w.body}
+	reply, resp, err := rest.Do[created](ctx, w.kind.Client.api, req)
+	w.posted, w.Response = true, resp
+	w.Request = Request{RequestID: requestIDOf(resp)}
+	if err != nil {
+		return nil, err
+	}
+	w.ObjectID = reply.ID
+	return new(w.Request), nil
+}
+
+// find returns the logged requests that carry the key's marker, and may have an object.
+func (w *Write[T]) find(ctx context.Context, key string) ([]*Request, error) {
+	entries, err := w.kind.Client.loggedCreates(ctx, w.collection)
+	if err != nil {
+		return nil, err
+	}
+	marker := Marker(key)
+	body, _ := json.Marshal(w.body) // It is plain data, which always encodes.
+	var found []*Request
+	hasUnmarkedTwin := false
+	for _, entry := range entries {
+		if !strings.Contains(entry.Properties.URL+" "+entry.userAgent(), marker) {
+			keepsNoMarker := entry.userAgent() == "" && !strings.Contains(entry.Properties.URL, "?")
+			hasUnmarkedTwin = hasUnmarkedTwin || (keepsNoMarker && entry.Properties.Body == string(body))
+			continue
+		}
+		status := &entry.Metadata.RequestStatus
+		r := &Request{RequestID: entry.ID, ObjectID: status.target(w.kind.Type)}
+		if entry.ID == w.RequestID {
+			r.ObjectID = cmp.Or(w.ObjectID, r.ObjectID)
+		}
+		if !w.posted && !w.spent[entry.ID] && status.finished() {
+			w.spent[entry.ID], err = w.freesKey(ctx, r, status)
+			if err != nil {
+				return nil, err
+			}
+		}
+		if !w.spent[entry.ID] {
+			found = append(found, r)
+		}
+	}
+	if len(found) == 0 && hasUnmarkedTwin {
+		return nil, resilient.Permanent(errors.New("the request log shows the same request, but keeps nothing that tells whose it is"))
+	}
+	return found, nil
+}
+
+// freesKey reports whether a finished request's object is gone, or never came into effect.
+func (w *Write[T]) freesKey(ctx context.Context, r *Request, status *requestStatus) (bool, error) {
+	if r.ObjectID == "" {
+		return status.Metadata.Status == statusFailed, nil
+	}
+	v, err := w.kind.readOrNil(ctx, w.collection.Child(r.ObjectID))
+	if err != nil {
+		return false, err
+	}
+	return v == nil || w.kind.State(v) == StateFailed, nil
+}
+
+// Accepted reports whether the API is known to have taken a create.
+func (w *Write[T]) Accepted() bool { return w.RequestID != "" || w.ObjectID != "" }
+
+// finishCreate waits for a POST and reads the object back. A request that FAILED
+// is sent again only when reads that cannot be stale show that it left nothing.
+func (w *Write[T]) finishCreate(ctx context.Context) (*T, error) {
+	for sends := 1; w.Accepted(); sends++ {
+		v, err := w.confirmCreate(ctx, w.waitRequest(ctx, nil))
+		if w.sendErr != nil {
+			return v, errors.Join(w.sendErr, err)
+		}
+		if !errors.Is(err, ErrRequestFailed) || !w.provedLeftNothing(ctx) {
+			return v, err
+		}
+		w.spent[w.RequestID] = true
+		w.Request = Request{}
+		if sends == maxFailedRequests {
+			return nil, err
+		}
+		w.send(ctx)
+	}
+	return nil, w.sendErr
+}
+
+func (w *Write[T]) provedLeftNothing(ctx context.Context) bool {
+	if !w.kind.Client.readsAreCertain() {
+		return false
+	}
+	if w.ObjectID == "" {
+		return true
+	}
+	v, err := w.kind.readOrNil(ctx, w.path())
+	return v == nil && err == nil
+}
+
+// confirmCreate reads back the object of a request whose wait ended with waitErr.
+func (w *Write[T]) confirmCreate(ctx context.Context, waitErr error) (*T, error) {
+	switch {
+	case errors.Is(waitErr, ErrRequestFailed) && w.ObjectID != "":
+		// The object will not show up late, so no later call should wait for it.
+		w.kind.history(w.path()).NoteDelete()
+		w.kind.Client.written.forget(w.path(), summaryExists)
+		return nil, waitErr
+	case waitErr != nil:
+		return nil, waitErr
+	case w.ObjectID == "":
+		return nil, fmt.Errorf("%w: %w: request %s is DONE, but does not name the %s that it made",
+			resilient.ErrOutcomeUnknown, resilient.ErrBadReply, w.RequestID, w.kind.Type)
+	}
+	return w.ensure(ctx, w.readBack())
+}
+
+// FindByKey returns the objects of a collection that were created with a key. It waits for any that are still queued.
+func (k Kind[T]) FindByKey(ctx context.Context, collection Path, key string) ([]*T, error) {
+	w := k.Create(collection, nil, nil)
+	p := k.Client.api.Poll
+	p.Confirmations = 1
+	requests, err := resilient.ReadConsistent(ctx, p, func(ctx context.Context) ([]*Request, error) { return w.find(ctx, key) }, nil)
+	if err != nil {
+		return nil, resilient.HideNotFound(err)
+	}
+	var found []*T
+	for _, r := range requests {
+		err := k.Client.wait(ctx, r, k.Type, nil)
+		if err != nil && !errors.Is(err, ErrRequestFailed) {
+			return nil, err
+		}
+		if r.ObjectID == "" {
+			continue
+		}
+		v, err := k.readOrNil(ctx, collection.Child(r.ObjectID))
+		if err != nil {
+			return nil, err
+		}
+		if v != nil {
+			found = append(found, v)
+		}
+	}
+	return found, nil
+}
+
+// Replacements maps the id of each object that was created with [Write.Replaces] to
+// that value. It knows what the request log knows, and nothing if that cannot be read.
+func (k Kind[T]) Replacements(ctx context.Context, collection Path) (map[string]string, error) {
+	read := func(ctx context.Context) ([]logEntry, error) { return k.Client.loggedCreates(ctx, collection) }
+	entries, err := resilient.ReadConsistent(ctx, k.Client.SingleRead(), read, nil)
+	if err != nil && !isLogUnavailable(err) {
+		return nil, err
+	}
+	replaced := map[string]string{}
+	for _, entry := range entries {
+		_, tail, found := strings.Cut(entry.userAgent(), replacesPrefix)
+		escaped, _, _ := strings.Cut(tail, " ")
+		oldID, err := url.PathUnescape(escaped)
+		if found && err == nil {
+			replaced[entry.Metadata.RequestStatus.target(k.Type)] = oldID
+		}
+	}
+	return replaced, nil
+}

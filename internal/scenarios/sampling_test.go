@@ -1,0 +1,43 @@
+package scenarios
+
+import (
+	"flag"
+	"testing"
+
+	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/sim"
+)
+
+const (
+	twoPorts  = "c3.small.x86"
+	fourPorts = "n3.xlarge.x86"
+
+	layer3           = steady.NetworkTypeLayer3
+	hybrid           = steady.NetworkTypeHybrid
+	hybridBonded     = steady.NetworkTypeHybridBonded
+	layer2Bonded     = steady.NetworkTypeLayer2Bonded
+	layer2Individual = steady.NetworkTypeLayer2Individual
+)
+
+var long = flag.Bool("long", false, "run the exhaustive tests in full, which takes minutes")
+
+// sampled keeps every case of a long run, and about one in n otherwise.
+func sampled(i, n int) bool {
+	if raceDetector {
+		n = 4*n + 1
+	}
+	return *long || i%n == 0
+}
+
+// eachPair runs a test for every change of type on both shapes of server.
+func eachPair(t *testing.T, o sim.Options, test func(t *testing.T, r *Rig, plan string, from, to steady.NetworkType)) {
+	for _, plan := range []string{twoPorts, fourPorts} {
+		for _, from := range steady.NetworkTypes() {
+			for _, to := range steady.NetworkTypes() {
+				if from != to && (*long || !raceDetector || (len(from)+len(to))%3 == 0) {
+					Run(t, plan+" "+string(from)+" to "+string(to), o, func(t *testing.T, r *Rig) { test(t, r, plan, from, to) })
+				}
+			}
+		}
+	}
+}

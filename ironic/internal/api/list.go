@@ -1,0 +1,81 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/steady-sdk/steady/internal/rest"
+	"github.com/steady-sdk/steady/resilient"
+)
+
+const (
+	// DefaultPageSize is the limit that a listing asks for. The server may use a lower one.
+	DefaultPageSize = 500
+	// valuesPerQuery keeps a query of many ids well under the 8 KB that servers allow for a URL.
+	valuesPerQuery = 50
+)
+
+type identified interface {
+	id() string
+}
+
+// list pages by sending its own query again with a marker. Ironic's next link drops the filter, so it is never followed.
+func list[T identified](ctx context.Context, s service, collection string, query url.Values) iter.Seq2[T, error] {
+	pages := func(yield func(rest.Page[T], error) bool) {
+		query := maps.Clone(query)
+		if !query.Has("limit") {
+			query.Set("limit", strconv.Itoa(DefaultPageSize))
+		}
+		for {
+			page, err := readPage[T](ctx, s, collection, query)
+			if errors.Is(err, resilient.ErrNotFound) && query.Has("marker") {
+				page, err = rest.Page[T]{Shifted: true}, nil // The marker's object has been deleted.
+			}
+			if !yield(page, resilient.HideNotFound(err)) || err != nil || !page.More {
+				return
+			}
+			query.Set("marker", page.Items[len(page.Items)-1].id())
+		}
+	}
+	return rest.Listing[T]{Name: "the list of " + collection, Pages: pages, ID: T.id}.All()
+}
+
+func readPage[T identified](ctx context.Context, s service, collection string, query url.Values) (rest.Page[T], error) {
+	var page rest.Page[T]
+	reply, err := get[map[string]json.RawMessage](ctx, s, query, collection)
+	if err != nil {
+		return page, err
+	}
+	err = json.Unmarshal(reply[collection], &page.Items)
+	if err != nil || page.Items == nil || slices.ContainsFunc(page.Items, func(item T) bool { return item.id() == "" }) {
+		return page, fmt.Errorf("%w: %s did not answer with a list of %s", resilient.ErrBadReply, s.client.BaseURL(), collection)
+	}
+
+	var next string                  // Ironic says that there is more in this way,
+	var links []struct{ Rel string } // and Neutron in this. Either may be absent.
+	_ = json.Unmarshal(reply["next"], &next)
+	_ = json.Unmarshal(reply[collection+"_links"], &links)
+	page.More = len(page.Items) > 0 && (next != "" || slices.Contains(links, struct{ Rel string }{"next"}))
+	return page, nil
+}
+
+// listWhere returns Neutron's objects whose field has any of the values. With no values it makes no request.
+func listWhere[T identified](ctx context.Context, s service, collection string, fields []string, field string, values ...string) ([]T, error) {
+	var all []T
+	distinct := slices.Compact(slices.Sorted(slices.Values(values)))
+	for chunk := range slices.Chunk(distinct, valuesPerQuery) {
+		items, err := rest.Collect(list[T](ctx, s, collection, url.Values{field: chunk, "fields": fields}))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, items...)
+	}
+	return all, nil
+}

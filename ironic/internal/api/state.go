@@ -1,0 +1,108 @@
+package api
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/steady-sdk/steady/ironic/internal/plan"
+	"github.com/steady-sdk/steady/resilient"
+)
+
+func badReply(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", resilient.ErrBadReply, fmt.Sprintf(format, args...))
+}
+
+// state turns the replies into the planner's terms.
+func (s *Snapshot) state() *plan.State {
+	state := &plan.State{
+		NodeID: s.Node.ID, Maintenance: s.Node.Maintenance, MaintenanceReason: s.Node.MaintenanceReason,
+		Ports: namePorts(s.ports), NeutronPorts: map[string]plan.NeutronPort{}, Networks: map[string]plan.Network{},
+	}
+	for _, g := range s.groups {
+		state.Groups = append(state.Groups, plan.Group{
+			ID: g.ID, MAC: g.MAC, Mode: g.Mode, Aliases: g.names(), VIF: g.InternalInfo.VIF, Dynamic: g.Dynamic, NoStandalone: !g.Standalone,
+		})
+	}
+	slices.SortFunc(state.Groups, func(a, b plan.Group) int { return cmp.Compare(a.ID, b.ID) })
+	for _, n := range s.networks {
+		state.Networks[n.ID] = n.model()
+	}
+
+	trunks, isSubport := map[string]*plan.Trunk{}, map[string]bool{}
+	for _, t := range s.trunks {
+		trunks[t.Parent] = &plan.Trunk{ID: t.ID, Ours: t.Name == nameFor(s.Node.ID), Subports: t.subports()}
+		for _, sub := range t.Subports {
+			isSubport[sub.Port] = true
+		}
+	}
+	for _, p := range s.neutronPorts {
+		port := s.neutronPort(p)
+		port.Trunk = trunks[p.ID]
+		port.IsSubport = isSubport[p.ID] || p.DeviceOwner == "trunk:subport"
+		state.NeutronPorts[p.ID] = port
+	}
+	return state
+}
+
+func (s *Snapshot) neutronPort(p neutronPort) plan.NeutronPort {
+	port := plan.NeutronPort{ID: p.ID, Network: p.Network, Binding: p.binding()}
+	for _, ip := range p.FixedIPs {
+		port.Addresses = append(port.Addresses, ip.Address)
+	}
+	slices.Sort(port.Addresses)
+	if p.Name == nameFor(s.Node.ID) {
+		port.MadeFor, _ = plan.ParseClaim(p.Description)
+	}
+	for _, tag := range slices.Sorted(slices.Values(p.Tags)) {
+		claim, _ := plan.ParseClaim(tag)
+		if claim.Tag() == tag && s.owns(claim.Owner) {
+			port.Marks = append(port.Marks, claim)
+		}
+	}
+	return port
+}
+
+// owns reports whether id is that of the node, or of one of its ports or groups.
+func (s *Snapshot) owns(id string) bool {
+	hasID := func(l link) bool { return l.ID == id }
+	return id == s.Node.ID || slices.ContainsFunc(s.ports, hasID) || slices.ContainsFunc(s.groups, hasID)
+}
+
+// namePorts calls the ports that have no name eth0, eth1 and so on in MAC order, and sorts them all by name.
+func namePorts(links []link) []plan.Port {
+	taken := map[string]bool{}
+	for _, l := range links {
+		for _, name := range l.names() {
+			taken[strings.ToLower(name)] = true
+		}
+	}
+	var ports []plan.Port
+	next := 0
+	for _, l := range slices.SortedFunc(slices.Values(links), func(a, b link) int { return cmp.Compare(a.MAC, b.MAC) }) {
+		port := plan.Port{
+			ID: l.ID, Name: cmp.Or(l.names()...), Aliases: l.names(), MAC: l.MAC, PhysicalNetwork: l.PhysicalNetwork,
+			SwitchPort: l.SwitchPort.String(), PXE: l.PXE, Group: l.Group, LastGroup: l.extra(lastGroupKey), VIF: l.InternalInfo.VIF,
+		}
+		for ; port.Name == ""; next++ {
+			if name := fmt.Sprintf("eth%d", next); !taken[name] {
+				port.Name = name
+			}
+		}
+		ports = append(ports, port)
+	}
+	slices.SortStableFunc(ports, func(a, b plan.Port) int { return cmp.Compare(sortKey(a), sortKey(b)) })
+	return ports
+}
+
+// sortKey puts eth0, eth1... first, and a shorter name before a longer one, so that eno2 comes before eno10.
+func sortKey(p plan.Port) string {
+	for _, name := range append([]string{p.Name}, p.Aliases...) {
+		var number int
+		if _, err := fmt.Sscanf(name, "eth%d", &number); err == nil {
+			return fmt.Sprintf("0 %09d", number)
+		}
+	}
+	return fmt.Sprintf("1 %09d %s", len(p.Name), p.Name)
+}

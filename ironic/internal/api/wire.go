@@ -1,0 +1,234 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/steady-sdk/steady/ironic/internal/plan"
+	"github.com/steady-sdk/steady/resilient"
+)
+
+// lastGroupKey is the key in a port's extra that records its bond while it is out of it.
+const lastGroupKey = "steady_portgroup_uuid"
+
+// nameFor is the name of every Neutron port and trunk that is made for a node.
+func nameFor(nodeID string) string { return "steady-" + nodeID }
+
+// Node is an Ironic node.
+type Node struct {
+	ID                string `json:"uuid"`
+	Name              string `json:"name"`
+	ProvisionState    string `json:"provision_state"`
+	PowerState        string `json:"power_state"`
+	NetworkInterface  string `json:"network_interface"`
+	ResourceClass     string `json:"resource_class"`
+	Maintenance       bool   `json:"maintenance"`
+	MaintenanceReason string `json:"maintenance_reason"`
+	Reservation       string `json:"reservation"` // It names the conductor that holds the node's lock.
+}
+
+const nodeFields = "uuid,name,provision_state,power_state,network_interface,resource_class,maintenance,maintenance_reason,reservation"
+
+func (n Node) id() string { return n.ID }
+
+// CheckReply refuses a reply that is not a node.
+func (n Node) CheckReply() error { return needID(n.ID) }
+
+func needID(id string) error {
+	if id == "" {
+		return errors.New("the object has no id")
+	}
+	return nil
+}
+
+// link is an Ironic port or port group. They share most of their fields.
+type link struct {
+	ID           string         `json:"uuid"`
+	NodeID       string         `json:"node_uuid"`
+	Name         string         `json:"name"`
+	MAC          string         `json:"address"`
+	Extra        map[string]any `json:"extra"`
+	InternalInfo struct {
+		VIF string `json:"tenant_vif_port_id"`
+	} `json:"internal_info"`
+
+	// A port has these.
+	Group           string     `json:"portgroup_uuid"`
+	PhysicalNetwork string     `json:"physical_network"`
+	PXE             bool       `json:"pxe_enabled"`
+	SwitchPort      switchPort `json:"local_link_connection"`
+
+	// A group has these.
+	Mode       string `json:"mode"`
+	Standalone bool   `json:"standalone_ports_supported"`
+	Dynamic    bool   `json:"dynamic_portgroup"`
+}
+
+func (l link) id() string { return l.ID }
+
+func (l link) CheckReply() error { return needID(l.ID) }
+
+func (l link) extra(key string) string {
+	text, _ := l.Extra[key].(string)
+	return text
+}
+
+// names returns the names that the link has been given.
+func (l link) names() []string {
+	return slices.DeleteFunc([]string{l.Name, l.extra("name")}, func(name string) bool { return name == "" })
+}
+
+type switchPort struct {
+	Switch string `json:"switch_id"`
+	Port   string `json:"port_id"`
+}
+
+func (p switchPort) String() string {
+	if p == (switchPort{}) {
+		return ""
+	}
+	return p.Port + " of " + strings.ToLower(p.Switch)
+}
+
+type neutronPort struct {
+	ID          string   `json:"id"`
+	Name        string   `json:"name"`
+	Description string   `json:"description"`
+	Network     string   `json:"network_id"`
+	Status      string   `json:"status"`
+	DeviceOwner string   `json:"device_owner"`
+	Revision    int      `json:"revision_number"`
+	Tags        []string `json:"tags"`
+	FixedIPs    []struct {
+		Address string `json:"ip_address"`
+	} `json:"fixed_ips"`
+	Trunk *struct {
+		ID string `json:"trunk_id"`
+	} `json:"trunk_details"`
+
+	Host    string  `json:"binding:host_id"`
+	VIFType *string `json:"binding:vif_type"` // Only an operator sees the binding.
+	Profile struct {
+		Links []switchPort `json:"local_link_information"`
+		Group struct {
+			Mode string `json:"bond_mode"`
+		} `json:"local_group_information"`
+	} `json:"binding:profile"`
+}
+
+func portFields() []string {
+	return []string{
+		"id", "name", "description", "network_id", "status", "device_owner", "revision_number", "tags", "fixed_ips", "trunk_details",
+		"binding:host_id", "binding:vif_type", "binding:profile",
+	}
+}
+
+func (p neutronPort) id() string { return p.ID }
+
+func (p neutronPort) binding() plan.Binding {
+	if p.Host == "" {
+		return plan.Binding{}
+	}
+	b := plan.Binding{Host: p.Host, BondMode: p.Profile.Group.Mode, Active: p.Status == "ACTIVE"}
+	b.Failed = p.VIFType != nil && *p.VIFType == "binding_failed"
+	for _, switchPort := range p.Profile.Links {
+		b.SwitchPorts = append(b.SwitchPorts, switchPort.String())
+	}
+	slices.Sort(b.SwitchPorts)
+	return b
+}
+
+type portReply struct {
+	Port neutronPort `json:"port"`
+}
+
+func (r portReply) CheckReply() error { return needID(r.Port.ID) }
+
+type trunk struct {
+	ID       string    `json:"id"`
+	Name     string    `json:"name"`
+	Parent   string    `json:"port_id"`
+	Subports []subport `json:"sub_ports"`
+}
+
+func trunkFields() []string { return []string{"id", "name", "port_id", "sub_ports"} }
+
+func (t trunk) id() string { return t.ID }
+
+// subports returns them in order of tag, which Neutron does not.
+func (t trunk) subports() []plan.Subport {
+	var subports []plan.Subport
+	for _, sub := range t.Subports {
+		subports = append(subports, plan.Subport{Port: sub.Port, Tag: sub.Tag})
+	}
+	slices.SortFunc(subports, func(a, b plan.Subport) int { return a.Tag - b.Tag })
+	return subports
+}
+
+type trunkReply struct {
+	Trunk trunk `json:"trunk"`
+}
+
+func (r trunkReply) CheckReply() error { return needID(r.Trunk.ID) }
+
+type subport struct {
+	Port string `json:"port_id"`
+	Type string `json:"segmentation_type,omitempty"`
+	Tag  int    `json:"segmentation_id,omitempty"`
+}
+
+type network struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	segment
+	Segments []segment `json:"segments"` // A network of several segments has these in place of one of its own.
+}
+
+// segment is empty to anyone but an operator.
+type segment struct {
+	Type            string `json:"provider:network_type"`
+	PhysicalNetwork string `json:"provider:physical_network"`
+	Tag             int    `json:"provider:segmentation_id"`
+}
+
+func networkFields() []string {
+	return []string{"id", "name", "provider:network_type", "provider:physical_network", "provider:segmentation_id", "segments"}
+}
+
+func (n network) id() string { return n.ID }
+
+func (n network) showsSegments() bool { return n.Type != "" || len(n.Segments) > 0 }
+
+func (n network) model() plan.Network {
+	s := n.segment
+	if i := slices.IndexFunc(n.Segments, func(s segment) bool { return s.PhysicalNetwork != "" }); i >= 0 {
+		s = n.Segments[i]
+	}
+	model := plan.Network{ID: n.ID, Name: n.Name, PhysicalNetwork: s.PhysicalNetwork}
+	if s.Type == "vlan" {
+		model.VLAN = s.Tag
+	}
+	return model
+}
+
+// These histories keep the client from planning on a read that is older than its own writes.
+
+func (c *Cloud) nodeHistory(id string) resilient.History[Node] {
+	return resilient.History[Node]{Memory: c.memory, Key: id, State: func(n Node) string { return fmt.Sprint(n.Maintenance) }}
+}
+
+func (c *Cloud) linkHistory(id string) resilient.History[link] {
+	return resilient.History[link]{Memory: c.memory, Key: id, State: func(l link) string {
+		return fmt.Sprintf("%q", []string{l.Group, l.InternalInfo.VIF, l.extra(lastGroupKey)})
+	}}
+}
+
+func (c *Cloud) portHistory(id string) resilient.History[neutronPort] {
+	return resilient.History[neutronPort]{Memory: c.memory, Key: id, Versioned: true, State: func(p neutronPort) string { return fmt.Sprint(p.Revision) }}
+}
+
+func (c *Cloud) trunkHistory(id string) resilient.History[trunk] {
+	return resilient.History[trunk]{Memory: c.memory, Key: id, State: func(t trunk) string { return fmt.Sprint(t.subports()) }}
+}

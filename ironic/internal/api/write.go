@@ -1,0 +1,79 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/steady-sdk/steady/ironic/internal/plan"
+	"github.com/steady-sdk/steady/resilient"
+)
+
+// Writer carries out the steps of one plan, in order. Each step is one
+// [resilient.Ensure] or [resilient.CreateOnce], and so has been read back when it returns.
+type Writer struct {
+	*Cloud
+	nodeID string
+	ports  map[string]string // It gives the id of each port that a step has created, by its key.
+	trunks map[string]string // It gives the id of each trunk that a step has created, by its parent.
+}
+
+// NewWriter returns a Writer for a node. The caller must hold [Cloud.Lock].
+func (c *Cloud) NewWriter(nodeID string) *Writer {
+	return &Writer{Cloud: c, nodeID: nodeID, ports: map[string]string{}, trunks: map[string]string{}}
+}
+
+// PortID returns the id of a Neutron port that a step names by id or by create key.
+func (w *Writer) PortID(idOrKey string) string { return cmp.Or(w.ports[idOrKey], idOrKey) }
+
+// Do carries out a step. Its error never matches ErrNotFound, since a step's object is not the node.
+func (w *Writer) Do(ctx context.Context, step plan.Step) error {
+	step.Port = w.PortID(step.Port)
+	step.Trunk = cmp.Or(step.Trunk, w.trunks[step.Port])
+	return resilient.HideNotFound(w.do(ctx, step))
+}
+
+func (w *Writer) do(ctx context.Context, step plan.Step) error {
+	switch step.Kind {
+	case plan.CreateBond:
+		return w.createBond(ctx, step)
+	case plan.RememberBond:
+		return w.rememberBond(ctx, step)
+	case plan.Join, plan.Leave:
+		return w.moveMember(ctx, step)
+	case plan.StartMaintenance:
+		return w.startMaintenance(ctx)
+	case plan.EndMaintenance:
+		return w.endMaintenance(ctx)
+	case plan.Attach:
+		return w.attach(ctx, step)
+	case plan.Detach:
+		return w.detach(ctx, step)
+	case plan.CreatePort:
+		return w.createPort(ctx, step)
+	case plan.DeletePort:
+		return w.deletePort(ctx, step)
+	case plan.Mark, plan.Unmark:
+		return w.setMark(ctx, step)
+	case plan.Unbind:
+		return w.unbind(ctx, step)
+	case plan.CreateTrunk:
+		return w.createTrunk(ctx, step)
+	case plan.DeleteTrunk:
+		return w.deleteTrunk(ctx, step)
+	case plan.AddSubports, plan.RemoveSubports:
+		return w.changeSubports(ctx, step)
+	}
+	return fmt.Errorf("a step of the unknown kind %q", step.Kind)
+}
+
+// ensure runs a write. Every one that this package sends is harmless to repeat, and waits for a locked node.
+func ensure[T any](ctx context.Context, w *Writer, write resilient.Write[T]) (T, error) {
+	write.Poll, write.Repeatable, write.Resend = w.poll, true, isLocked
+	return resilient.Ensure(ctx, write)
+}
+
+// until makes a Check from a condition.
+func until[T any](shown func(T) bool) func(T) (resilient.Progress, error) {
+	return func(v T) (resilient.Progress, error) { return resilient.DoneIf(shown(v)), nil }
+}

@@ -1,0 +1,250 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/internal/rest"
+)
+
+// goal is a request applied to one node: what each link holds at the end.
+type goal struct {
+	Request
+	state *State
+	links []Link
+
+	groups            map[string]string // It gives, by port id, the group that the port ends in.
+	managementNetwork Network           // It is zero if there is none.
+	management        NeutronPort       // It is zero if there is none yet.
+	targets           []*target         // There is one for each link that ends with a VIF. Bond0's is first.
+}
+
+// target is the end state of one link.
+type target struct {
+	link   Link
+	ports  []Port // They carry the link at the end.
+	native slot
+	tagged []slot
+	// untouched is set for a link that the request does not name, and that keeps what it has.
+	untouched bool
+}
+
+// slot is one network on one link, and the Neutron port that puts it there.
+type slot struct {
+	network Network
+	claim   Claim
+	tag     int
+	port    string // It is an id, or the create key of a port that is yet to be made.
+}
+
+// refuse returns the error for a node that the request cannot be applied to. Its text may hold the server's.
+func refuse(field, format string, args ...any) error {
+	return rest.Invalid(field, "%s", rest.Escape(fmt.Sprintf(format, args...)))
+}
+
+func newGoal(s *State, r Request) (*goal, error) {
+	if len(s.Ports) == 0 {
+		return nil, refuse("node", "it has no ports")
+	}
+	if r.Type == steady.NetworkTypeHybrid && len(s.Ports) == 1 {
+		return nil, refuse("network type", "hybrid needs two ports, and the node has one")
+	}
+	g := &goal{Request: r, state: s, links: s.Links()}
+	g.groups = groupsUnder(r.Type, g.links)
+
+	network, err := r.ManagementNetworkOf(s)
+	if err != nil {
+		return nil, err
+	}
+	if network == "" && hasManagement(r.Type) {
+		return nil, refuse("ManagementNetwork", "%s needs one, and the node has no management port to take it from", r.Type)
+	}
+	if network != "" {
+		g.managementNetwork = r.network(s, network)
+		g.management, _ = s.ManagementPort(network)
+	}
+
+	vlans, vlansErr := byLinkID("VLANs", g.links, r.VLANs)
+	natives, nativesErr := byLinkID("NativeVLANs", g.links, r.NativeVLANs)
+	if err := errors.Join(vlansErr, nativesErr); err != nil {
+		return nil, err
+	}
+	for _, link := range g.links {
+		var wish wish
+		wish.vlans, wish.hasVLANs = vlans[link.ID]
+		wish.native, wish.hasNative = natives[link.ID]
+		if err := g.addTarget(link, wish); err != nil {
+			return nil, err
+		}
+	}
+	g.fillSlots()
+	return g, g.check(vlans)
+}
+
+// wish is what the request says of one link.
+type wish struct {
+	vlans               []string
+	native              string
+	hasVLANs, hasNative bool
+}
+
+// portsAtEnd returns the ports that carry a link under the wanted type.
+func (g *goal) portsAtEnd(link Link) []Port {
+	return slices.DeleteFunc(slices.Clone(g.state.Ports), func(p Port) bool { return cmp.Or(g.groups[p.ID], p.ID) != link.ID })
+}
+
+func (g *goal) membersChange(link Link) bool {
+	return !slices.EqualFunc(link.Ports, g.portsAtEnd(link), func(a, b Port) bool { return a.ID == b.ID })
+}
+
+func (g *goal) addTarget(link Link, w wish) error {
+	t := &target{link: link, ports: g.portsAtEnd(link)}
+	if len(t.ports) == 0 {
+		if len(w.vlans) == 0 && w.native == "" {
+			return nil
+		}
+		if link.IsBond {
+			return refuse("VLANs", "%s has no members under %s, so put the VLANs on its ports", link.Name, g.Type)
+		}
+		return refuse("VLANs", "%s is in a bond under %s, so put the VLANs on the bond", link.Name, g.Type)
+	}
+
+	networks, native, err := g.resolve(t, w)
+	if err != nil {
+		return err
+	}
+	switch {
+	case link.ID == g.links[0].ID && hasManagement(g.Type):
+		err = g.setManagement(t, w, networks, native)
+	case w.hasVLANs:
+		err = g.setVLANs(t, w, networks, native)
+	default:
+		err = g.keepVLANs(t, w, native)
+	}
+	if t.native.network.ID != "" {
+		g.targets = append(g.targets, t)
+	}
+	return err
+}
+
+// resolve returns the distinct networks of a wish in order of tag, and the native one if it names one.
+func (g *goal) resolve(t *target, w wish) (networks []Network, native Network, err error) {
+	physicalNetwork := t.ports[0].PhysicalNetwork
+	for _, ref := range w.vlans {
+		network, err := PickNetwork("VLANs of "+rest.Escape(t.link.Name), ref, g.Matches[ref], physicalNetwork)
+		if err != nil {
+			return nil, Network{}, err
+		}
+		networks = append(networks, network)
+	}
+	slices.SortFunc(networks, func(a, b Network) int { return cmp.Or(a.VLAN-b.VLAN, cmp.Compare(a.ID, b.ID)) })
+	if w.native != "" {
+		native, err = PickNetwork("native VLAN of "+rest.Escape(t.link.Name), w.native, g.Matches[w.native], physicalNetwork)
+	}
+	return slices.Compact(networks), native, err
+}
+
+// setManagement fills bond0's target. Unless the request names bond0, the tagged VLANs stay with the management port.
+func (g *goal) setManagement(t *target, w wish, networks []Network, native Network) error {
+	if native.ID != "" && native.ID != g.managementNetwork.ID {
+		return refuse("NativeVLANs", "under %s the management network is native on bond0, so %s cannot be", g.Type, native)
+	}
+	t.native = slot{network: g.managementNetwork, claim: g.state.managementClaim(), port: g.management.ID}
+	if !w.hasVLANs && g.Type != steady.NetworkTypeLayer3 {
+		g.keepSubports(t, g.management)
+	}
+	if err := g.addTagged(t, networks); err != nil {
+		return err
+	}
+	switch {
+	case g.Type == steady.NetworkTypeLayer3 && len(t.tagged) > 0:
+		return refuse("VLANs", "layer3 has no VLANs on bond0: with them the type is hybrid-bonded")
+	case g.Type == steady.NetworkTypeHybridBonded && len(t.tagged) == 0:
+		return refuse("VLANs", "hybrid-bonded needs a VLAN on bond0: without one the type is layer3")
+	}
+	return nil
+}
+
+func (g *goal) setVLANs(t *target, w wish, networks []Network, native Network) error {
+	isManagement := func(n Network) bool { return n.ID == g.managementNetwork.ID }
+	switch {
+	case slices.ContainsFunc(networks, isManagement):
+		return refuse("VLANs", "%s is the management network, so under %s it cannot be on %s", g.managementNetwork, g.Type, t.link.Name)
+	case native.ID != "" && !slices.Contains(networks, native):
+		return refuse("NativeVLANs", "%s is not among the VLANs of %s", native, t.link.Name)
+	case len(networks) == 0:
+		return nil
+	case !w.hasNative && len(networks) == 1:
+		native = networks[0]
+	case !w.hasNative:
+		native = g.currentNative(t.link, networks)
+	}
+	if native.ID == "" {
+		return refuse("NativeVLANs", "%s needs a native VLAN, because Neutron carries tagged VLANs only beside an untagged one", t.link.Name)
+	}
+	t.native = slot{network: native, claim: Claim{t.link.ID, Native}}
+	return g.addTagged(t, networks)
+}
+
+// currentNative returns the one among networks that is native on the link, or was until a conversion was interrupted.
+func (g *goal) currentNative(link Link, networks []Network) Network {
+	var found []Network
+	for _, network := range networks {
+		if g.state.NeutronPorts[link.VIF].Network == network.ID {
+			return network
+		}
+	}
+	for _, p := range g.state.sortedNeutronPorts() {
+		if link.VIF == "" && p.has(Claim{link.ID, Native}) {
+			found = append(found, slices.DeleteFunc(slices.Clone(networks), func(n Network) bool { return n.ID != p.Network })...)
+		}
+	}
+	if len(found) != 1 {
+		return Network{}
+	}
+	return found[0]
+}
+
+func (g *goal) addTagged(t *target, networks []Network) error {
+	used := map[int]Network{t.native.network.VLAN: t.native.network}
+	for _, network := range networks {
+		other, taken := used[network.VLAN]
+		switch {
+		case network.ID == t.native.network.ID:
+			continue
+		case network.VLAN == 0:
+			return refuse("VLANs", "%s is not a VLAN, so it cannot be tagged on %s", network, t.link.Name)
+		case taken:
+			return refuse("VLANs", "%s and %s would have the same tag on %s", other, network, t.link.Name)
+		}
+		used[network.VLAN] = network
+		t.tagged = append(t.tagged, slot{network: network, claim: Claim{t.link.ID, Tagged}, tag: network.VLAN})
+	}
+	return nil
+}
+
+// keepVLANs leaves a link that the request does not name as it is, if its VIF can stay attached.
+func (g *goal) keepVLANs(t *target, w wish, native Network) error {
+	vif, exists := g.state.NeutronPorts[t.link.VIF]
+	isManagement := vif.ID == g.management.ID || vif.has(g.state.managementClaim())
+	stays := exists && !isManagement && !g.membersChange(t.link)
+	if stays {
+		t.untouched = true
+		t.native = slot{network: g.state.Network(vif.Network), claim: Claim{t.link.ID, Native}, port: vif.ID}
+		g.keepSubports(t, vif)
+	}
+	if w.hasNative && native.ID != t.native.network.ID {
+		return refuse("VLANs", "to change the native VLAN of %s, list all its VLANs, because they come off for a moment", t.link.Name)
+	}
+	return nil
+}
+
+func (g *goal) keepSubports(t *target, vif NeutronPort) {
+	for _, sub := range vif.subports() {
+		network := g.state.Network(g.state.NeutronPorts[sub.Port].Network)
+		t.tagged = append(t.tagged, slot{network: network, claim: Claim{t.link.ID, Tagged}, tag: sub.Tag, port: sub.Port})
+	}
+}

@@ -1,0 +1,117 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/internal/rest"
+)
+
+// Request is what the caller asked for. Its links and networks are as the caller wrote them.
+type Request struct {
+	Type              steady.NetworkType
+	ManagementNetwork string
+	VLANs             map[string][]string
+	NativeVLANs       map[string]string
+	BondMode          string
+	ChangeBonds       bool
+	DetachVLANs       bool
+	// Matches holds, for each network as the caller wrote it, the networks that answer to that text.
+	Matches map[string][]Network
+}
+
+// byLinkID replaces the names in a map of the request with the ids of the links.
+func byLinkID[T any](field string, links []Link, byName map[string]T) (map[string]T, error) {
+	byID := map[string]T{}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		link, err := findLink(field, links, name)
+		if err != nil {
+			return nil, err
+		}
+		if _, twice := byID[link.ID]; twice {
+			return nil, rest.Invalid(field, "%s is named twice", rest.Escape(link.Name))
+		}
+		byID[link.ID] = byName[name]
+	}
+	return byID, nil
+}
+
+func findLink(field string, links []Link, name string) (Link, error) {
+	var all []string
+	var found []Link
+	for _, link := range links {
+		all = append(all, rest.Escape(link.Name))
+		if link.answersTo(strings.TrimSpace(name)) {
+			found = append(found, link)
+		}
+	}
+	switch len(found) {
+	case 0:
+		return Link{}, rest.Invalid(field, "the node has no port %q, only %s", name, strings.Join(all, ", "))
+	case 1:
+		return found[0], nil
+	}
+	return Link{}, rest.Invalid(field, "%q is the name of both %s and %s: use an id", name, found[0].ID, found[1].ID)
+}
+
+// PickNetwork chooses among the networks that answer to ref. A VLAN number can
+// repeat on another physical network, so that of the link decides. An empty one fits all.
+func PickNetwork(field, ref string, matches []Network, physicalNetwork string) (Network, error) {
+	reachable := slices.DeleteFunc(slices.Clone(matches), func(n Network) bool { return !isReachable(n, physicalNetwork) })
+	switch {
+	case len(matches) == 0:
+		return Network{}, rest.Invalid(field, "no network has the id, name or VLAN number %q", ref)
+	case len(reachable) == 0:
+		return Network{}, rest.Invalid(field, "%s is on the physical network %q, and the port is on %q",
+			rest.Escape(matches[0].String()), matches[0].PhysicalNetwork, physicalNetwork)
+	case len(reachable) > 1:
+		return Network{}, rest.Invalid(field, "%q fits %d networks, among them %s and %s: use an id", ref, len(reachable), reachable[0].ID, reachable[1].ID)
+	}
+	return reachable[0], nil
+}
+
+func isReachable(n Network, physicalNetwork string) bool {
+	return physicalNetwork == "" || n.PhysicalNetwork == "" || n.PhysicalNetwork == physicalNetwork
+}
+
+// ManagementNetworkOf returns the id of the management network that the request names or implies, or "".
+func (r Request) ManagementNetworkOf(s *State) (string, error) {
+	if r.ManagementNetwork != "" {
+		physicalNetwork := ""
+		if len(s.Ports) > 0 {
+			physicalNetwork = s.Ports[0].PhysicalNetwork
+		}
+		network, err := PickNetwork("ManagementNetwork", r.ManagementNetwork, r.Matches[r.ManagementNetwork], physicalNetwork)
+		return network.ID, err
+	}
+	guess := s.GuessManagementNetwork()
+	port, _ := s.ManagementPort(guess)
+	// An address alone does not outweigh the caller's word that the network is a VLAN.
+	if !hasManagement(r.Type) && !port.has(s.managementClaim()) && r.listsVLAN(guess) {
+		return "", nil
+	}
+	return guess, nil
+}
+
+func (r Request) listsVLAN(network string) bool {
+	for _, refs := range r.VLANs {
+		for _, ref := range refs {
+			if slices.ContainsFunc(r.Matches[ref], func(n Network) bool { return n.ID == network }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// network returns a network that the state or the request knows.
+func (r Request) network(s *State, id string) Network {
+	for _, n := range r.Matches[r.ManagementNetwork] {
+		if n.ID == id {
+			return n
+		}
+	}
+	return s.Network(id)
+}

@@ -1,0 +1,267 @@
+package plan_test
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/steady-sdk/steady/ironic/internal/plan"
+)
+
+// world applies steps to a state, and refuses each one that the real servers refuse
+// or accept to no good effect. The rules are those of "The order of steps" in docs/ironic.md.
+type world struct {
+	plan.State
+	made    int
+	created map[string]string // It gives the id of each port that the current plan has created, by key.
+}
+
+func (w *world) clone() *world {
+	c := *w
+	c.Ports, c.Groups, c.NeutronPorts, c.created = slices.Clone(w.Ports), slices.Clone(w.Groups), maps.Clone(w.NeutronPorts), map[string]string{}
+	return &c
+}
+
+func (w *world) newID(prefix string) string {
+	w.made++
+	return fmt.Sprintf("%s-%d", prefix, w.made*7919%1000) // Ids are not in order of age.
+}
+
+func (w *world) port(id string) *plan.Port {
+	if i := slices.IndexFunc(w.Ports, func(p plan.Port) bool { return p.ID == id }); i >= 0 {
+		return &w.Ports[i]
+	}
+	return nil
+}
+
+func (w *world) group(id string) *plan.Group {
+	if i := slices.IndexFunc(w.Groups, func(g plan.Group) bool { return g.ID == id }); i >= 0 {
+		return &w.Groups[i]
+	}
+	return nil
+}
+
+// vifOf returns where a link records its VIF, or nil if there is no such link.
+func (w *world) vifOf(link string) *string {
+	if p := w.port(link); p != nil {
+		return &p.VIF
+	}
+	if g := w.group(link); g != nil {
+		return &g.VIF
+	}
+	return nil
+}
+
+func (w *world) linkIDs() []string {
+	var ids []string
+	for _, g := range w.Groups {
+		ids = append(ids, g.ID)
+	}
+	for _, p := range w.Ports {
+		ids = append(ids, p.ID)
+	}
+	return ids
+}
+
+func (w *world) isAttached(port string) bool {
+	return slices.ContainsFunc(w.linkIDs(), func(link string) bool { return *w.vifOf(link) == port })
+}
+
+// bindingOf is what an attach to the link tells the switch.
+func (w *world) bindingOf(link string) plan.Binding {
+	b := plan.Binding{Host: w.NodeID, Active: true}
+	for _, p := range w.Ports {
+		if cmp.Or(p.Group, p.ID) == link {
+			b.SwitchPorts = append(b.SwitchPorts, p.SwitchPort)
+		}
+	}
+	if g := w.group(link); g != nil {
+		b.BondMode = g.Mode
+	}
+	return b
+}
+
+func (w *world) edit(id string, change func(*plan.NeutronPort)) {
+	p := w.NeutronPorts[id]
+	change(&p)
+	w.NeutronPorts[id] = p
+}
+
+func (w *world) setSubports(parent string, subports []plan.Subport) {
+	for _, sub := range w.NeutronPorts[parent].Trunk.Subports {
+		w.edit(sub.Port, func(p *plan.NeutronPort) { p.IsSubport = false })
+	}
+	for _, sub := range subports {
+		w.edit(sub.Port, func(p *plan.NeutronPort) { p.IsSubport = true })
+	}
+	slices.SortFunc(subports, func(a, b plan.Subport) int { return a.Tag - b.Tag })
+	w.edit(parent, func(p *plan.NeutronPort) {
+		p.Trunk = &plan.Trunk{ID: p.Trunk.ID, Ours: p.Trunk.Ours, Subports: subports}
+	})
+}
+
+// visible returns what a new process can find: see [plan.State.NeutronPorts].
+func (w *world) visible() *plan.State {
+	state := w.clone().State
+	state.NeutronPorts = map[string]plan.NeutronPort{}
+	for id, p := range w.NeutronPorts {
+		if p.MadeFor == (plan.Claim{}) && len(p.Marks) == 0 && p.Binding.Host != w.NodeID && !w.isAttached(id) {
+			continue
+		}
+		state.NeutronPorts[id] = p
+		for _, sub := range cmp.Or(p.Trunk, &plan.Trunk{}).Subports {
+			state.NeutronPorts[sub.Port] = w.NeutronPorts[sub.Port]
+		}
+	}
+	slices.SortFunc(state.Groups, func(a, b plan.Group) int { return cmp.Compare(a.ID, b.ID) })
+	return &state
+}
+
+func must(holds bool, rule string) error {
+	if holds {
+		return nil
+	}
+	return errors.New(rule)
+}
+
+func (w *world) apply(s plan.Step) error {
+	s.Port = cmp.Or(w.created[s.Port], s.Port)
+	switch s.Kind {
+	case plan.CreateBond, plan.RememberBond, plan.Join, plan.Leave, plan.StartMaintenance, plan.EndMaintenance:
+		return w.applyToBonds(s)
+	case plan.CreatePort:
+		port := plan.NeutronPort{ID: w.newID("ours"), Network: s.Network.ID, MadeFor: s.Claim}
+		if s.Claim.Role == plan.Management {
+			port.Addresses = []string{"address of " + port.ID}
+		}
+		w.NeutronPorts[port.ID], w.created[s.Port] = port, port.ID
+		return nil
+	}
+	port, exists := w.NeutronPorts[s.Port]
+	if !exists && s.Kind != plan.Detach {
+		return errors.New("the Neutron port does not exist")
+	}
+	switch s.Kind {
+	case plan.CreateTrunk, plan.DeleteTrunk, plan.AddSubports, plan.RemoveSubports:
+		return w.applyToTrunk(s, port)
+	case plan.Mark:
+		w.edit(s.Port, func(p *plan.NeutronPort) { p.Marks = append(slices.Clone(p.Marks), s.Claim) })
+		return must(!slices.Contains(port.Marks, s.Claim), "the mark is there already")
+	case plan.Unmark:
+		w.edit(s.Port, func(p *plan.NeutronPort) {
+			p.Marks = slices.DeleteFunc(slices.Clone(p.Marks), func(c plan.Claim) bool { return c == s.Claim })
+		})
+		return must(slices.Contains(port.Marks, s.Claim), "the mark is not there")
+	case plan.DeletePort:
+		delete(w.NeutronPorts, s.Port)
+		return cmp.Or(
+			must(port.MadeFor != plan.Claim{}, "another tool's port is never deleted"),
+			must(!w.isAttached(s.Port) && port.Binding.Host == "", "an attached VIF is never deleted"),
+			must(port.Trunk == nil && !port.IsSubport, "a trunk goes before its ports"))
+	}
+	return w.applyToVIF(s, port)
+}
+
+func (w *world) applyToBonds(s plan.Step) error {
+	switch s.Kind {
+	case plan.CreateBond:
+		err := must(w.group(s.Link.ID) == nil, "the group exists")
+		w.Groups = append(w.Groups, plan.Group{ID: s.Link.ID, MAC: s.MAC, Mode: "active-backup"})
+		return err
+	case plan.RememberBond:
+		w.port(s.Link.ID).LastGroup = s.Bond.ID
+		return nil
+	case plan.StartMaintenance:
+		err := must(!w.Maintenance, "a second PUT overwrites the reason for maintenance")
+		w.Maintenance, w.MaintenanceReason = true, plan.MaintenanceReason
+		return err
+	case plan.EndMaintenance:
+		err := must(w.MaintenanceReason == plan.MaintenanceReason, "the maintenance is someone else's")
+		w.Maintenance, w.MaintenanceReason = false, ""
+		return err
+	}
+	port, group := w.port(s.Link.ID), w.group(s.Bond.ID)
+	if group == nil {
+		return errors.New("the group does not exist")
+	}
+	err := cmp.Or(
+		must(w.Maintenance, "members change only in maintenance"),
+		must(group.VIF == "", "the switch would not hear of a change to a group that has a VIF"),
+		must(s.Kind == plan.Leave || port.VIF == "", "a port must not join with a VIF"),
+		must((s.Kind == plan.Join && port.Group == "") || (s.Kind == plan.Leave && port.Group == group.ID), "the port is not where the step expects it"))
+	port.Group = ""
+	if s.Kind == plan.Join {
+		port.Group = group.ID
+	}
+	return err
+}
+
+func (w *world) applyToVIF(s plan.Step, port plan.NeutronPort) error {
+	unbind := func() {
+		if port.ID != "" {
+			w.edit(s.Port, func(p *plan.NeutronPort) { p.Binding = plan.Binding{} })
+		}
+	}
+	warned := must(s.DropsLink == port.Binding.Active, "a step says if it drops a link")
+	if s.Kind == plan.Unbind {
+		unbind()
+		return cmp.Or(warned, must(!w.isAttached(s.Port), "an attached VIF is unbound by detaching it"))
+	}
+	vif := w.vifOf(s.Link.ID)
+	if vif == nil {
+		return errors.New("the link does not exist")
+	}
+	if s.Kind == plan.Detach {
+		err := cmp.Or(warned, must(*vif == s.Port, "the VIF is not attached there"))
+		*vif = ""
+		unbind()
+		return err
+	}
+
+	binding := w.bindingOf(s.Link.ID)
+	err := cmp.Or(
+		must(*vif == "", "a link holds one VIF"),
+		must(len(binding.SwitchPorts) > 0, "an empty group, or a member of one, takes no VIF"),
+		must(!w.isAttached(s.Port) && port.Binding.Host == "" && !port.IsSubport, "the VIF is in use"),
+		must(slices.Equal(binding.SwitchPorts, s.Binding.SwitchPorts), "the step waits for other switch ports than it gets"))
+	for _, other := range w.NeutronPorts {
+		shared := slices.ContainsFunc(other.Binding.SwitchPorts, func(p string) bool { return slices.Contains(binding.SwitchPorts, p) })
+		err = cmp.Or(err, must(!shared, "a switch port would be in two bindings"))
+	}
+	*vif = s.Port
+	w.edit(s.Port, func(p *plan.NeutronPort) { p.Binding = binding })
+	return err
+}
+
+func (w *world) applyToTrunk(s plan.Step, parent plan.NeutronPort) error {
+	if s.Kind == plan.CreateTrunk {
+		w.edit(s.Port, func(p *plan.NeutronPort) { p.Trunk = &plan.Trunk{ID: w.newID("trunk"), Ours: true} })
+		return must(parent.Trunk == nil && !parent.IsSubport, "a port is in one trunk at most")
+	}
+	if parent.Trunk == nil || (s.Trunk != "" && s.Trunk != parent.Trunk.ID) {
+		return errors.New("the trunk does not exist")
+	}
+	subports := slices.Clone(parent.Trunk.Subports)
+	if s.Kind == plan.DeleteTrunk {
+		w.setSubports(s.Port, nil)
+		w.edit(s.Port, func(p *plan.NeutronPort) { p.Trunk = nil })
+		return must(len(subports) == 0 || parent.Binding.Host == "", "a driver may not untag the subports of a trunk that is deleted")
+	}
+	for _, sub := range s.Subports {
+		sub.Port = cmp.Or(w.created[sub.Port], sub.Port)
+		port, exists := w.NeutronPorts[sub.Port]
+		i := slices.IndexFunc(subports, func(other plan.Subport) bool { return other.Tag == sub.Tag })
+		switch {
+		case s.Kind == plan.RemoveSubports && i >= 0 && subports[i] == sub:
+			subports = slices.Delete(subports, i, i+1)
+		case s.Kind == plan.AddSubports && i < 0 && exists && !port.IsSubport && port.Trunk == nil && !w.isAttached(sub.Port):
+			subports = append(subports, sub)
+		default:
+			return fmt.Errorf("Neutron refuses the subport %v", sub)
+		}
+	}
+	w.setSubports(s.Port, subports)
+	return nil
+}

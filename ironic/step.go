@@ -1,0 +1,62 @@
+package ironic
+
+import (
+	"github.com/steady-sdk/steady/internal/rest"
+	"github.com/steady-sdk/steady/ironic/internal/plan"
+)
+
+// StepKind is the API call that a [Step] makes.
+type StepKind string
+
+// The kinds of step.
+const (
+	StepCreateBond       = StepKind(plan.CreateBond)       // POST /v1/portgroups
+	StepRememberBond     = StepKind(plan.RememberBond)     // PATCH /v1/ports/{id}, in extra
+	StepBond             = StepKind(plan.Join)             // PATCH /v1/ports/{id}
+	StepDisbond          = StepKind(plan.Leave)            // PATCH /v1/ports/{id}
+	StepStartMaintenance = StepKind(plan.StartMaintenance) // PUT /v1/nodes/{id}/maintenance
+	StepEndMaintenance   = StepKind(plan.EndMaintenance)   // DELETE /v1/nodes/{id}/maintenance
+	StepAttach           = StepKind(plan.Attach)           // POST /v1/nodes/{id}/vifs
+	StepDetach           = StepKind(plan.Detach)           // DELETE /v1/nodes/{id}/vifs/{vif}
+	StepCreatePort       = StepKind(plan.CreatePort)       // POST /v2.0/ports
+	StepDeletePort       = StepKind(plan.DeletePort)       // DELETE /v2.0/ports/{id}
+	StepMarkPort         = StepKind(plan.Mark)             // PUT /v2.0/ports/{id}/tags/{tag}
+	StepUnmarkPort       = StepKind(plan.Unmark)           // DELETE /v2.0/ports/{id}/tags/{tag}
+	StepUnbind           = StepKind(plan.Unbind)           // PUT /v2.0/ports/{id}
+	StepCreateTrunk      = StepKind(plan.CreateTrunk)      // POST /v2.0/trunks
+	StepDeleteTrunk      = StepKind(plan.DeleteTrunk)      // DELETE /v2.0/trunks/{id}
+	StepAddSubports      = StepKind(plan.AddSubports)      // PUT /v2.0/trunks/{id}/add_subports
+	StepRemoveSubports   = StepKind(plan.RemoveSubports)   // PUT /v2.0/trunks/{id}/remove_subports
+)
+
+// Step is one write of a conversion. It prints as a sentence.
+type Step struct {
+	Kind StepKind `json:"kind"`
+	// Port names the port or bond that the step is for, if there is one.
+	Port string `json:"port,omitempty"`
+	// NetworkID is the network of the Neutron port that the step is about, if there is one.
+	NetworkID string `json:"network_id,omitempty"`
+	// Tags are the tagged VLANs that the step adds or removes.
+	Tags []int `json:"tags,omitempty"`
+	// DropsLink is set if the step takes a link down, for a moment or for good.
+	DropsLink   bool   `json:"drops_link,omitempty"`
+	Description string `json:"description"`
+}
+
+func (s Step) String() string { return s.Description }
+
+func newStep(s plan.Step) Step {
+	step := Step{Kind: StepKind(s.Kind), Port: s.Link.Name, NetworkID: s.Network.ID, DropsLink: s.DropsLink, Description: rest.Escape(s.String())}
+	for _, sub := range s.Subports {
+		step.Tags = append(step.Tags, sub.Tag)
+	}
+	return step
+}
+
+func newSteps(steps []plan.Step) []Step {
+	var converted []Step
+	for _, s := range steps {
+		converted = append(converted, newStep(s))
+	}
+	return converted
+}

@@ -1,5 +1,0 @@
-//go:build race
-
-package steady_test
-
-const raceDetector = true

@@ -1,0 +1,190 @@
+package resilient
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+)
+
+// maxSends bounds how often one call sends a write that does not take effect.
+const maxSends = 6
+
+// writeRun is the state of one call of [Ensure].
+type writeRun[T any] struct {
+	Write[T]
+
+	sends    int
+	answer   answer    // It is the answer to the last send.
+	sendErr  error     // It is the error of the last send or its job.
+	answerAt time.Time // It is when the last send and its job ended.
+	accepted bool      // The API has accepted at least one send.
+
+	// doubt is the last attempt that failed and may still land, and doubtAt is when it failed.
+	doubt   *OutcomeUnknownError
+	doubtAt time.Time
+
+	last    T // It is the last object that a read returned.
+	anyRead bool
+	gone    bool // Reads have confirmed that the object is missing.
+}
+
+// answer is what became of one send.
+type answer int
+
+const (
+	answerNone     answer = iota // Nothing was sent, because the call only waits.
+	answerAccepted               // The API accepted the write, and named no job.
+	answerFinished               // The write's job has finished.
+	answerUnknown                // The write may or may not have taken effect.
+	answerNotFound               // The API answered 404, which a lagging replica can do too.
+	answerRefused                // The API refused the write, or its job failed.
+)
+
+// errSendAgain ends a round of reads when the write should be sent again.
+var errSendAgain = errors.New("send again")
+
+func (r *writeRun[T]) sendAndConfirm(ctx context.Context) error {
+	r.readNewObjectBeforeDelete(ctx)
+	r.answerAt = time.Now()
+	for {
+		if r.Send != nil {
+			r.sendUntilAdmitted(ctx)
+		}
+		if r.answer == answerRefused && !r.mayHaveSucceededAnyway() {
+			return HideNotFound(r.sendErr)
+		}
+		if r.sendErr != nil && ctx.Err() != nil {
+			return r.failure(nil)
+		}
+		err := r.confirm(ctx)
+		if err == nil {
+			return nil
+		}
+		if !errors.Is(err, errSendAgain) {
+			return r.failure(err)
+		}
+	}
+}
+
+// readNewObjectBeforeDelete reads an object that this client has made and never
+// seen. If the read shows it, a 404 after the delete is news, and need not be waited on.
+func (r *writeRun[T]) readNewObjectBeforeDelete(ctx context.Context) {
+	if r.Kind == Delete && r.History.Memory.neverVisible(r.History.Key) {
+		_, _ = r.read(ctx) // A failure only makes the confirmation slower.
+	}
+}
+
+// sendUntilAdmitted sends the write, and again for as long as Resend names its refusal.
+func (r *writeRun[T]) sendUntilAdmitted(ctx context.Context) {
+	r.sends++
+	pauses := r.Poll.pauses()
+	timeout := cmp.Or(r.ResendTimeout, r.Poll.Timeout)
+	start := time.Now()
+	for attempts := 1; ; attempts++ {
+		r.sendOnce(ctx)
+		if r.answer != answerRefused || r.Resend == nil || !r.Resend(r.sendErr) {
+			return
+		}
+		pause := max(pauses.next(), pauseAskedBy(r.sendErr))
+		timedOut := timeout != NoTimeout && time.Since(start)+pause > timeout
+		if !timedOut {
+			sleep(ctx, pause)
+		}
+		if timedOut || ctx.Err() != nil {
+			gaveUp := &NotConvergedError{Wanted: r.Want, Reads: attempts, Elapsed: time.Since(start), Err: r.sendErr}
+			if ctx.Err() != nil {
+				gaveUp.Context = contextError(ctx)
+			}
+			r.sendErr = gaveUp
+			return
+		}
+	}
+}
+
+func (r *writeRun[T]) sendOnce(ctx context.Context) {
+	sentAt := time.Now()
+	sent, wire, err := traceWrite(ctx, r.Send)
+	if sent.InDoubt || wire.sawDoubt() {
+		r.noteDoubt(sentAt, errEarlierAttempt)
+	}
+	r.answer = answerAccepted
+	if err == nil && sent.Wait != nil {
+		r.answer = answerFinished
+		err = HideNotFound(sent.Wait(ctx))
+	}
+	r.sendErr, r.answerAt = err, time.Now()
+
+	switch {
+	case err == nil:
+		r.accepted = true
+	case errors.Is(err, ErrOutcomeUnknown):
+		r.answer = answerUnknown
+		r.noteDoubt(sentAt, err)
+	case errors.Is(err, ErrNotFound) && r.Kind == Delete && r.accepted:
+		r.answer, r.sendErr = answerAccepted, nil // The earlier send has worked, and it is the reads that are behind.
+	case errors.Is(err, ErrNotFound) && r.Kind != Create:
+		r.answer = answerNotFound
+	default:
+		r.answer = answerRefused
+	}
+}
+
+var errEarlierAttempt = errors.New("an attempt failed and may still take effect")
+
+func (r *writeRun[T]) noteDoubt(sentAt time.Time, err error) {
+	r.doubt = &OutcomeUnknownError{SentAt: sentAt, Err: err}
+	r.doubtAt = time.Now()
+	if direct, ok := err.(*OutcomeUnknownError); ok { //nolint:errorlint // A wrapped one keeps its wrapper's text.
+		*r.doubt = *direct
+	}
+}
+
+// mayHaveSucceededAnyway reports whether a refusal can be the work of an earlier attempt of the same write.
+func (r *writeRun[T]) mayHaveSucceededAnyway() bool { return r.doubt != nil || r.accepted }
+
+// failure gives the call's error its shape. readErr is why the reads ended, and is nil if none was made.
+func (r *writeRun[T]) failure(readErr error) error {
+	if verdict, ok := errors.AsType[checkFailure](readErr); ok {
+		return verdict.error
+	}
+	switch {
+	case r.gone:
+		return readErr
+	case r.doubt != nil && r.sendErr != nil:
+		doubt := *r.doubt
+		doubt.Search = readErr
+		if r.answer != answerUnknown {
+			doubt.Err = r.sendErr
+		}
+		return HideNotFound(&doubt)
+	case r.sendErr != nil && readErr != nil && !errors.Is(readErr, errNoEffect):
+		return HideNotFound(errors.Join(r.sendErr, readErr))
+	case r.sendErr != nil:
+		return HideNotFound(r.sendErr)
+	}
+	return HideNotFound(readErr)
+}
+
+// remember brings the object's history up to date with the call's result.
+func (r *writeRun[T]) remember(err error) {
+	history := r.History
+	mayHaveWritten := r.accepted || r.doubt != nil
+	if r.Kind == Create && (r.accepted || err == nil) {
+		history.Memory.noteRead(history.Key, missingState)
+	}
+	switch {
+	case err == nil && r.gone:
+		history.NoteDelete()
+	case err == nil && r.Kind == Update && r.Send == nil:
+		history.NoteRead(r.last)
+	case err == nil:
+		history.NoteWrite(r.last)
+	case r.gone:
+		history.Memory.noteRead(history.Key, missingState)
+	case mayHaveWritten && r.Kind == Create:
+		history.NoteCreate()
+	case mayHaveWritten:
+		history.NoteUnconfirmedWrite()
+	}
+}

@@ -1,0 +1,84 @@
+package steadytest
+
+import (
+	"regexp"
+	"time"
+
+	"github.com/steady-sdk/steady/sim"
+)
+
+// Option configures [Fixture] or [Explore]. Each ignores the other's options.
+type Option func(*config)
+
+type config struct {
+	source        string
+	secrets       []string
+	secretFields  []string
+	random        []*regexp.Regexp
+	ignoredParams []string
+	headers       []string
+	anyOrder      bool
+
+	faults []sim.FaultKind
+	pairs  bool
+	delay  time.Duration
+}
+
+func newConfig(opts []Option) config {
+	c := config{faults: allFaults(), delay: 5 * time.Second}
+	for _, apply := range opts {
+		apply(&c)
+	}
+	return c
+}
+
+// WithSource names the server that a fixture is recorded from, such as "Ironic 21.1
+// with fake hardware". The default is its host name.
+func WithSource(server string) Option { return func(c *config) { c.source = server } }
+
+// WithSecrets keeps these values out of a fixture, wherever they appear.
+func WithSecrets(values ...string) Option {
+	return func(c *config) { c.secrets = append(c.secrets, values...) }
+}
+
+// WithSecretFields keeps out of a fixture the values of the JSON fields, query
+// parameters and headers with these names, and all that is nested in them.
+func WithSecretFields(names ...string) Option {
+	return func(c *config) {
+		for _, name := range names {
+			c.secretFields = append(c.secretFields, plainName(name))
+		}
+	}
+}
+
+// WithRandom marks text that the client makes up anew on each run, such as a name
+// with a random suffix. While recording, the pattern is tried on "name=value" for each
+// query parameter and JSON string of a request. Its first group is the random part, or
+// else the whole match is.
+func WithRandom(pattern *regexp.Regexp) Option {
+	return func(c *config) { c.random = append(c.random, pattern) }
+}
+
+// WithoutParams leaves these query parameters out of a fixture and out of the comparison.
+func WithoutParams(names ...string) Option {
+	return func(c *config) { c.ignoredParams = append(c.ignoredParams, names...) }
+}
+
+// WithHeaders records these reply headers, besides Content-Type, ETag, Link, Location and Retry-After.
+func WithHeaders(names ...string) Option {
+	return func(c *config) { c.headers = append(c.headers, names...) }
+}
+
+// WithAnyOrder lets a fixture's requests come in any order, for a test whose writes run side by side.
+func WithAnyOrder() Option { return func(c *config) { c.anyOrder = true } }
+
+// WithFaults limits [Explore] to these kinds. They may be [StaleRead], [Gateway404],
+// and any of [sim.ProxyFaults] but [sim.Rival].
+func WithFaults(kinds ...sim.FaultKind) Option { return func(c *config) { c.faults = kinds } }
+
+// WithPairs makes [Explore] follow each fault with every fault on every later request.
+// The number of runs is then about half the square of what it was.
+func WithPairs() Option { return func(c *config) { c.pairs = true } }
+
+// WithDelay sets how late a late write lands in [Explore], and the Retry-After of a 429. The default is 5s.
+func WithDelay(d time.Duration) Option { return func(c *config) { c.delay = d } }
