@@ -1,6 +1,5 @@
-// Steady lists and converts Metal devices, manages their VLANs, syncs IONOS
-// firewalls from files, and serves the simulator. See docs/cli.md, or run
-// "steady help".
+// Steady manages IONOS firewalls, converts the networks of bare-metal servers,
+// and serves the simulator. See docs/cli.md, or run "steady help".
 package main
 
 import (

@@ -3,11 +3,11 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/steady-sdk/steady/cmd/steady/internal/console"
+	"github.com/steady-sdk/steady/cmd/steady/internal/rollout"
 )
 
 // status is how far a change got, as a whole or on one device. The names are released for good.
@@ -25,10 +25,18 @@ const (
 // change is the state of a command that plans, asks and applies.
 type change struct {
 	dryRun, yes bool
+	// check makes a plan that is not empty an error, and applies nothing.
+	check bool
 	// status is empty for a command that only reads.
 	status status
 	// resumeWith are the flags that a second run needs beyond those of the first.
 	resumeWith []string
+	// planWarnings are shown below the plan, where they are seen before it is confirmed.
+	planWarnings []rollout.Warning
+	// piped is the command's file, if a second run could not read it again.
+	piped *pipedInput
+	// unfinishedIDs are the devices or nodes that a conversion has not finished.
+	unfinishedIDs []string
 }
 
 // changing gives a command the flags of a change.
@@ -58,6 +66,10 @@ func (a *app) nothingToDo(format string, args ...any) error {
 func (a *app) confirm(ctx context.Context, plan []string, question string, apply func() error) error {
 	a.status = planned
 	a.report().Lines(plan...)
+	a.warnAll(a.planWarnings)
+	if a.check {
+		return nil
+	}
 	if a.dryRun {
 		a.report().Lines("Dry run: nothing was changed.")
 		return nil
@@ -88,7 +100,7 @@ func (a *app) ask(ctx context.Context, plan []string, question string) error {
 	if !a.report().Terminal {
 		a.Stderr.Lines(plan...) // it went to a file, and nobody should confirm it unseen
 	}
-	defer a.budget.pause()()
+	defer a.timer.pause()()
 	yes, err := a.Stderr.Ask(ctx, a.Stdin, question)
 	if err == nil && !yes {
 		return exitDeclined.errorf("not confirmed")
@@ -102,24 +114,15 @@ func (a *app) busy(label string, work func() error) error {
 	return work()
 }
 
-// concludeChange records how far a change got, and says how to resume it.
-func (a *app) concludeChange() {
-	if a.status == "" || !a.started {
-		return
-	}
-	a.doc["status"] = a.status
-	if a.status == incomplete {
-		// Added flags go before any "--", after which they would be arguments.
-		at := slices.Index(append(slices.Clone(a.Args), "--"), "--")
-		resume := slices.Concat([]string{"steady"}, a.Args[:at], a.resumeWith, a.Args[at:])
-		a.doc["resume"] = resume
-		a.Stderr.Lines("The change is incomplete. To plan again from what is there, and finish it, run:", "  "+console.ShellWords(resume...))
-	}
+// whileBusy is [app.busy] for work that has a result.
+func whileBusy[T any](a *app, label string, work func() (T, error)) (T, error) {
+	defer a.report().Progress(label, 0).Stop()
+	return work()
 }
 
 // changedNothing is true of a change that was meant to be applied, and ended before its first write.
 func (a *app) changedNothing() bool {
-	return a.started && !a.dryRun && (a.status == refused || a.status == planned)
+	return a.started && !a.dryRun && !a.check && (a.status == refused || a.status == planned)
 }
 
 // count spells a quantity of a noun whose plural takes an s.

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/ironic"
 	"github.com/steady-sdk/steady/resilient"
 )
 
@@ -23,6 +24,8 @@ type connection struct {
 	timeout time.Duration
 	verbose bool
 	project string
+	login   steady.IONOSLogin
+	cloud   string
 }
 
 // connected gives a group of commands the flags of a connection.
@@ -42,7 +45,7 @@ func (a *app) connected(cmd *cobra.Command) *cobra.Command {
 // env ignores the blanks and carriage returns that a sourced file can leave around a value.
 func env(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 
-func metal() ([]steady.Option, error) {
+func (a *app) metal() (disconnect func(), err error) {
 	url, token := env("METAL_API_URL"), cmp.Or(env("METAL_AUTH_TOKEN"), env("PACKET_AUTH_TOKEN"))
 	switch {
 	case url == "":
@@ -50,14 +53,34 @@ func metal() ([]steady.Option, error) {
 	case token == "":
 		return nil, invalidf("neither METAL_AUTH_TOKEN nor PACKET_AUTH_TOKEN is set")
 	}
-	return []steady.Option{steady.WithMetal(url, token)}, nil
+	return a.connect(steady.WithMetal(url, token))
 }
 
-func ionos() ([]steady.Option, error) {
-	if env("IONOS_TOKEN") == "" && (env("IONOS_USERNAME") == "" || env("IONOS_PASSWORD") == "") {
-		return nil, invalidf("set IONOS_TOKEN, or both IONOS_USERNAME and IONOS_PASSWORD")
+// ionos finds credentials as the vendor's tools do: in the environment, and then in their configuration file.
+func (a *app) ionos() (disconnect func(), err error) {
+	return a.connect(steady.WithIONOSLogin(a.login))
+}
+
+// openStack finds credentials as the openstack command does: in clouds.yaml, or else in the environment.
+func (a *app) openStack() (disconnect func(), err error) {
+	options := []ironic.Option{ironic.WithCloud(a.cloud), ironic.WithPolling(a.poll), ironic.WithRetry(a.retry), ironic.WithUserAgent(userAgent)}
+	if a.verbose {
+		options = append(options, ironic.WithLogger(a.logger()))
 	}
-	return []steady.Option{steady.WithIONOSFromEnv()}, nil
+	a.ironic, err = ironic.NewClient(options...)
+	if err != nil {
+		return nil, err
+	}
+	return a.ironic.Close, nil
+}
+
+// connectedToIONOS is [app.connected], with the flags that choose credentials.
+func (a *app) connectedToIONOS(cmd *cobra.Command) *cobra.Command {
+	flags := cmd.PersistentFlags()
+	flags.StringVar(&a.login.ConfigFile, "config", "", "IONOS configuration `file` (default: $IONOS_CONFIG_FILE, or the vendor's own)")
+	flags.StringVar(&a.login.Profile, "profile", "", "`name` of a profile in it (default: $IONOS_CURRENT_PROFILE, or its current one)")
+	_ = cmd.MarkPersistentFlagFilename("config") // It fails only for a flag that is not there.
+	return a.connected(cmd)
 }
 
 func (a *app) projectFlag(cmd *cobra.Command) {
@@ -71,20 +94,25 @@ func (a *app) projectID() (string, error) {
 	return "", invalidf("no project: pass --project or set METAL_PROJECT_ID")
 }
 
-// backEnd reads the environment for one API.
-type backEnd func() ([]steady.Option, error)
+// backEnd reads the environment for one API, and gives the app a client for it.
+type backEnd func() (disconnect func(), err error)
 
-func (a *app) connect(api backEnd) error {
-	options, err := api()
-	if err != nil {
-		return err
-	}
-	options = append(options, steady.WithPolling(a.poll), steady.WithRetry(a.retry), steady.WithUserAgent("steady-cli"))
+const userAgent = "steady-cli"
+
+func (a *app) connect(api steady.Option) (disconnect func(), err error) {
+	options := []steady.Option{api, steady.WithPolling(a.poll), steady.WithRetry(a.retry), steady.WithUserAgent(userAgent)}
 	if a.verbose {
-		options = append(options, steady.WithLogger(slog.New(slog.NewTextHandler(logWriter{a}, &slog.HandlerOptions{Level: slog.LevelDebug}))))
+		options = append(options, steady.WithLogger(a.logger()))
 	}
 	a.client, err = steady.NewClient(options...)
-	return err
+	if err != nil {
+		return nil, err
+	}
+	return func() { a.client.Close() }, nil
+}
+
+func (a *app) logger() *slog.Logger {
+	return slog.New(slog.NewTextHandler(logWriter{a}, &slog.HandlerOptions{Level: slog.LevelDebug}))
 }
 
 // logWriter keeps log records clear of the progress line.
@@ -105,19 +133,20 @@ func reachable[T any](_ T, _ *steady.Response, err error) error {
 	return err
 }
 
-// call is [app.run] for a command that needs a.client.
+// call is [app.run] for a command that needs a client.
 func (a *app) call(api backEnd, body func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return a.run(func(ctx context.Context, args []string) error {
-		if err := a.connect(api); err != nil {
+		disconnect, err := api()
+		if err != nil {
 			return err
 		}
-		defer a.client.Close()
+		defer disconnect()
 		if a.timeout > 0 {
 			var cancel func()
-			ctx, cancel = a.budget.start(ctx, a.timeout)
+			ctx, cancel = a.timer.start(ctx, a.timeout)
 			defer cancel()
 		}
-		err := body(ctx, args)
+		err = body(ctx, args)
 		if err != nil && ctx.Err() != nil {
 			return stopped(ctx)
 		}

@@ -44,9 +44,9 @@ type portVLANJSON struct {
 }
 
 func (a *app) showDeviceCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use: "show DEVICE", Short: "Draw a device's bonds, ports and VLANs", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeDevices,
-		RunE: a.call(metal, func(ctx context.Context, args []string) error {
+		RunE: a.call(a.metal, func(ctx context.Context, args []string) error {
 			d, err := a.readDevice(ctx, args[0])
 			if err != nil {
 				return err
@@ -60,19 +60,8 @@ func (a *app) showDeviceCommand() *cobra.Command {
 			return nil
 		}),
 	}
-}
-
-func (a *app) readDevice(ctx context.Context, id string) (d *steady.Device, err error) {
-	err = a.busy("Reading", func() error {
-		if err = reachable(a.client.Devices.Get(ctx, id, nil)); err == nil {
-			d, err = a.client.Devices.GetConsistent(ctx, id, nil)
-		}
-		return err
-	})
-	if err != nil {
-		return nil, fmt.Errorf("device %s: %w", id, err)
-	}
-	return d, nil
+	a.projectFlag(cmd)
+	return cmd
 }
 
 func (a *app) detailDoc(ctx context.Context, d *steady.Device) deviceDetailJSON {

@@ -5,16 +5,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/steady-sdk/steady"
-	"github.com/steady-sdk/steady/cmd/steady/internal/console"
 )
 
 func (a *app) devicesCommand() *cobra.Command {
-	return group("devices", "List, show and convert Metal devices", a.listDevicesCommand(), a.showDeviceCommand(), a.convertCommand())
+	return group("devices", "List, show and convert Metal devices", a.listDevicesCommand(), a.showDeviceCommand(), a.convertDevicesCommand())
 }
 
 // deviceFilter picks among a project's devices.
@@ -51,21 +49,6 @@ func (a *app) eachDevice(ctx context.Context, f deviceFilter, visit func(*steady
 	return nil
 }
 
-// completeDevices offers the project's device ids, and nothing if the API is slow or not set up.
-func (a *app) completeDevices(cmd *cobra.Command, _ []string, prefix string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
-	ctx, cancel := context.WithTimeout(cmd.Context(), 2*time.Second)
-	defer cancel()
-	if a.connect(metal) == nil {
-		defer a.client.Close()
-		_ = a.eachDevice(ctx, deviceFilter{}, func(d *steady.Device) {
-			if strings.HasPrefix(d.ID, prefix) && console.ShellWords(d.ID) == d.ID {
-				ids = append(ids, cobra.CompletionWithDesc(d.ID, console.Escape(d.Hostname)))
-			}
-		})
-	}
-	return ids, cobra.ShellCompDirectiveNoFileComp
-}
-
 type deviceJSON struct {
 	ID          string             `json:"id"`
 	Hostname    string             `json:"hostname"`
@@ -80,8 +63,10 @@ func deviceDoc(d *steady.Device) deviceJSON {
 	return deviceJSON{d.ID, d.Hostname, d.State, typeName(d), d.Plan.Slug, d.Metro.Code, texts(d.Tags)}
 }
 
-func typeName(d *steady.Device) string {
-	if t := d.NetworkType(); t != steady.NetworkTypeUnknown {
+func typeName(d *steady.Device) string { return networkTypeName(d.NetworkType()) }
+
+func networkTypeName(t steady.NetworkType) string {
+	if t != steady.NetworkTypeUnknown {
 		return string(t)
 	}
 	return "unknown"
@@ -93,7 +78,7 @@ func (a *app) listDevicesCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "list", Short: "List a project's devices", Args: cobra.NoArgs,
 		Example: "  steady devices list --tag web\n  steady devices list --metro da --quiet > ids.txt",
-		RunE: a.call(metal, func(ctx context.Context, _ []string) error {
+		RunE: a.call(a.metal, func(ctx context.Context, _ []string) error {
 			devices := []deviceJSON{}
 			err := a.busy("Listing", func() error {
 				return a.eachDevice(ctx, filter, func(d *steady.Device) { devices = append(devices, deviceDoc(d)) })

@@ -21,16 +21,17 @@ type exit struct {
 
 var (
 	exitOK           = exit{0, "ok", "done, nothing to do, or a dry run"}
-	exitFailed       = exit{1, "failed", "any other failure, or devices failed in different ways"}
+	exitFailed       = exit{1, "failed", "any other failure, or devices or nodes failed in different ways"}
 	exitInvalid      = exit{2, "invalid", "bad flags, environment or file, or an impossible change"}
-	exitNotFound     = exit{3, "not_found", "the device, VLAN, NIC or group does not exist"}
+	exitNotFound     = exit{3, "not_found", "the device, node, VLAN, NIC or group does not exist"}
 	exitUnauthorized = exit{4, "unauthorized", "the API refused the credentials"}
 	exitDeclined     = exit{5, "declined", "the plan was not confirmed, and nothing was changed"}
 	exitUnfinished   = exit{6, "unfinished", "out of time, or a write is unconfirmed: run it again"}
 	exitConflict     = exit{7, "conflict", "another writer is in the way, or the plan no longer holds"}
+	exitDrift        = exit{8, "drift", "the firewall differs from the file"}
 	exitInterrupted  = exit{130, "interrupted", "stopped by a signal: run it again"}
 
-	exits = []exit{exitOK, exitFailed, exitInvalid, exitNotFound, exitUnauthorized, exitDeclined, exitUnfinished, exitConflict, exitInterrupted}
+	exits = []exit{exitOK, exitFailed, exitInvalid, exitNotFound, exitUnauthorized, exitDeclined, exitUnfinished, exitConflict, exitDrift, exitInterrupted}
 )
 
 func exitCodeHelp() string {
@@ -53,6 +54,12 @@ func exitOf(err error) exit {
 	if known, ok := errors.AsType[exitError](err); ok {
 		return known.exit
 	}
+	if file, ok := errors.AsType[fileError](err); ok {
+		if file.notFound {
+			return exitNotFound
+		}
+		return exitInvalid
+	}
 	is := func(targets ...error) bool {
 		return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
 	}
@@ -74,17 +81,20 @@ func exitOf(err error) exit {
 	return exitFailed
 }
 
-// inOurTerms names flags where the SDK's errors name its options.
-var inOurTerms = strings.NewReplacer(
+// optionsToFlags names flags where the SDK's errors name its options.
+var optionsToFlags = strings.NewReplacer(
 	"\n", "; ",
+	"invalid IONOS user name or password", "invalid IONOS_USERNAME or IONOS_PASSWORD",
 	"name the port in ConvertOptions.VLANs with no VLANs", "empty the port with --vlan PORT=",
 	"in ConvertOptions.VLANs", "with --vlan", "to ConvertOptions.VLANs", "to --vlan",
 	"in ConvertOptions.NativeVLANs", "with --native-vlan", "invalid NativeVLANs", "invalid --native-vlan",
 	"set DetachVLANs", "pass --detach-vlans", "set ReleaseIPs", "pass --release-ips", "invalid ReleaseIPs: ", "",
 	": wait for it with WaitUntilActive", "", ": clear NetworkFrozen with Devices.Update", "",
+	"invalid ChangeBonds: ", "", "set ChangeBonds", "pass --change-bonds", "invalid DetachVLANs: ", "",
+	"invalid VLANs", "invalid --vlan", "invalid ManagementNetwork", "invalid --management-network", "invalid BondMode", "invalid --bond-mode",
 )
 
-func explain(err error) string { return inOurTerms.Replace(err.Error()) }
+func explain(err error) string { return optionsToFlags.Replace(err.Error()) }
 
 type errorJSON struct {
 	Code    string `json:"code"`
@@ -96,7 +106,7 @@ func errorDoc(ctx context.Context, err error) *errorJSON {
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(err, context.Canceled) || ctx.Err() != nil && errors.Is(err, context.Cause(ctx)):
+	case errors.Is(err, context.Canceled) || (ctx.Err() != nil && errors.Is(err, context.Cause(ctx))):
 		err = stopped(ctx)
 	}
 	return &errorJSON{exitOf(err).name, explain(err)}
@@ -121,17 +131,30 @@ func (a *app) finish(ctx context.Context, cmd *cobra.Command, err error) int {
 		err = stopped(ctx)
 	}
 	if err != nil {
-		a.doc["error"] = &errorJSON{exitOf(err).name, explain(err)}
-		a.Stderr.Linef("steady: %s%s", explain(err), when(a.changedNothing(), ". Nothing was changed."))
+		a.reportError(err)
 	}
-	a.concludeChange()
-	var unwritten error
+	a.concludeChange(cmd)
+	var encodeErr error
 	if a.json && len(a.doc) > 0 {
-		unwritten = a.Stdout.JSON(a.doc)
+		encodeErr = a.Stdout.JSON(a.doc)
 	}
-	if unwritten = errors.Join(unwritten, a.Stdout.Err()); unwritten != nil && err == nil {
-		a.Stderr.Linef("steady: writing the output: %v", unwritten)
+	outputErr := errors.Join(encodeErr, a.Stdout.Err())
+	if outputErr != nil && err == nil {
+		a.Stderr.Linef("steady: writing the output: %v", outputErr)
 		return exitFailed.code
 	}
 	return exitOf(err).code
+}
+
+func (a *app) reportError(err error) {
+	message := explain(err)
+	a.doc["error"] = &errorJSON{exitOf(err).name, message}
+	if file, ok := errors.AsType[fileError](err); ok {
+		a.doc["faults"] = file.docs()
+		if len(file.faults) > 1 {
+			a.Stderr.Lines(file.lines()...)
+			message = fmt.Sprintf("%s has %d faults", file.label, len(file.faults))
+		}
+	}
+	a.Stderr.Linef("steady: %s%s", message, when(a.changedNothing(), ". Nothing was changed."))
 }

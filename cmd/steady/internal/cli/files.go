@@ -1,36 +1,115 @@
 package cli
 
 import (
+	"bytes"
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"os"
+	"strings"
+
+	"github.com/steady-sdk/steady/cmd/steady/internal/input"
 )
 
+// fileError is a file that could not be used, with all its faults.
+type fileError struct {
+	label  string
+	faults input.Faults
+	// notFound says that the only faults are names which nothing has.
+	notFound bool
+}
+
+func (e fileError) Error() string { return e.label + ": " + e.faults.Error() }
+
+// lines has one line for each fault.
+func (e fileError) lines() []string {
+	return mapped(e.faults, func(f input.Fault) string { return e.label + ": " + f.Error() })
+}
+
+type faultJSON struct {
+	File string `json:"file"`
+	input.Fault
+}
+
+func (e fileError) docs() []faultJSON {
+	return mapped(e.faults, func(f input.Fault) faultJSON { return faultJSON{e.label, f} })
+}
+
+func fileLabel(name string) string {
+	if name == "-" {
+		return "standard input"
+	}
+	return name
+}
+
+func newFileError(name string, err error) fileError {
+	faults, ok := errors.AsType[input.Faults](err)
+	if fault, single := errors.AsType[input.Fault](err); single {
+		faults = input.Faults{fault}
+	} else if !ok {
+		faults = input.Faults{{Message: err.Error()}}
+	}
+	return fileError{label: fileLabel(name), faults: faults}
+}
+
+// pipedInput is a file that cannot be read a second time, such as standard input.
+type pipedInput struct {
+	name    string
+	content []byte
+}
+
 // readFile parses a file, or standard input if the name is "-".
-func readFile[T any](ctx context.Context, a *app, name string, parse func(io.Reader) ([]T, error)) ([]T, error) {
-	var items []T
-	read := func() (err error) {
-		label, in := "standard input", a.Stdin
+func readFile[T any](ctx context.Context, a *app, name string, parse func(io.Reader) (T, error)) (T, error) {
+	type result struct {
+		value T
+		piped *pipedInput
+		err   error
+	}
+	read := func() result {
+		in, rereadable := a.Stdin, false
 		if name != "-" {
 			f, err := os.Open(name)
 			if err != nil {
-				return invalidf("%w", err)
+				return result{err: invalidf("%w", err)}
 			}
-			defer func() { _ = f.Close() }() // it was only read
-			label, in = name, f
+			defer func() { _ = f.Close() }() // It was only read.
+			info, err := f.Stat()
+			in = f
+			rereadable = err == nil && info.Mode().IsRegular() && name != "/dev/stdin" && !strings.HasPrefix(name, "/dev/fd/")
 		}
-		if items, err = parse(in); err != nil {
-			return invalidf("%s: %w", label, err)
+		var content bytes.Buffer
+		value, err := parse(io.TeeReader(in, &content))
+		switch {
+		case err != nil:
+			return result{err: newFileError(name, err)}
+		case rereadable:
+			return result{value: value}
 		}
-		return nil
+		return result{value: value, piped: &pipedInput{name, content.Bytes()}}
 	}
 	// A pipe or a terminal can block for ever, and must not outlast Ctrl-C.
-	done := make(chan error, 1)
+	done := make(chan result, 1)
 	go func() { done <- read() }()
 	select {
-	case err := <-done:
-		return items, err
+	case r := <-done:
+		a.piped = r.piped
+		return r.value, r.err
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		var none T
+		return none, ctx.Err()
 	}
+}
+
+// save copies the input to a temporary file that only its owner can read, and returns the file's name.
+func (p *pipedInput) save() (string, error) {
+	f, err := os.CreateTemp("", "steady-resume-*")
+	if err != nil {
+		return "", err
+	}
+	_, writeErr := f.Write(p.content)
+	if err := errors.Join(writeErr, f.Close()); err != nil {
+		return "", fmt.Errorf("writing %s: %w", f.Name(), err)
+	}
+	return f.Name(), nil
 }

@@ -2,133 +2,96 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/steady-sdk/steady"
 	"github.com/steady-sdk/steady/cmd/steady/internal/input"
+	"github.com/steady-sdk/steady/cmd/steady/internal/rollout"
 )
 
+type syncFlags struct {
+	file              string
+	prune, allowEmpty bool
+}
+
 func (a *app) syncCommand() *cobra.Command {
-	var prune, allowEmpty bool
+	var f syncFlags
 	cmd := a.changing(&cobra.Command{
-		Use: "sync FILE", Short: "Make the rules match a JSON or YAML file", Args: cobra.ExactArgs(1),
-		Long: `Make the rules of a NIC or security group match a JSON or YAML file, or "-" for
-standard input. Rules that the file does not list stay, unless --prune is given.
+		Use: "sync FILE [--server SERVER [--nic NIC] | --security-group GROUP]", Short: "Make firewalls match a JSON or YAML file",
+		Long: `Make firewalls match a JSON or YAML file, or "-" for standard input. What the file
+does not list stays, unless --prune is given.
+
+A file of rules is for the one NIC or security group that the flags name:
 
   rules:
-    - name: ssh
-      protocol: tcp
-      sourceIp: 198.51.100.0/24
-      portRangeStart: 22
-      portRangeEnd: 22
+    - {name: ssh, port: 22/tcp, sourceIp: [198.51.100.0/24, 192.0.2.7]}
+    - {name: ping, protocol: icmp, icmpType: 8}
 
 The other keys are type (ingress or egress), ipVersion, sourceMac, targetIp,
-icmpType and icmpCode. A restriction that is left out allows anything.`,
-		ValidArgsFunction: cobra.FixedCompletions([]string{"json", "yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt),
+icmpCode and description. A restriction that is left out allows anything.
+
+A file of data centers names its NICs and groups itself, and holds their settings
+too. "steady firewall export" writes one.`,
+		Args: cobra.ExactArgs(1), ValidArgsFunction: completeRuleFiles,
+		RunE: a.call(a.ionos, func(ctx context.Context, args []string) error {
+			f.file = args[0]
+			return a.sync(ctx, f)
+		}),
 	})
-	owner := ownerFlags(cmd)
-	cmd.Flags().BoolVar(&prune, "prune", false, "delete the rules that the file does not list")
-	cmd.Flags().BoolVar(&allowEmpty, "allow-empty", false, `accept a file that says "rules: []"`)
-	cmd.RunE = a.call(ionos, func(ctx context.Context, args []string) error {
-		wanted, err := readFile(ctx, a, args[0], func(r io.Reader) ([]steady.FirewallRuleSpec, error) { return input.Rules(args[0], r) })
-		if err != nil {
-			return err
-		}
-		if len(wanted) == 0 && !allowEmpty {
-			return invalidf("%s lists no rules: to delete them all, pass --allow-empty with --prune", args[0])
-		}
-		return a.syncRules(ctx, owner(), wanted, prune)
-	})
+	a.ownerFlags(cmd)
+	cmd.Flags().BoolVar(&f.prune, "prune", false, "remove the rules and attached groups that the file does not list")
+	cmd.Flags().BoolVar(&f.allowEmpty, "allow-empty", false, `let "rules: []" delete every rule`)
+	cmd.Flags().BoolVar(&a.check, "check", false, "change nothing, and exit with 8 if there is drift")
 	return cmd
 }
 
-func (a *app) syncRules(ctx context.Context, owner steady.RuleOwner, wanted []steady.FirewallRuleSpec, prune bool) error {
-	var plan *steady.SyncResult
-	if err := a.busy("Planning", func() (err error) {
-		if err = a.greet(ctx, owner); err == nil {
-			plan, err = a.client.Firewall.Sync(ctx, owner, wanted, &steady.SyncOptions{Prune: prune, DryRun: true})
-		}
+func (a *app) sync(ctx context.Context, f syncFlags) error {
+	file, err := a.readFirewall(ctx, f.file)
+	switch {
+	case err != nil:
 		return err
-	}); err != nil {
+	case file.Datacenters == nil:
+		return a.syncRules(ctx, f, file.Rules)
+	case a.pick != selection{}:
+		return invalidf("%s names its NICs and groups itself: leave out --datacenter, --server, --nic and --security-group", fileLabel(f.file))
+	}
+	return a.syncDatacenters(ctx, f, file)
+}
+
+func (a *app) syncDatacenters(ctx context.Context, f syncFlags, file *input.Firewall) error {
+	summary := summarize(f.file, file)
+	asWanted := fmt.Sprintf("%s and %s as wanted", count(summary.NICs, "NIC"), count(summary.Groups, "group"))
+	return a.rollOut(ctx, file.Datacenters, asWanted, func(inventory *steady.Inventory) (*rollout.Plan, error) {
+		plan, err := rollout.New(inventory, file.Datacenters, f.prune)
+		if lookup, ok := errors.AsType[*rollout.LookupError](err); ok {
+			return nil, fileError{label: fileLabel(f.file), faults: lookup.Faults, notFound: lookup.NotFound}
+		}
+		if err != nil {
+			return nil, err
+		}
+		if len(plan.Emptied) > 0 && !f.allowEmpty && !a.check {
+			return nil, invalidf("%s would lose every rule: pass --allow-empty if that is meant", someOf(mapped(plan.Emptied, (*rollout.Object).String)))
+		}
+		a.doc["unlisted_count"] = plan.Unlisted
+		return plan, nil
+	})
+}
+
+// concludeCheck turns the result of a plan that was not applied into that of --check.
+func (a *app) concludeCheck(warnings []rollout.Warning, err error) error {
+	if !a.check || err != nil {
 		return err
 	}
-	a.recordSync(plan)
-	if len(plan.Changes) == 0 {
-		return a.nothingToDo("%s as wanted%s", count(plan.Unchanged, "rule"),
-			when(len(plan.Unlisted) > 0, fmt.Sprintf(", and %d not in the file, which --prune would delete", len(plan.Unlisted))))
+	firewallOff := hasDrift(warnings)
+	a.doc["drift"] = firewallOff || a.status == planned
+	switch {
+	case a.status == planned:
+		return exitDrift.errorf("drift: the firewall differs from the file")
+	case firewallOff:
+		return exitDrift.errorf(`drift: a firewall is off; "steady nics update --firewall on" turns it on`)
 	}
-	lines := append([]string{fmt.Sprint(owner, ":")}, strings.Split(plan.String(), "\n")...)
-	return a.confirm(ctx, lines, "Apply this plan?", func() error {
-		progress := a.report().Progress("Applying", len(plan.Changes))
-		result, err := a.client.Firewall.Sync(ctx, owner, wanted, &steady.SyncOptions{
-			Prune:   prune,
-			Approve: func(now *steady.SyncResult) error { return checkShown(ruleEffects(plan), ruleEffects(now)) },
-			OnChange: func(c steady.RuleChange) {
-				progress.Add(false)
-				a.report().Linef("done: %s", changeHeading(c))
-			},
-		})
-		progress.Stop()
-		if result == nil || isUnshown(err) { // no write was made
-			a.status = planned
-			return err
-		}
-		a.recordSync(result)
-		done := 0
-		for _, c := range result.Changes {
-			if c.Done {
-				done++
-			} else {
-				a.report().Linef("not confirmed: %s", changeHeading(c))
-			}
-		}
-		a.report().Linef("Applied %d of %s.", done, count(len(result.Changes), "change"))
-		return err
-	})
-}
-
-// ruleEffects spells out both sides of each change, so that two are equal only if they do the same.
-func ruleEffects(plan *steady.SyncResult) []string {
-	return mapped(plan.Changes, func(c steady.RuleChange) string {
-		var sides []string
-		if c.Old != nil {
-			sides = append(sides, c.Old.String())
-		}
-		if c.New != nil {
-			sides = append(sides, c.New.String())
-		}
-		return string(c.Action) + " " + strings.Join(sides, " to ")
-	})
-}
-
-func changeHeading(c steady.RuleChange) string {
-	heading, _, _ := strings.Cut(c.String(), "\n")
-	return heading
-}
-
-type ruleChangeJSON struct {
-	Action steady.RuleAction `json:"action"`
-	Old    *ruleJSON         `json:"old,omitempty"`
-	New    *ruleJSON         `json:"new,omitempty"`
-	Done   bool              `json:"done"`
-}
-
-func (a *app) recordSync(r *steady.SyncResult) {
-	a.doc["unchanged"], a.doc["unlisted"] = r.Unchanged, mapped(r.Unlisted, existingRuleDoc)
-	a.doc["changes"] = mapped(r.Changes, func(c steady.RuleChange) ruleChangeJSON {
-		doc := ruleChangeJSON{Action: c.Action, Done: c.Done}
-		if c.Old != nil {
-			doc.Old = existingRuleDoc(c.Old)
-		}
-		if c.New != nil {
-			if doc.New = ruleDoc("", *c.New); c.Rule != nil {
-				doc.New.ID = c.Rule.ID
-			}
-		}
-		return doc
-	})
+	return nil
 }

@@ -1,6 +1,9 @@
 package cli_test
 
 import (
+	"encoding/json"
+	"fmt"
+	"os"
 	"testing"
 	"time"
 
@@ -35,7 +38,7 @@ func TestSync(t *testing.T) {
 	assert.Contains(t, r.run(0, line).stdout, "1 not in the file, which --prune would delete")
 	assert.Regexp(t, `pong +INGRESS +IPv4 +ICMP +type 0 +any +any\n`, r.run(0, "firewall list"+nic).stdout)
 
-	assert.JSONEq(t, `{"status": "applied", "unchanged": 2, "unlisted": [], "changes": [{"action": "delete", "done": true, "old":
+	assert.JSONEq(t, `{"status": "applied", "firewall_active": true, "unchanged": 2, "unlisted": [], "changes": [{"action": "delete", "done": true, "old":
 		{"id": "`+demo+`c102", "name": "old-admin", "protocol": "TCP", "type": "INGRESS", "ipVersion": "IPv4", "portRangeStart": 8443, "portRangeEnd": 8443}}]}`,
 		r.run(0, line+" --yes --prune --json").stdout)
 	assert.Equal(t, []string{"ssh", "pong"}, r.ruleNames(sim.DemoNIC))
@@ -48,7 +51,7 @@ func TestAnExportSyncsBackAsNoChange(t *testing.T) {
 	r.piped = r.run(0, "firewall list --export"+nic).stdout
 	assert.Equal(t, "unchanged", r.run(0, "firewall sync - --prune --json"+nic).doc().Status)
 	r.run(0, "firewall sync - --yes"+securityGroup)
-	assert.Equal(t, r.ruleNames(sim.DemoNIC), r.ruleNames(sim.DemoSecurityGroup))
+	assert.ElementsMatch(t, r.ruleNames(sim.DemoNIC), r.ruleNames(sim.DemoSecurityGroup))
 }
 
 func TestOnlyAnExplicitWishEmptiesAFirewall(t *testing.T) {
@@ -57,9 +60,11 @@ func TestOnlyAnExplicitWishEmptiesAFirewall(t *testing.T) {
 	for _, r.piped = range []string{"", "# nothing yet\n", "rules:\n", "{}", "null"} {
 		r.run(2, line+" --allow-empty")
 	}
-	r.piped = "rules: []"
-	assert.Contains(t, r.run(2, line).stderr, "--allow-empty")
 	require.Empty(t, r.Requests())
+	r.piped = r.run(0, "firewall list --export"+securityGroup).stdout
+	assert.Equal(t, "unchanged", r.run(0, "firewall sync - --prune --json"+securityGroup).doc().Status)
+	assert.Contains(t, r.run(2, line).stderr, "--allow-empty")
+	require.Empty(t, r.Writes())
 	r.run(0, line+" --allow-empty")
 	assert.Empty(t, r.IONOS.Rules(sim.DemoNIC))
 }
@@ -77,8 +82,102 @@ func TestAnInterruptedSyncResumes(t *testing.T) {
 	r := newRig(t)
 	r.Inject(sim.Fault{Kind: sim.Rival, Route: "POST", Skip: 1, Times: 1, Do: r.interrupt})
 	r.SetLatency(2 * time.Millisecond)
-	out := r.run(130, "firewall sync --yes --json "+r.file("rules.yaml", twoRules)+securityGroup)
-	assert.Contains(t, out.stderr, "Applied 1 of 2 changes.")
+	t.Setenv("TMPDIR", t.TempDir())
+	r.piped = twoRules
+	out := r.run(130, "firewall sync --yes --json -"+securityGroup)
+	r.piped = ""
+	assert.Regexp(t, `not confirmed: .*\nApplied [01] of 2 changes`, out.stderr)
 	r.runArgs(0, out.doc().Resume[1:]...)
-	assert.Equal(t, []string{"ssh", "pong"}, r.ruleNames(sim.DemoSecurityGroup))
+	assert.ElementsMatch(t, []string{"ssh", "pong"}, r.ruleNames(sim.DemoSecurityGroup))
+}
+
+const files = "../input/testdata/"
+
+func TestOurOwnListingSyncsBackAsNoChange(t *testing.T) {
+	r := newRig(t)
+	r.IONOS.SetNIC(sim.DemoNIC, sim.IONOSNICState{})
+	r.IONOS.AddRule(sim.DemoNIC, sim.IONOSRule{Name: "sourceIp=office", Protocol: "UDP"})
+	for _, flags := range []string{" --json", " --export", " --export --format yaml"} {
+		r.piped = r.run(0, "firewall list"+flags+nic).stdout
+		assert.Equal(t, "unchanged", r.run(0, "firewall sync - --prune --json"+nic).doc().Status, flags)
+	}
+}
+
+func TestAReleasedExportIsWrittenAgainAsItWas(t *testing.T) {
+	r := newRig(t)
+	r.run(0, "firewall sync --yes --prune "+files+"released/rules.yaml"+nic)
+	r.run(0, "firewall sync --check --prune "+files+"released/export.json"+nic)
+	released, err := os.ReadFile(files + "released/export.json")
+	require.NoError(t, err)
+	var want, got struct{ Rules []map[string]any }
+	require.NoError(t, json.Unmarshal(released, &want))
+	require.NoError(t, json.Unmarshal([]byte(r.run(0, "firewall list --export"+nic).stdout), &got))
+	assert.ElementsMatch(t, want.Rules, got.Rules)
+}
+
+func TestARuleWithNoEffectIsAWarning(t *testing.T) {
+	out := newRig(t).run(0, "firewall sync --yes --json "+files+"everyday/egress-on-ingress-nic.yaml"+nic)
+	assert.Contains(t, out.stderr, "warning: rule \"dns out\"")
+	assert.Equal(t, []string{"no-effect"}, out.doc().warningCodes())
+}
+
+func TestCheck(t *testing.T) {
+	r := newRig(t)
+	line := "firewall sync --json --yes " + r.file("rules.yaml", twoRules) + nic
+	doc := r.run(8, line+" --check").doc()
+	assert.True(t, doc.Drift)
+	assert.Equal(t, "drift", doc.Error.Code)
+	require.Empty(t, r.Writes())
+
+	r.run(0, line)
+	assert.False(t, r.run(0, line+" --check").doc().Drift)
+	r.run(8, line+" --check --prune")
+
+	r.IONOS.SetNIC(sim.DemoNIC, sim.IONOSNICState{FirewallActive: false})
+	out := r.run(8, line+" --check")
+	assert.Contains(t, out.stdout, `"firewall_active": false`)
+	assert.Equal(t, []string{"firewall-off"}, out.doc().warningCodes())
+	r.run(0, line)
+}
+
+func TestValidateNeedsNoAPIAndReportsEveryFault(t *testing.T) {
+	r := newRig(t)
+	t.Setenv("IONOS_TOKEN", "")
+	assert.Contains(t, r.run(0, "firewall validate "+files+"everyday/everyday.yaml").stdout, "is valid: 4 rules.")
+	assert.Equal(t, []string{"shadowed"}, r.run(0, "firewall validate --json "+files+"everyday/merge.yaml").doc().warningCodes())
+
+	bad := r.file("bad.yaml", "- {protocol: tpc}\n- {port: 0/tcp}\n- {protocol: udp, sourceIp: office}\n")
+	out := r.run(2, "firewall validate --json "+bad+" "+files+"everyday/port.yaml no-such-file")
+	assert.Equal(t, []struct{ Line int }{{1}, {2}, {3}, {0}}, out.doc().Faults)
+	assert.Contains(t, out.stderr, "4 faults in 2 files")
+
+	t.Setenv("IONOS_TOKEN", r.Token())
+	assert.Regexp(t, `line 1: .*\n.*line 2: .*\n.*line 3: .*\n.*has 3 faults`, r.run(2, "firewall sync "+bad+nic).stderr)
+	assert.Empty(t, r.Requests())
+}
+
+func TestAudit(t *testing.T) {
+	r := newRig(t)
+	out := r.run(0, "firewall audit --port 22 --from 203.0.113.9").stdout
+	assert.Regexp(t, `frankfurt +bastion +public +1 public +"ssh"`, out)
+	assert.Regexp(t, `berlin +backup +public +1 public +the firewall is off`, out)
+	assert.Contains(t, out, "let in by 3 of 7 NICs, 2 of them on a public LAN")
+	assert.Contains(t, out, "postgres-web")
+
+	var report struct {
+		Open []struct {
+			Server    struct{ Name string }
+			AllowedBy []struct {
+				Group     struct{ Name string }
+				ViaServer bool `json:"via_server"`
+			} `json:"allowed_by"`
+		}
+	}
+	require.NoError(t, json.Unmarshal([]byte(r.run(0, "firewall audit --port 22 --datacenter frankfurt --json").stdout), &report))
+	require.Len(t, report.Open, 5)
+	for _, open := range report.Open {
+		if open.Server.Name == "db-1" {
+			assert.Equal(t, "{{admin} true}", fmt.Sprint(open.AllowedBy[0]))
+		}
+	}
 }

@@ -16,15 +16,20 @@ import (
 // refuseEmptyFlags keeps an unset shell variable, as in --tag "$TAG", from widening a selection.
 func refuseEmptyFlags(cmd *cobra.Command) (err error) {
 	cmd.Flags().Visit(func(f *pflag.Flag) {
-		values := []string{f.Value.String()}
-		if list, ok := f.Value.(pflag.SliceValue); ok {
-			values = list.GetSlice()
-		}
-		if f.Name != "description" && slices.ContainsFunc(values, func(v string) bool { return strings.TrimSpace(v) == "" }) {
+		isBlank := func(v string) bool { return strings.TrimSpace(v) == "" }
+		if f.Name != "description" && slices.ContainsFunc(flagValues(f), isBlank) {
 			err = fmt.Errorf("--%s is empty", f.Name)
 		}
 	})
 	return err
+}
+
+// flagValues has one value for each time that a repeatable flag was given.
+func flagValues(f *pflag.Flag) []string {
+	if list, ok := f.Value.(pflag.SliceValue); ok {
+		return list.GetSlice()
+	}
+	return []string{f.Value.String()}
 }
 
 // amount is the value of a flag that cannot be negative.

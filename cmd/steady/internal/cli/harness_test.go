@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,13 +40,18 @@ type rig struct {
 }
 
 func newRig(t *testing.T) *rig {
-	s, err := sim.Start(sim.Options{})
+	return newRigWith(t, sim.Options{})
+}
+
+func newRigWith(t *testing.T, options sim.Options) *rig {
+	s, err := sim.Start(options)
 	require.NoError(t, err)
 	t.Cleanup(s.Close)
 	s.SeedDemo()
 	for name, value := range map[string]string{
 		"METAL_API_URL": s.Metal.URL(), "METAL_AUTH_TOKEN": s.Token(), "PACKET_AUTH_TOKEN": "", "METAL_PROJECT_ID": sim.MetalProject,
 		"IONOS_API_URL": s.IONOS.URL(), "IONOS_TOKEN": s.Token(), "IONOS_USERNAME": "", "IONOS_PASSWORD": "", "IONOS_CONTRACT_NUMBER": "",
+		"IONOS_CONFIG_FILE": "", "IONOS_CURRENT_PROFILE": "", "IONOS_PINNED_CERT": "", "HOME": t.TempDir(), "XDG_CONFIG_HOME": t.TempDir(),
 	} {
 		t.Setenv(name, value)
 	}
@@ -63,7 +69,7 @@ type outcome struct {
 func (r *rig) run(code int, line string) outcome {
 	r.t.Helper()
 	args := strings.Fields(line)
-	if len(args) > 1 && (args[0] == "devices" || args[0] == "vlans" || args[0] == "firewall") {
+	if len(args) > 1 && slices.Contains([]string{"devices", "vlans", "firewall", "nics", "groups"}, args[0]) {
 		args = append(args, "--poll-interval=1ms")
 	}
 	return r.runArgs(code, args...)
@@ -114,11 +120,15 @@ func (r *rig) types(ids ...string) (types []string) {
 
 // document has the parts of --json that several tests look at.
 type document struct {
-	Status  string
-	Resume  []string
-	Error   struct{ Code, Message string }
-	VLAN    struct{ ID string }
-	Devices []struct {
+	Status   string
+	Resume   []string
+	Error    struct{ Code, Message string }
+	VLAN     struct{ ID string }
+	Drift    bool
+	Warnings []struct{ Code, Subject string }
+	Faults   []struct{ Line int }
+	Steps    []struct{ Kind, State string }
+	Devices  []struct {
 		ID, Hostname, Status string
 		Steps                []struct{ State string }
 		Error                struct{ Code string }
@@ -129,6 +139,20 @@ func (o outcome) doc() (doc document) {
 	o.t.Helper()
 	require.NoError(o.t, json.Unmarshal([]byte(o.stdout), &doc), o.stdout)
 	return doc
+}
+
+func (d document) warningCodes() (codes []string) {
+	for _, w := range d.Warnings {
+		codes = append(codes, w.Code)
+	}
+	return codes
+}
+
+func (d document) stepKinds() (kinds []string) {
+	for _, s := range d.Steps {
+		kinds = append(kinds, s.Kind)
+	}
+	return kinds
 }
 
 func (d document) statuses() (statuses []string) {

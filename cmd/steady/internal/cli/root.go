@@ -10,6 +10,7 @@ import (
 
 	"github.com/steady-sdk/steady"
 	"github.com/steady-sdk/steady/cmd/steady/internal/console"
+	"github.com/steady-sdk/steady/ironic"
 )
 
 // Process is the arguments and standard streams of a run.
@@ -25,8 +26,10 @@ type app struct {
 	Process
 	connection
 	change
+	pick   selection
 	client *steady.Client
-	budget budget
+	ironic *ironic.Client
+	timer  pausableTimeout
 	// vlanLists are the projects' VLANs, each list read once.
 	vlanLists map[string]vlanList
 
@@ -50,7 +53,10 @@ func Run(ctx context.Context, p Process) int {
 
 func (a *app) rootCommand() *cobra.Command {
 	root := group("steady", "Change networks and firewalls on APIs that answer from stale caches",
-		a.connected(a.devicesCommand()), a.connected(a.vlansCommand()), a.connected(a.firewallCommand()), a.simCommand())
+		a.connected(a.devicesCommand()), a.connected(a.vlansCommand()), a.nodesCommand(),
+		a.connectedToIONOS(a.firewallCommand()), a.connectedToIONOS(a.datacentersCommand()), a.connectedToIONOS(a.serversCommand()),
+		a.connectedToIONOS(a.nicsCommand()), a.connectedToIONOS(a.groupsCommand()),
+		a.simCommand(), a.proxyCommand())
 	root.Long = root.Short + `.
 
 A change shows its plan and asks first, succeeds only once it has been read
@@ -63,6 +69,11 @@ Environment:
   IONOS_TOKEN             or else IONOS_USERNAME and IONOS_PASSWORD
   IONOS_API_URL           default: IONOS Cloud's own
   IONOS_CONTRACT_NUMBER   for a user with several contracts
+  IONOS_CONFIG_FILE       the vendor's configuration file, for what is not set above
+  IONOS_CURRENT_PROFILE   the profile to use in it
+  IONOS_PINNED_CERT       SHA-256 fingerprint of the only certificate to trust
+  OS_CLOUD                an entry of clouds.yaml, for "steady nodes"
+  OS_AUTH_URL, OS_...     or else the variables of an openrc file
 
 Exit codes:
 ` + exitCodeHelp()
@@ -102,11 +113,6 @@ func (a *app) run(body func(ctx context.Context, args []string) error) func(*cob
 		a.started = true
 		return body(cmd.Context(), args)
 	}
-}
-
-// complete offers fixed values for a flag.
-func complete[T ~string](cmd *cobra.Command, flag string, values []T) {
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(texts(values), cobra.ShellCompDirectiveNoFileComp)) // fails only for a flag that is not there
 }
 
 func texts[T ~string](values []T) []string {

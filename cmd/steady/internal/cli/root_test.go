@@ -37,8 +37,18 @@ func TestBadCommandLinesAreRefusedBeforeAnyRequest(t *testing.T) {
 		convert + "--ids-file no-such-file":         "no-such-file",
 		convert + "--ids-file -":                    "standard input: it holds no ids",
 		"vlans create --yes --metro da --number 1":  "want 2 to 3999",
-		"firewall list --datacenter d":              "nic security-group",
-		"firewall list --datacenter d --nic n":      "missing [server]",
+		"firewall list --datacenter d":              "pass --server",
+		"firewall list --format yaml" + nic:         "needs --export",
+		"firewall export --format xml":              "want yaml or json",
+		"firewall audit":                            "--port is required",
+		"firewall audit --port 70000":               "65535",
+		"firewall audit --port 22 --from office":    "office",
+		"firewall audit --port 22 --protocol tpc":   "tpc",
+		"nics update --server web-2":                "at least one of the flags",
+		"nics update --server web-2 --firewall of":  "want on or off",
+		"nics update --server web-2 --ip 10.0.0":    "not an IPv4 address",
+		"groups attach web":                         "at least one of the flags",
+		convert + "--project p " + web1:             "not both",
 		"firewall list --security-group g" + nic:    "none of the others",
 		listen + "--fault rival":                    "unknown kind",
 		listen + "--fault slow,rate=0":              "above 0",
@@ -119,6 +129,12 @@ func TestCompletion(t *testing.T) {
 	}
 	assert.Contains(t, r.runArgs(0, "__complete", "devices", "convert", "--to", "").stdout, "layer2-bonded\n")
 	assert.Contains(t, r.runArgs(0, "__complete", "devices", "show", "").stdout, db1+"\tdb-1\n")
+	for line, want := range map[string]string{
+		"devices show db": "db-1\n", "vlans delete 1002": "1002\n", "nics list --datacenter fr": "frankfurt\n", "groups attach a": "admin\n",
+		"firewall list --datacenter berlin --server b": "backup\n", "firewall sync f --server web-2 --nic b": "backend\n",
+	} {
+		assert.Equal(t, want+":4\n", r.runArgs(0, strings.Fields("__complete "+line)...).stdout, line)
+	}
 }
 
 func TestTheManualHasEveryFlagAndExitCode(t *testing.T) {
@@ -128,13 +144,14 @@ func TestTheManualHasEveryFlagAndExitCode(t *testing.T) {
 	documented := func(pattern string) bool { return regexp.MustCompile(pattern).Match(manual) }
 	for _, command := range []string{
 		"sim", "devices list", "devices convert", "vlans create", "vlans delete", "vlans attach", "firewall list", "firewall sync",
+		"firewall audit", "firewall export", "firewall validate", "nics list", "nics update", "groups attach", "servers list",
 	} {
 		for _, flag := range regexp.MustCompile(`--[a-z-]+`).FindAllString(r.run(0, command+" --help").stdout, -1) {
 			assert.True(t, documented(flag+`[^a-z-]`), "%s %s", command, flag)
 		}
 	}
 	codes := regexp.MustCompile(`(?m)^  (\d+) +(.*)`).FindAllStringSubmatch(r.run(0, "--help").stdout, -1)
-	require.Len(t, codes, 9)
+	require.Len(t, codes, 10)
 	for _, code := range codes {
 		assert.True(t, documented(fmt.Sprintf(`\| %s \| \S+ \| %s`, code[1], code[2])), code[0])
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/ironic"
 )
 
 // The SDK plans afresh when it applies. This file holds that plan to the one that was shown.
@@ -70,6 +71,24 @@ func impliedEffects(steps []steady.Step) []string {
 	for _, s := range steps {
 		for _, vlan := range s.Assign {
 			effects = append(effects, stepEffects([]steady.Step{{Port: s.Port, ClearNative: vlan}})...)
+		}
+	}
+	return effects
+}
+
+// nodeEffects is stepEffects for a node. A step for several tagged VLANs has an effect for each.
+func nodeEffects(steps []ironic.Step) []string {
+	var effects []string
+	for _, s := range steps {
+		if len(s.Tags) == 0 {
+			effects = append(effects, s.Description)
+		}
+		verb := "add"
+		if s.Kind == ironic.StepRemoveSubports {
+			verb = "remove"
+		}
+		for _, tag := range s.Tags {
+			effects = append(effects, fmt.Sprintf("%s tagged VLAN %d%s", verb, tag, when(s.Port != "", " on "+s.Port)))
 		}
 	}
 	return effects

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,11 +14,8 @@ import (
 const maxSimDevices = 100_000
 
 type simFlags struct {
-	listen  string
-	options sim.Options
-	cached  bool
-	cache   sim.Cache
-	faults  []string
+	listen string
+	conditionFlags
 	devices int
 }
 
@@ -43,44 +39,20 @@ a shell can source. State is kept in memory only.
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:8080", "`address` to listen on; port 0 picks a free one")
 	flags.Uint64Var(&f.options.Seed, "seed", 0, "seed for new ids and random faults")
 	flags.Var(nonNegative(&f.devices), "devices", "add this many layer3 devices, tagged fleet")
-	flags.Var(nonNegative(&f.options.Latency), "latency", "delay every request")
-	flags.BoolVar(&f.cached, "cache", false, "serve GETs from a cache that writes do not invalidate; the other cache flags imply it")
-	flags.Var(nonNegative(&f.cache.TTL), "cache-ttl", "how long a cache entry lives (default: for ever)")
-	flags.Var(nonNegative(&f.cache.Reads), "cache-reads", "how many hits a cache entry serves (default: any number)")
-	flags.BoolVar(&f.cache.IgnoreQuery, "cache-ignore-query", false, "key the cache by path alone, which defeats cache busting")
-	flags.Var(nonNegative(&f.options.Lag.Time), "lag", "hide each change from reads for so long")
-	flags.Var(nonNegative(&f.options.Lag.Reads), "lag-reads", "hide each change from so many reads")
-	flags.BoolVar(&f.options.Lag.Jitter, "lag-jitter", false, "give each read its own lag, up to --lag")
-	flags.Var(nonNegative(&f.options.RateLimit.Requests), "rate-limit", "answer 429 beyond so many requests a second")
-	flags.Var(nonNegative(&f.options.RateLimit.Burst), "rate-burst", "make the rate limit a token bucket of this size")
-	flags.StringArrayVar(&f.faults, "fault", nil, "inject a fault, as `KIND[,KEY=VALUE...]`; repeatable")
+	f.register(cmd)
 	complete(cmd, "fault", faultKinds())
 	return cmd
 }
 
 func (a *app) serve(ctx context.Context, f simFlags) error {
-	switch {
-	case f.devices > maxSimDevices:
+	if f.devices > maxSimDevices {
 		return invalidf("--devices is at most %d", maxSimDevices)
-	case f.options.Lag.Jitter && f.options.Lag.Time == 0:
-		return invalidf("--lag-jitter needs --lag")
-	case f.options.RateLimit.Burst > 0 && f.options.RateLimit.Requests == 0:
-		return invalidf("--rate-burst needs --rate-limit")
 	}
-	faults := make([]sim.Fault, len(f.faults))
-	for i, text := range f.faults {
-		var err error
-		if faults[i], err = parseFault(text); err != nil {
-			return invalidf("--fault %q: %w", text, err)
-		}
+	options, faults, err := f.resolve()
+	if err != nil {
+		return err
 	}
-	if f.cached || f.cache.TTL > 0 || f.cache.Reads > 0 || f.cache.IgnoreQuery {
-		f.options.Cache = &f.cache
-	}
-	f.options.RateLimit.Per = time.Second
-	f.options.MaxLog = 1 // nothing here reads the log
-
-	s, err := sim.Listen(f.listen, f.options)
+	s, err := sim.Listen(f.listen, options)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}

@@ -59,16 +59,19 @@ func parseFault(text string) (sim.Fault, error) {
 func setFault(f *sim.Fault, key, value string) (err error) {
 	switch key {
 	case "route":
-		if f.Route = value; !faultRoute.MatchString(value) {
+		f.Route = value
+		if !faultRoute.MatchString(value) {
 			return errors.New(`want a method, a path or both, such as "POST /ports/*/bond"`)
 		}
 	case "rate":
-		if f.Rate, err = strconv.ParseFloat(value, 64); err == nil && f.Rate > 0 && f.Rate <= 1 {
+		f.Rate, err = strconv.ParseFloat(value, 64)
+		if err == nil && f.Rate > 0 && f.Rate <= 1 {
 			return nil
 		}
 		return errors.New("want a number above 0 and up to 1")
 	case "status":
-		if f.Status, err = strconv.Atoi(value); err != nil || f.Status < 400 || f.Status > 599 {
+		f.Status, err = strconv.Atoi(value)
+		if err != nil || f.Status < 400 || f.Status > 599 {
 			return errors.New("want 400 to 599")
 		}
 	case "skip":

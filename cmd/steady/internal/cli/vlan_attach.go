@@ -15,8 +15,8 @@ import (
 func (a *app) portCommand(verb, short string, plan func(ctx context.Context, d *steady.Device, p *steady.Port, vlan string) error) *cobra.Command {
 	var device, port string
 	cmd := a.changing(&cobra.Command{
-		Use: verb + " VLAN --device ID --port NAME", Short: short, Args: cobra.ExactArgs(1),
-		RunE: a.call(metal, func(ctx context.Context, args []string) error {
+		Use: verb + " VLAN --device DEVICE --port NAME", Short: short, Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeVLANs,
+		RunE: a.call(a.metal, func(ctx context.Context, args []string) error {
 			d, err := a.readDevice(ctx, device)
 			if err != nil {
 				return err
@@ -33,11 +33,12 @@ func (a *app) portCommand(verb, short string, plan func(ctx context.Context, d *
 			return plan(ctx, d, p, strings.ToLower(vlan))
 		}),
 	})
-	cmd.Flags().StringVar(&device, "device", "", "the device's `id`")
+	cmd.Flags().StringVar(&device, "device", "", "the device's `hostname` or id")
 	cmd.Flags().StringVar(&port, "port", "", "the port's `name`, such as bond0 or eth1")
 	required(cmd, "device", "port")
 	complete(cmd, "port", []string{"bond0", "bond1", "eth0", "eth1", "eth2", "eth3"})
-	_ = cmd.RegisterFlagCompletionFunc("device", a.completeDevices) // fails only for a flag that is not there
+	completeFlag(cmd, "device", a.completeDevices)
+	a.projectFlag(cmd)
 	return cmd
 }
 
@@ -74,7 +75,7 @@ func (a *app) attachCommand() *cobra.Command {
 func (a *app) checkAttachment(ctx context.Context, d *steady.Device, p *steady.Port, s steady.Step) (steady.NetworkType, error) {
 	to := d.NetworkType()
 	if to.Validate() != nil {
-		return to, nil // no conversion ends half way, so AttachVLAN alone can judge
+		return to, nil // no conversion ends half way, so AttachVLAN alone can check it
 	}
 	if to == steady.NetworkTypeLayer3 && p.Name == "bond0" {
 		to = steady.NetworkTypeHybridBonded

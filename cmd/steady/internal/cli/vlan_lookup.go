@@ -18,13 +18,15 @@ type vlanList struct {
 // projectVLANs lists a project's VLANs, or those of the default project if it is given none.
 func (a *app) projectVLANs(ctx context.Context, project string) (_ []*steady.VLAN, err error) {
 	if project == "" {
-		if project, err = a.projectID(); err != nil {
+		project, err = a.projectID()
+		if err != nil {
 			return nil, err
 		}
 	}
 	list, read := a.vlanLists[project]
 	if !read {
-		if list.all, _, err = a.client.VLANs.List(ctx, project, nil); err != nil {
+		list.all, _, err = a.client.VLANs.List(ctx, project, nil)
+		if err != nil {
 			list.err = fmt.Errorf("listing VLANs: %w", err)
 		}
 		a.vlanLists[project] = list

@@ -41,7 +41,7 @@ func (a *app) listVLANsCommand() *cobra.Command {
 	var metro string
 	cmd := &cobra.Command{
 		Use: "list", Short: "List a project's VLANs", Args: cobra.NoArgs,
-		RunE: a.call(metal, func(ctx context.Context, _ []string) error {
+		RunE: a.call(a.metal, func(ctx context.Context, _ []string) error {
 			all, err := a.projectVLANs(ctx, "")
 			if err != nil {
 				return err
@@ -70,7 +70,7 @@ func (a *app) createVLANCommand() *cobra.Command {
 	cmd := a.changing(&cobra.Command{
 		Use: "create --metro CODE", Short: "Create a VLAN, at most once", Args: cobra.NoArgs,
 		Example: "  steady vlans create --metro da --number 1200 --description backups",
-		RunE:    a.call(metal, func(ctx context.Context, _ []string) error { return a.createVLAN(ctx, req) }),
+		RunE:    a.call(a.metal, func(ctx context.Context, _ []string) error { return a.createVLAN(ctx, req) }),
 	})
 	a.projectFlag(cmd)
 	flags := cmd.Flags()
@@ -99,15 +99,17 @@ func (a *app) createVLAN(ctx context.Context, req steady.VLANCreateRequest) erro
 		req.CreateKey = strings.ToLower(rand.Text())
 		a.resumeWith = []string{"--key", req.CreateKey}
 	}
-	if keyed := slices.DeleteFunc(slices.Clone(all), func(v *steady.VLAN) bool { return v.CreateKey != req.CreateKey }); len(keyed) > 0 {
+	keyed := slices.DeleteFunc(slices.Clone(all), func(v *steady.VLAN) bool { return v.CreateKey != req.CreateKey })
+	if len(keyed) > 0 {
 		v := keyed[0]
-		if len(keyed) > 1 || !isIn(v, req.Metro) || req.VXLAN != 0 && req.VXLAN != v.VXLAN {
+		if len(keyed) > 1 || !isIn(v, req.Metro) || (req.VXLAN != 0 && req.VXLAN != v.VXLAN) {
 			return exitConflict.errorf("the key belongs to %s, and not to one VLAN as asked for", strings.Join(mapped(keyed, vlanName), " and "))
 		}
 		a.doc["vlan"] = vlanDoc(v)
 		return a.nothingToDo("%s has that key", vlanName(v))
 	}
-	if i := slices.IndexFunc(all, func(v *steady.VLAN) bool { return req.VXLAN != 0 && v.VXLAN == req.VXLAN && isIn(v, req.Metro) }); i >= 0 {
+	hasNumber := func(v *steady.VLAN) bool { return req.VXLAN != 0 && v.VXLAN == req.VXLAN && isIn(v, req.Metro) }
+	if i := slices.IndexFunc(all, hasNumber); i >= 0 {
 		return invalidf("%s exists already", vlanName(all[i]))
 	}
 
@@ -131,9 +133,9 @@ func (a *app) deleteVLANCommand() *cobra.Command {
 	var metro string
 	var detach bool
 	cmd := a.changing(&cobra.Command{
-		Use: "delete VLAN", Short: "Delete a VLAN, given by id or number", Args: cobra.ExactArgs(1),
+		Use: "delete VLAN", Short: "Delete a VLAN, given by id or number", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeVLANs,
 		Example: "  steady vlans delete 1000 --metro da --detach",
-		RunE: a.call(metal, func(ctx context.Context, args []string) error {
+		RunE: a.call(a.metal, func(ctx context.Context, args []string) error {
 			return a.deleteVLAN(ctx, args[0], metro, detach)
 		}),
 	})

@@ -46,7 +46,8 @@ var bareWord = regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`)
 func ShellWords(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		if quoted[i] = word; !bareWord.MatchString(word) {
+		quoted[i] = word
+		if !bareWord.MatchString(word) {
 			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}

@@ -43,7 +43,8 @@ func (s *Stream) Progress(label string, total int) *Progress {
 func (p *Progress) Add(failed bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.done++; failed {
+	p.done++
+	if failed {
 		p.failed++
 	}
 }

@@ -70,7 +70,8 @@ func Align(rows [][]string) []string {
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			if cells[i] = Escape(cell); cell == "" {
+			cells[i] = Escape(cell)
+			if cell == "" {
 				cells[i] = "-"
 			}
 		}
@@ -122,7 +123,8 @@ func (s *Stream) redraw(text, status string) {
 	if s.status != "" {
 		text = "\r\x1b[K" + text
 	}
-	if s.status = status; s.err == nil {
+	s.status = status
+	if s.err == nil {
 		_, s.err = io.WriteString(s.Writer, text+status)
 	}
 }

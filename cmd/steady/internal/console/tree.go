@@ -22,7 +22,8 @@ func (t *Tree) Lines() []string {
 			prefix, indent = "└── ", "    "
 		}
 		for _, line := range child.Lines() {
-			lines, prefix = append(lines, prefix+line), indent
+			lines = append(lines, prefix+line)
+			prefix = indent
 		}
 	}
 	return lines

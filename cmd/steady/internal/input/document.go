@@ -12,8 +12,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// maxDepth is one more than a file of rules has use for, so that a list in place of a value gets its own message.
-const maxDepth = 4
+// maxDepth is how deeply JSON may nest. A file of data centers needs 10.
+const maxDepth = 16
 
 // parse reads JSON or YAML into one kind of tree, which keeps lines and repeated
 // keys. It is nil for a file with nothing in it. JSON has a parser of its own,
@@ -78,7 +78,7 @@ var (
 // plainJSON takes out comments and trailing commas, and keeps the lines.
 func plainJSON(text string) string {
 	text = jsonComment.ReplaceAllStringFunc(text, func(match string) string {
-		if match[0] == '"' || strings.HasPrefix(match, "/*") && !strings.HasSuffix(match[2:], "*/") {
+		if match[0] == '"' || (strings.HasPrefix(match, "/*") && !strings.HasSuffix(match[2:], "*/")) {
 			return match
 		}
 		return " " + strings.Repeat("\n", strings.Count(match, "\n"))
@@ -93,7 +93,8 @@ type jsonParser struct {
 }
 
 func parseJSON(text string) (*yaml.Node, error) {
-	if text = plainJSON(text); strings.TrimSpace(text) == "" {
+	text = plainJSON(text)
+	if strings.TrimSpace(text) == "" {
 		return nil, nil
 	}
 	// Unlike a Decoder's tokens, this finds the true offset of a fault, and text after the end.
@@ -103,9 +104,13 @@ func parseJSON(text string) (*yaml.Node, error) {
 		}
 		return nil, err
 	}
+	return newJSONParser(text).value(1)
+}
+
+func newJSONParser(text string) *jsonParser {
 	p := &jsonParser{Decoder: json.NewDecoder(strings.NewReader(text)), text: text, line: 1}
 	p.UseNumber()
-	return p.value(1)
+	return p
 }
 
 func (p *jsonParser) value(depth int) (*yaml.Node, error) {
@@ -114,17 +119,24 @@ func (p *jsonParser) value(depth int) (*yaml.Node, error) {
 		return nil, err
 	}
 	end := int(p.InputOffset())
-	p.offset, p.line = end, p.line+strings.Count(p.text[p.offset:end], "\n")
-	n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: fmt.Sprint(token), Line: p.line}
+	p.line += strings.Count(p.text[p.offset:end], "\n")
+	p.offset = end
+	n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Style: yaml.DoubleQuotedStyle, Value: fmt.Sprint(token), Line: p.line}
 	switch token {
 	case nil:
 		n.Tag, n.Value = "!!null", "null"
+		return n, nil
+	case true, false:
+		n.Tag = "!!bool"
 		return n, nil
 	case json.Delim('{'):
 		n.Kind = yaml.MappingNode
 	case json.Delim('['):
 		n.Kind = yaml.SequenceNode
 	default:
+		if _, isNumber := token.(json.Number); isNumber {
+			n.Tag = "!!int"
+		}
 		return n, nil
 	}
 	if depth > maxDepth {

@@ -35,6 +35,10 @@ func TestIDsReadTheSameHoweverSaved(t *testing.T) {
 	for _, file := range append(saved(t, "# für später\n\nDevice ID\n a-1 \n\"b-2\",\n\t\nc-3 # last"),
 		"# f\xfcr\na-1\nb-2\n\ufeffc-3\n\x1a",
 		"sep=;\n;;\nnote;ID\n\"rack #1;\nleft\";a-1\n;\n# gone;x-9\n;b-2\nweb; \"c-3\"",
+		"Servers\nto convert;;\n\nid;note\na-1;\nb-2;\nid;note\nc-3;x\nTotal;3\n",
+		"Servers to convert\nid\na-1 # the \"old\" one, rack 2\nb-2\nc-3\nTotal: 3",
+		"```csv\nid\na-1\nb-2\nc-3\n```\n",
+		"rack,Hostname\n1,a-1\n2,b-2\n3,c-3",
 		"name\tnote\tdevice_id\nweb\t\ta-1\ndb\tx\tb-2\n\t\tc-3\n",
 	) {
 		ids, err := input.IDs(strings.NewReader(file))
@@ -45,11 +49,13 @@ func TestIDsReadTheSameHoweverSaved(t *testing.T) {
 
 func TestBadIDs(t *testing.T) {
 	for file, want := range map[string]string{
-		"# none\nid\n":                 "no ids",
-		"a-1\r\n\r\nb-2 web":           `line 3: "b-2 web" is not`,
-		"id,uuid\na-1,b-2":             "line 1",
-		"\nname,id\nweb,a-1\ndb":       "line 4: it has no id",
-		"name,id\nweb,":                `line 2: "" is not`,
+		"# none\nid\n":           "no ids",
+		"a-1\r\n\r\nb-2 web":     `line 3: "b-2 web" is not`,
+		"id,uuid\na-1,b-2":       "line 1",
+		"\nname,id\nweb,a-1\ndb": "line 4: it has no id",
+		"name,id\nweb,":          "line 2: it has no id in column 2",
+		"00000000-0000-4000-8000-00000000a001\nname,id\nweb,a-1": "line 2",
+		"a 1\nb-2\nc 3":                "\nline 3: ",
 		"a-1,b-2":                      "line 1",
 		"a-1\n../projects":             "line 2",
 		"a-1\nPK\x03\x04\x00":          "line 2: it holds a NUL",
@@ -95,9 +101,9 @@ rules:
 `,
 	} {
 		for _, file := range saved(t, text) {
-			got, err := input.Rules(name, strings.NewReader(file))
+			got, err := input.ReadFirewall(name, strings.NewReader(file))
 			require.NoError(t, err, "%q", file)
-			assert.Equal(t, want, got, name)
+			assert.Equal(t, want, got.Rules, name)
 		}
 	}
 }
@@ -105,37 +111,69 @@ rules:
 func TestASlipNeverWidensARule(t *testing.T) {
 	const rule = "- protocol: tcp\n  name: ssh\n"
 	for text, want := range map[string]string{
-		rule + "  sourceIps: 192.0.2.1":                   `line 3: unknown key "sourceIps"`,
-		rule + "  sourceIp: 192.0.2.1\n  source_ip: null": `line 4: the key "source_ip" is repeated: it is on line 3`,
-		rule + "  sourceIp:":                              "line 3: sourceIp: it is blank",
-		rule + "  sourceIp: #192.0.2.1":                   "line 3: sourceIp: it is blank",
-		rule + "  sourceIp: ''":                           "line 3: sourceIp: it is blank",
-		rule + "  sourceIp: !192.0.2.1":                   "line 3: sourceIp: the YAML tag",
-		rule + "  sourceIp: []":                           "line 3: sourceIp: want one value",
-		rule + "  sourceIp: 192.0.2.1/3":                  "line 3: sourceIp: 192.0.2.1/3 is ambiguous",
-		rule + "  sourceIp: 192.0.2":                      `line 3: sourceIp: "192.0.2" is not an IP address`,
-		rule + "    sourceIp:192.0.2.1":                   "line 2: name: \"ssh sourceIp:192.0.2.1\" holds another key",
-		rule + "- sourceIp: 192.0.2.1":                    "line 3: protocol: it is required",
-		rule + "  <<: {sourceIp: 192.0.2.1}":              `line 3: unknown key "<<"`,
-		rule + "  portRangeStart: 22":                     "line 1: portRangeEnd: it is required",
-		rule + "  portRangeStart: 8.000":                  `line 3: portRangeStart: "8.000" is not a whole number`,
-		rule + "  icmpType: 0":                            "line 3: icmpType: it belongs to ICMP",
-		rule + "  type: in":                               "line 3: type",
-		rule + "\tsourceIp: 192.0.2.1":                    "line 3: it is indented with a tab",
-		rule + "  type: \x1b":                             "line 3: it holds the control character",
-		"[{\n\t\"protocol\": \"tcp\"\n\t\"name\": \"\"}]": "line 3: invalid character",
-		rule + "-":                                "line 3: want a rule",
-		rule + "---\n" + rule:                     "line 3: a second document",
-		"- protocol: tpc":                         `line 1: protocol: "tpc" is not one of`,
-		"- protocol: tcp\n  name: caf\xe9":        "line 2: name: it is neither UTF-8 nor UTF-16",
-		"rules:\n" + rule + "sourceIp: 192.0.2.1": `line 4: unknown key "sourceIp"`,
-		"rules:\n" + rule + "rules: []":           `line 4: the key "rules" is repeated`,
-		"&a [*a]":                                 "line 1: want a rule",
-		strings.Repeat("- {}\n", 10_001):          "line 10001: there are more than 10000 rules",
-		strings.Repeat("[", 20_000):               "exceeded max depth",
+		rule + "  sourceIps: 192.0.2.1":                                 `line 3: unknown key "sourceIps"`,
+		rule + "  sourceIp: 192.0.2.1\n  source_ip: null":               `line 4: the key "source_ip" is repeated: it is on line 3`,
+		rule + "  sourceIp:":                                            "line 3: sourceIp: it is blank",
+		rule + "  sourceIp: #192.0.2.1":                                 "line 3: sourceIp: it is blank",
+		rule + "  sourceIp: ''":                                         "line 3: sourceIp: it is blank",
+		rule + "  sourceIp: !192.0.2.1":                                 "line 3: sourceIp: the YAML tag",
+		rule + "  sourceIp: []":                                         "line 3: sourceIp: the list is empty",
+		rule + "  sourceIp: 192.0.2.1/3":                                "line 3: sourceIp: 192.0.2.1/3 is ambiguous",
+		rule + "  sourceIp: 192.0.2":                                    `line 3: sourceIp: "192.0.2" is not an IP address`,
+		rule + "    sourceIp:192.0.2.1":                                 "line 2: name: \"ssh sourceIp:192.0.2.1\" holds another key",
+		rule + "- sourceIp: 192.0.2.1":                                  "line 3: protocol: it is required",
+		rule + "  <<: {sourceIps: 192.0.2.1}":                           `line 3: unknown key "sourceIps"`,
+		rule + "  <<:":                                                  "line 3: <<: want a mapping",
+		rule + "  <<: []":                                               "line 3: <<: want a mapping",
+		rule + "  x-source: 192.0.2.1":                                  `line 3: unknown key "x-source"`,
+		rule + "  sourceIp: [192.0.2.1, null]":                          "line 3: sourceIp: an entry that is blank",
+		rule + "  sourceIp: [192.0.2.1, any]":                           "line 3: sourceIp: an entry that is blank",
+		rule + "  sourceIp:\n  - 192.0.2.1\n  -":                        "line 5: sourceIp: an entry that is blank",
+		rule + "  sourceIp: 192.0.2.1,":                                 "an entry that is blank",
+		rule + "  sourceIp: [192.0.2.1, 192.0.2.1/3]":                   "192.0.2.1/3 is ambiguous",
+		rule + "  sourceIp: all":                                        `line 3: sourceIp: "all" is not`,
+		rule + "  port:":                                                "line 3: port: it is blank",
+		rule + "  port: []":                                             "line 3: port: the list is empty",
+		rule + "  port: 0":                                              "line 3: port: 0 is not between",
+		rule + "  port: 22-":                                            `line 3: port: "22-" is not a port`,
+		rule + "  port: 90-80":                                          "ends below its start",
+		rule + "  port: 8,080":                                          `line 3: port: "8,080" is ambiguous`,
+		rule + "  port: 1,024-2048":                                     "is ambiguous",
+		rule + "  port: 53/udp":                                         "line 3: port: 53/udp disagrees with the protocol on line 1",
+		rule + "  port: 22\n  ports: 80":                                `line 4: the key "ports" is repeated`,
+		rule + "  port: 22\n  portRangeEnd: 80":                         "but not both",
+		rule + "  portRangeStart: 22\n  portRangeEnd: any":              "line 4: portRangeEnd",
+		rule + "    port:22":                                            `line 2: name: "ssh port:22" holds another key`,
+		rule + "  description: |\n    ours\n    source: 192.0.2.1":      "line 3: description",
+		rule + "  description: \"ours\n  sourceIp: 192.0.2.1\"":         "line 3: description",
+		"- {port: 22}":                                                  "protocol: it is required",
+		"- {protocol: any, port: 22}":                                   "line 1: port: it belongs to TCP",
+		"- {protocol: icmpv6, sourceIp: 192.0.2.1}":                     "line 1: sourceIp",
+		"x-none: &none []\nrules: [{protocol: tcp, sourceIp: [*none]}]": "sourceIp: want one value",
+		"- &a {protocol: tcp, <<: *a}":                                  "nested more than 10 deep",
+		`{"items": [{"id": "1", "href": "x"}]}`:                         "depth=1",
+		`{"items": [], "_links": {"next": "x"}}`:                        "only one page",
+		`{"items": [], "offset": 1000}`:                                 "only one page",
+		`{"error": {"code": "failed"}}`:                                 `unknown key "error"`,
+		rule + "  portRangeStart: 22":                                   "line 1: portRangeEnd: it is required",
+		rule + "  portRangeStart: 8.000":                                `line 3: portRangeStart: "8.000" is not a whole number`,
+		rule + "  icmpType: 0":                                          "line 3: icmpType: it belongs to ICMP",
+		rule + "  type: in":                                             "line 3: type",
+		rule + "\tsourceIp: 192.0.2.1":                                  "line 3: it is indented with a tab",
+		rule + "  type: \x1b":                                           "line 3: it holds the control character",
+		"[{\n\t\"protocol\": \"tcp\"\n\t\"name\": \"\"}]":               "line 3: invalid character",
+		rule + "-":                                   "line 3: want a rule",
+		rule + "---\n" + rule:                        "line 3: a second document",
+		"- protocol: tpc":                            `line 1: protocol: "tpc" is not one of`,
+		"- protocol: tcp\n  name: caf\xe9":           "line 2: name: it is neither UTF-8 nor UTF-16",
+		"rules:\n" + rule + "sourceIp: 192.0.2.1":    `line 4: unknown key "sourceIp"`,
+		"rules:\n" + rule + "rules: []":              `line 4: the key "rules" is repeated`,
+		"&a [*a]":                                    "line 1: want a rule",
+		strings.Repeat("- {protocol: ah}\n", 10_001): "line 10001: there are more than 10000 rules",
+		strings.Repeat("[", 20_000):                  "exceeded max depth",
 		"[{\"protocol\": \"tcp\",\n/*\n*/ \"protocol\": \"any\"}]    ": `line 3: the key "protocol" is repeated: it is on line 1`,
 	} {
-		_, err := input.Rules("rules.yaml", strings.NewReader(text))
+		_, err := input.ReadFirewall("rules.yaml", strings.NewReader(text))
 		assert.ErrorContains(t, err, want, "%.80s", text)
 	}
 }
@@ -143,14 +181,14 @@ func TestASlipNeverWidensARule(t *testing.T) {
 func TestBadJSON(t *testing.T) {
 	for text, want := range map[string]string{
 		"// nothing\n": "it is empty",
-		"[{\"protocol\": \"tcp\"\n\"name\": \"\"}]": "line 2: invalid character",
-		"[{\"protocol\": \"tcp\"},\n{":              "line 2: unexpected end",
-		"[]\n[{\"protocol\": \"tcp\"}]":             "line 2: invalid character '[' after",
-		"[{\"protocol\": \"tcp\"}]\n/* open":        "line 2: invalid character '/'",
-		"[\n[[[[]]]]]":                              "line 2: it is nested more than 4 deep",
-		strings.Repeat(" ", 4<<20+1):                "larger than 4 MiB",
+		"[{\"protocol\": \"tcp\"\n\"name\": \"\"}]":               "line 2: invalid character",
+		"[{\"protocol\": \"tcp\"},\n{":                            "line 2: unexpected end",
+		"[]\n[{\"protocol\": \"tcp\"}]":                           "line 2: invalid character '[' after",
+		"[{\"protocol\": \"tcp\"}]\n/* open":                      "line 2: invalid character '/'",
+		"[\n" + strings.Repeat("[", 16) + strings.Repeat("]", 17): "line 2: it is nested more than 16 deep",
+		strings.Repeat(" ", 16<<20+1):                             "larger than 16 MiB",
 	} {
-		_, err := input.Rules("rules.json", strings.NewReader(text))
+		_, err := input.ReadFirewall("rules.json", strings.NewReader(text))
 		assert.ErrorContains(t, err, want, "%.80s", text)
 	}
 }

@@ -1,191 +1,198 @@
 package input
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
-	"io"
-	"net/netip"
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/steady-sdk/steady"
-	"github.com/steady-sdk/steady/drift"
 )
 
 const (
-	maxRulesMiB = 4
-	maxRules    = 10_000
+	maxRulesInList = 10_000
+	maxRulesInFile = 100_000
 )
 
-// ruleKeys are the API's names.
-var ruleKeys = []string{
-	"name", "protocol", "type", "ipVersion", "sourceMac", "sourceIp", "targetIp", "icmpType", "icmpCode", "portRangeStart", "portRangeEnd",
+var ruleKeys = keySet{
+	known: []string{
+		"name", "description", "protocol", "type", "ipVersion", "sourceMac", "sourceIp", "targetIp",
+		"icmpType", "icmpCode", "port", "portRangeStart", "portRangeEnd",
+	},
+	// Listings have these. They say nothing of what a rule allows.
+	ignored: []string{"id", "state", "createdAt", "modifiedAt"},
+	synonyms: map[string]string{
+		"ports": "port", "portrange": "port", "direction": "type", "comment": "description",
+		"source": "sourceIp", "sources": "sourceIp", "target": "targetIp", "targets": "targetIp",
+	},
 }
 
-// Rules reads firewall rules from JSON or YAML: a list of rules, alone or under
-// the key "rules". They are valid, and there are none only if the list is written as [].
-func Rules(name string, r io.Reader) ([]steady.FirewallRuleSpec, error) {
-	text, err := readText(r, maxRulesMiB)
-	if err != nil {
-		return nil, err
-	}
-	list, err := parse(name, text)
-	if err != nil {
-		return nil, err
-	} else if list == nil {
-		return nil, errors.New(`it is empty; a set with no rules is written "rules: []"`)
-	}
-	if list.Kind == yaml.MappingNode {
-		fields, err := fieldsOf(list, "rules")
-		if err != nil {
-			return nil, err
-		} else if len(fields) > 0 {
-			list = fields[0].value
+// apiRuleKeys are those of a rule as the IONOS API returns it.
+var apiRuleKeys = keySet{known: []string{"properties"}, ignored: []string{"id", "type", "href", "metadata"}}
+
+// ruleList reads a list of rules. The result is never nil.
+func (r *reader) ruleList(f field) []steady.FirewallRuleSpec {
+	rules := []steady.FirewallRuleSpec{}
+	for _, item := range r.list(f) {
+		if r.stopped() {
+			break
 		}
+		if hasKey(item, "properties") {
+			properties, _ := r.fields(item, apiRuleKeys).get("properties")
+			item = properties.value
+		}
+		if item == nil {
+			continue
+		}
+		entry := r.entry(item)
+		if entry.size() > maxRulesInList-len(rules) {
+			r.faults.add(item.Line, "there are more than %d rules in one list", maxRulesInList)
+			break
+		}
+		rules = append(rules, r.expand(entry)...)
 	}
+	r.rules += len(rules)
+	if r.rules > maxRulesInFile {
+		r.faults.add(0, "there are more than %d rules in the file", maxRulesInFile)
+	}
+	return rules
+}
+
+// setter puts one value of a field into a rule.
+type setter func(*steady.FirewallRuleSpec)
+
+// entry is one element of a list of rules. It stands for a rule for each combination of its fields' values.
+type entry struct {
+	line   int
+	fields fields
+	// choices has, for each field that is set, its values.
+	choices [][]setter
+	// faulty names the fields whose faults are recorded already.
+	faulty []string
+}
+
+// size is the number of rules, or just over maxRulesInList if there are more.
+func (e entry) size() int {
+	size := 1
+	for _, values := range e.choices {
+		size = min(size*min(len(values), maxRulesInList+1), maxRulesInList+1)
+	}
+	return size
+}
+
+func (r *reader) entry(n *yaml.Node) entry {
+	e := entry{line: n.Line}
 	switch {
-	case list.Kind != yaml.SequenceNode:
-		return nil, errorAt(list.Line, `want a list of rules, alone or under the key "rules"`)
-	case len(list.Content) > maxRules:
-		return nil, errorAt(list.Content[maxRules].Line, "there are more than %d rules", maxRules)
+	case n.Kind != yaml.MappingNode:
+		r.faults.add(n.Line, "want a rule, with keys such as name and protocol")
+		e.faulty = []string{"protocol"}
+		return e
+	case hasKey(n, "href"):
+		r.faults.add(n.Line, "the API's reply has only a link to this rule: ask for it with depth=1")
+		e.faulty = []string{"protocol"}
+		return e
 	}
-	rules := make([]steady.FirewallRuleSpec, len(list.Content))
-	for i, item := range list.Content {
-		if rules[i], err = readRule(cmp.Or(item.Alias, item)); err != nil {
-			return nil, err
+	e.fields = r.fields(n, ruleKeys)
+	for _, f := range e.fields {
+		if slices.Contains(ruleKeys.ignored, f.key) {
+			r.checkSwallowedKey(f, e.fields)
+			continue
+		}
+		setters, valid := r.setters(f, e.fields)
+		if !valid {
+			e.faulty = append(e.faulty, f.key)
+		}
+		if len(setters) > 0 {
+			e.choices = append(e.choices, setters)
 		}
 	}
-	return rules, nil
+	// A bad port may have been meant to give the protocol, as 53/udp does.
+	if slices.Contains(e.faulty, "port") && !e.fields.has("protocol") {
+		e.faulty = append(e.faulty, "protocol")
+	}
+	// A range with one bad end would otherwise be reported again, as lacking that end.
+	if slices.Contains(e.faulty, "portRangeStart") || slices.Contains(e.faulty, "portRangeEnd") {
+		e.faulty = append(e.faulty, "portRangeStart", "portRangeEnd")
+	}
+	return e
 }
 
-type field struct {
-	key   string // as the API spells it
-	line  int
-	value *yaml.Node
-}
-
-var keySeparators = strings.NewReplacer("_", "", "-", "")
-
-// fieldsOf refuses unknown and repeated keys. sourceIP and source_ip are both sourceIp.
-func fieldsOf(mapping *yaml.Node, known ...string) (fields []field, _ error) {
-	for pair := range slices.Chunk(mapping.Content, 2) {
-		key, value := pair[0], pair[1]
-		spelt := keySeparators.Replace(strings.TrimSpace(key.Value))
-		i := slices.IndexFunc(known, func(k string) bool { return strings.EqualFold(k, spelt) })
-		if i < 0 || key.Kind != yaml.ScalarNode {
-			return nil, errorAt(key.Line, "unknown key %.64q: want %s", key.Value, strings.Join(known, ", "))
+// expand returns the rules that an entry stands for, and records what the API would refuse in them.
+func (r *reader) expand(e entry) []steady.FirewallRuleSpec {
+	rules := make([]steady.FirewallRuleSpec, 1)
+	for _, values := range e.choices {
+		combined := make([]steady.FirewallRuleSpec, 0, len(rules)*len(values))
+		for _, rule := range rules {
+			for _, set := range values {
+				next := rule
+				set(&next)
+				combined = append(combined, next)
+			}
 		}
-		if first := slices.IndexFunc(fields, func(f field) bool { return f.key == known[i] }); first >= 0 {
-			return nil, errorAt(key.Line, "the key %q is repeated: it is on line %d too", key.Value, fields[first].line)
-		}
-		fields = append(fields, field{known[i], key.Line, cmp.Or(value.Alias, value)})
+		rules = combined
 	}
-	return fields, nil
+	for _, rule := range rules {
+		r.recordInvalid(e, rule.Validate())
+	}
+	return rules
 }
 
-func readRule(n *yaml.Node) (rule steady.FirewallRuleSpec, _ error) {
-	if n.Kind != yaml.MappingNode {
-		return rule, errorAt(n.Line, "want a rule, with keys such as name and protocol")
-	}
-	fields, err := fieldsOf(n, ruleKeys...)
-	if err != nil {
-		return rule, err
-	}
-	for _, f := range fields {
-		if err := f.setIn(&rule); err != nil {
-			return rule, errorAt(f.line, "%s: %v", f.key, err)
+// recordInvalid puts each of the SDK's validation errors on the line of its field.
+func (r *reader) recordInvalid(e entry, err error) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, each := range joined.Unwrap() {
+			r.recordInvalid(e, each)
 		}
+		return
 	}
-	err = rule.Validate()
-	if fault, ok := errors.AsType[*steady.ValidationError](err); ok {
-		line := n.Line
-		if i := slices.IndexFunc(fields, func(f field) bool { return f.key == fault.Field }); i >= 0 {
-			line = fields[i].line
-		}
-		return rule, errorAt(line, "%s: %s", fault.Field, fault.Reason)
+	if err == nil {
+		return
 	}
-	return rule, err
+	invalid, ok := errors.AsType[*steady.ValidationError](err)
+	if !ok {
+		r.faults.add(e.line, "%v", err)
+		return
+	}
+	key := invalid.Field
+	if e.fields.has("port") && (key == "portRangeStart" || key == "portRangeEnd") {
+		key = "port"
+	}
+	if slices.Contains(e.faulty, key) {
+		return
+	}
+	line := e.line
+	if f, written := e.fields.get(key); written {
+		line = f.line
+	}
+	r.faults.add(line, "%s: %s", key, invalid.Reason)
 }
 
-// swallowedKey finds a restriction that a slip of indentation or punctuation has made part of a name.
-var swallowedKey = regexp.MustCompile(`(?i)(source[_-]?(ip|mac)|target[_-]?ip|icmp[_-]?(type|code)|port[_-]?range[_-]?(start|end))"?\s*[:=]`)
+// These find a restriction that a slip of indentation or punctuation has made part of a text.
+var (
+	swallowedKey = regexp.MustCompile(
+		`(?i)(source[_-]?(?:ip|mac)|target[_-]?ip|icmp[_-]?(?:type|code)|port[_-]?range[_-]?(?:start|end))"?\s*[:=]`)
+	// The short keys are ordinary words too, so they count only in text that has no quotes around it.
+	swallowedWord = regexp.MustCompile(`(?i)\b(ports?|port[_-]?range|sources?|targets?|direction):`)
+)
 
-func (f field) setIn(rule *steady.FirewallRuleSpec) (err error) {
-	text := strings.TrimSpace(f.value.Value)
-	switch {
-	case f.value.Kind != yaml.ScalarNode:
-		return errors.New("want one value, not a list or a mapping")
-	case f.value.Style&yaml.TaggedStyle != 0 && !slices.Contains([]string{"!!str", "!!int"}, f.value.Tag):
-		return fmt.Errorf("the YAML tag %.64q means nothing here", f.value.Tag)
-	case text == "" && f.key != "name": // as an unset variable in a template leaves it
-		return errors.New("it is blank: give it a value, or leave out a restriction that is not wanted")
-	case f.value.Tag == "!!null":
-		return nil
-	case strings.ContainsRune(text, utf8.RuneError):
-		return errors.New("it is neither UTF-8 nor UTF-16: save the file as one of them")
+// checkSwallowedKey refuses free text that holds a key which the rule lacks, and so would lack as a restriction.
+func (r *reader) checkSwallowedKey(f field, siblings fields) {
+	quoted := f.value.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0
+	if quoted && siblings.has("id") { // It comes from a listing, and nobody typed it.
+		return
 	}
-	switch f.key {
-	case "name":
-		if rule.Name = f.value.Value; swallowedKey.MatchString(text) {
-			return fmt.Errorf("%.80q holds another key: check the indentation and punctuation", text)
+	matches := swallowedKey.FindAllStringSubmatch(f.value.Value, -1)
+	if !quoted {
+		matches = append(matches, swallowedWord.FindAllStringSubmatch(f.value.Value, -1)...)
+	}
+	for _, match := range matches {
+		key := ruleKeys.find(match[1])
+		if siblings.has(key) || (key == "port" && siblings.has("portRangeStart")) {
+			continue
 		}
-	case "protocol":
-		rule.Protocol, _ = steady.ParseProtocol(text)
-		rule.Protocol = cmp.Or(rule.Protocol, steady.Protocol(text)) // for Validate to refuse
-	case "type":
-		rule.Direction = oneOf(text, steady.DirectionIngress, steady.DirectionEgress)
-	case "ipVersion":
-		rule.IPVersion = oneOf(text, steady.IPVersion4, steady.IPVersion6)
-	case "sourceMac":
-		rule.SourceMAC = drift.Some(strings.ReplaceAll(text, "-", ":")) // Windows prints it with hyphens
-	case "sourceIp":
-		rule.SourceIP, err = block(text)
-	case "targetIp":
-		rule.TargetIP, err = block(text)
-	case "icmpType":
-		rule.ICMPType, err = whole(text)
-	case "icmpCode":
-		rule.ICMPCode, err = whole(text)
-	case "portRangeStart":
-		rule.PortRangeStart, err = whole(text)
-	case "portRangeEnd":
-		rule.PortRangeEnd, err = whole(text)
+		r.faults.add(f.line, "%s: %.80q holds another key: check the indentation and punctuation, or state the rule's %s, if only as null",
+			f.key, f.value.Value, key)
+		return
 	}
-	return err
-}
-
-// oneOf gives a choice its proper letter case, and leaves other text for Validate to refuse.
-func oneOf[T ~string](text string, choices ...T) T {
-	for _, choice := range choices {
-		if strings.EqualFold(text, string(choice)) {
-			return choice
-		}
-	}
-	return T(text)
-}
-
-// block refuses an address with bits beyond its prefix, as when /32 is mistyped /3.
-func block(text string) (steady.Optional[string], error) {
-	if p, err := netip.ParsePrefix(text); err == nil && p != p.Masked() {
-		return steady.Optional[string]{}, fmt.Errorf("%s is ambiguous: write %s for the one address, or %s for the whole block", text, p.Addr(), p.Masked())
-	}
-	return drift.Some(text), nil
-}
-
-// decimal has no octal, so 022 is 22, and no thousands, so 8.000 is refused rather than read as 8.
-var decimal = regexp.MustCompile(`^(\d{1,9})(\.0)?$`)
-
-func whole(text string) (steady.Optional[int], error) {
-	match := decimal.FindStringSubmatch(text)
-	if match == nil {
-		return steady.Optional[int]{}, fmt.Errorf("%.64q is not a whole number", text)
-	}
-	n, err := strconv.Atoi(match[1])
-	return drift.Some(n), err
 }

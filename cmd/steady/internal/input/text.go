@@ -12,14 +12,9 @@ import (
 	"golang.org/x/text/encoding/unicode/utf32"
 )
 
-// errorAt is a fault on a line, counted from 1.
-func errorAt(line int, format string, args ...any) error {
-	return fmt.Errorf("line %d: %s", line, fmt.Sprintf(format, args...))
-}
-
 func lineOf(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }
 
-// tidy evens out line ends, byte order marks, and the no-break spaces of text that was pasted from a web page.
+// tidy normalizes line ends, byte order marks, and the no-break spaces of text that was pasted from a web page.
 var tidy = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\ufeff", "", "\u00a0", " ", "\u202f", " ")
 
 // readText returns UTF-8 with LF line ends. Bytes that it cannot decode become
@@ -28,17 +23,29 @@ func readText(r io.Reader, maxMiB int64) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(r, maxMiB<<20+1))
 	if err != nil {
 		return "", err
-	} else if int64(len(data)) > maxMiB<<20 {
+	}
+	if int64(len(data)) > maxMiB<<20 {
 		return "", fmt.Errorf("it is larger than %d MiB", maxMiB)
 	}
-	if data, err = encodingOf(data).NewDecoder().Bytes(data); err != nil {
+	data, err = encodingOf(data).NewDecoder().Bytes(data)
+	if err != nil {
 		return "", err
 	}
 	text := strings.TrimSuffix(tidy.Replace(string(data)), "\x1a") // DOS tools end a file so
 	if i := strings.IndexByte(text, 0); i >= 0 {
 		return "", errorAt(lineOf(text, i), "it holds a NUL byte, so this is not a text file")
 	}
-	return text, nil
+	return withoutFence(text), nil
+}
+
+// withoutFence blanks the lines of a Markdown code fence that was copied along with the whole text.
+func withoutFence(text string) string {
+	trimmed := strings.TrimSpace(text)
+	opening := strings.IndexByte(trimmed, '\n')
+	if !strings.HasPrefix(text, "```") || !strings.HasSuffix(trimmed, "\n```") {
+		return text
+	}
+	return strings.TrimSuffix(trimmed[opening:], "```")
 }
 
 // encodingOf goes by the byte order mark, or else by the zeros of a first character that is ASCII.

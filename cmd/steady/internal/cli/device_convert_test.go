@@ -3,6 +3,7 @@ package cli_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -148,4 +149,66 @@ func TestTimeouts(t *testing.T) {
 		assert.Equal(t, "incomplete", doc.Status)
 		assert.Equal(t, "unfinished", doc.Devices[0].Error.Code)
 	}
+}
+
+func TestAFleetIsReportedInGroups(t *testing.T) {
+	r := newRig(t)
+	for i := range 30 {
+		r.Metal.AddDevice(sim.MetalDevice{Hostname: fmt.Sprint("n", i), Tags: []string{"fleet"}})
+	}
+	const line = "devices convert --yes --tag fleet --to layer2-bonded"
+	const names = `  on (n\d+, ){9}n\d+ and 20 more, which --json lists\n`
+	assert.Regexp(t, `^30 devices: cannot be planned: .*no VLAN 999 in da\n`+names+`Plan: [^\n]*\n$`, r.run(2, line+" --vlan bond0=999").stdout)
+	assert.Regexp(t, `^30 devices: layer3 -> layer2-bonded\n  1. convert bond0 to layer 2 \(releases IP addresses\)\n`+names+
+		`Plan: 30 steps on 30 devices.\nWarning: 30 devices .*\n30 devices: now layer2-bonded\n`+names+`Converted 30 devices.\n$`, r.run(0, line).stdout)
+
+	r.Inject(sim.Fault{Kind: sim.ErrorBefore, Route: "POST", Status: 403})
+	assert.Regexp(t, `\n30 devices: incomplete: .*403.*\n  to do: .*\n`+names, r.run(4, "devices convert --yes --tag fleet --to layer3").stdout)
+}
+
+func TestAResumeLineNeedsNoStandardInput(t *testing.T) {
+	for _, n := range []int{2, 60} {
+		r := newRig(t)
+		t.Setenv("TMPDIR", t.TempDir())
+		var ids []string
+		for range n {
+			ids = append(ids, r.Metal.AddDevice(sim.MetalDevice{}).ID)
+		}
+		r.piped = strings.Join(ids[1:], "\n")
+		r.Inject(sim.Fault{Kind: sim.ErrorBefore, Route: "POST", Status: 403, Times: 1})
+		resume := r.run(4, "devices convert --json -y --to hybrid --vlan eth1=1000 --concurrency 1 --max-failures 1 --ids-file - "+ids[0]).doc().Resume
+		assert.Equal(t, n == 2, slices.Contains(resume, ids[1]), resume)
+		r.piped = ""
+		r.runArgs(0, append(resume[1:], "--concurrency=16")...)
+		assert.Equal(t, slices.Repeat([]string{"hybrid"}, n), r.types(ids...))
+	}
+}
+
+func TestAHostnameStandsForAnID(t *testing.T) {
+	r := newRig(t)
+	r.piped = "WEB-2\n" + web1
+	assert.Len(t, r.run(0, "devices convert --json --yes --to hybrid --ids-file - web-1").doc().Devices, 2)
+	assert.Equal(t, []string{"hybrid", "hybrid"}, r.types(web1, web2))
+	r.run(0, "vlans attach 1001 --yes --device web-1 --port eth1")
+	assert.Contains(t, r.run(0, "devices show web-1").stdout, "VLAN 1001")
+
+	r.ClearRequests()
+	twin := r.Metal.AddDevice(sim.MetalDevice{Hostname: "web-3"})
+	assert.Regexp(t, web3+".*"+twin.ID+"|"+twin.ID+".*"+web3, r.run(2, "devices convert --yes --to hybrid web-3").stderr)
+	assert.Contains(t, r.run(3, "devices convert --yes --to layer3 web-2 web-9").stdout, "web-9: cannot be planned")
+	assert.Empty(t, r.Writes())
+	t.Setenv("METAL_PROJECT_ID", "")
+	assert.Contains(t, r.run(3, "devices show web-1").stderr, "pass --project")
+}
+
+func TestAnAcceptedWriteThatNeverShowsIsInDoubt(t *testing.T) {
+	r := newRig(t)
+	r.SetCache(&sim.Cache{IgnoreQuery: true})
+	for id, flag := range map[string]string{web1: "--timeout", web2: "--poll-timeout"} {
+		doc := r.run(6, "devices convert --json --yes --to hybrid "+id+" "+flag+" 400ms").doc()
+		assert.Equal(t, "in_doubt", doc.Devices[0].Steps[0].State, flag)
+	}
+	out := r.run(6, "firewall sync --yes --poll-timeout 400ms "+r.file("rules.yaml", twoRules)+securityGroup)
+	assert.Contains(t, out.stderr, "stale")
+	assert.NotContains(t, out.stderr, "another writer")
 }

@@ -11,7 +11,7 @@ import (
 
 func TestTheTimeoutStandsStillAtThePrompt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var b budget
+		var b pausableTimeout
 		began := time.Now()
 		ctx, cancel := b.start(t.Context(), time.Minute)
 		defer cancel()

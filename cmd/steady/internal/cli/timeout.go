@@ -8,24 +8,29 @@ import (
 
 var errTimedOut = errors.New("--timeout has passed")
 
-// budget is a timeout that stands still while a person reads a plan. Its zero value has no limit.
-type budget struct {
+// pausableTimeout stands still while a person reads a plan. Its zero value has no limit.
+type pausableTimeout struct {
 	timer *time.Timer
 	end   time.Time
 }
 
 // start returns a context that ends, with errTimedOut as its cause, when the time is used up.
-func (b *budget) start(ctx context.Context, limit time.Duration) (context.Context, func()) {
+func (b *pausableTimeout) start(ctx context.Context, limit time.Duration) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	b.end, b.timer = time.Now().Add(limit), time.AfterFunc(limit, func() { cancel(errTimedOut) })
+	b.end = time.Now().Add(limit)
+	b.timer = time.AfterFunc(limit, func() { cancel(errTimedOut) })
 	return ctx, func() {
 		b.timer.Stop()
 		cancel(nil)
 	}
 }
 
-func (b *budget) pause() (resume func()) {
-	if b.timer == nil || !b.timer.Stop() {
+func (b *pausableTimeout) pause() (resume func()) {
+	if b.timer == nil {
+		return func() {}
+	}
+	wasRunning := b.timer.Stop()
+	if !wasRunning {
 		return func() {}
 	}
 	left := time.Until(b.end)

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+
+	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/ironic"
+)
+
+// nodeConverter is the [converter] for Ironic.
+type nodeConverter struct {
+	nodes   *ironic.NodeService
+	to      steady.NetworkType
+	options ironic.FleetOptions
+	targets []*target
+	// shown holds the plans by the node's id.
+	shown map[string][]ironic.Step
+}
+
+func (c *nodeConverter) plan(ctx context.Context, finished func(*target)) error {
+	options := c.options
+	options.DryRun, options.MaxFailures = true, 0
+	err := c.fleet(ctx, c.targets, options, func(t *target, e ironic.FleetEvent) {
+		if e.Kind != steady.FleetFinished {
+			return
+		}
+		node, plan := e.Result.Conversion.Node, e.Result.Conversion.Remaining
+		if node.ID != "" { // From here on a node goes by its id, so that a rename cannot put another in its place.
+			t.id, t.name, t.from = node.ID, node.Name, nodeTypeName(node)
+			c.shown[node.ID] = plan
+		}
+		t.setPlan(mapped(plan, nodeStep), e.Result.Err)
+		finished(t)
+	})
+	if only := c.targets[0]; len(c.targets) == 1 && only.err != nil {
+		only.err = fmt.Errorf("node %s: %w", only.label(), only.err)
+	}
+	return err
+}
+
+func (c *nodeConverter) apply(ctx context.Context, todo []*target, onStep func(step), finished func(*target, result)) error {
+	options := c.options
+	options.Approve = func(n *ironic.Node, plan []ironic.Step) error {
+		return checkShown(nodeEffects(c.shown[n.ID]), nodeEffects(plan))
+	}
+	return c.fleet(ctx, todo, options, func(t *target, e ironic.FleetEvent) {
+		if e.Kind == steady.FleetStep {
+			onStep(nodeStep(e.Step))
+		}
+		if e.Kind == steady.FleetFinished {
+			got := e.Result.Conversion
+			finished(t, newResult(got.Steps, got.InDoubt, got.Remaining, e.Result.Err, nodeStep))
+		}
+	})
+}
+
+// fleet plans or converts targets, and reports each through on. Its error is one that kept all of them from starting.
+func (c *nodeConverter) fleet(ctx context.Context, targets []*target, options ironic.FleetOptions, on func(*target, ironic.FleetEvent)) error {
+	byID := map[string]*target{}
+	for _, t := range targets {
+		byID[t.id] = t
+	}
+	options.OnEvent = func(e ironic.FleetEvent) { on(byID[e.Node], e) }
+	results, err := c.nodes.ConvertFleet(ctx, mapped(targets, func(t *target) string { return t.id }), c.to, &options)
+	if results == nil {
+		return err
+	}
+	return nil
+}
+
+// releasedAddresses matches the end of a step's sentence that differs from node to node.
+var releasedAddresses = regexp.MustCompile(`, which releases .*$`)
+
+func nodeStep(s ironic.Step) step {
+	doc := func(state string) any {
+		return struct {
+			ironic.Step
+			State string `json:"state"`
+		}{s, state}
+	}
+	general := releasedAddresses.ReplaceAllString(s.Description, ", which releases its addresses")
+	return step{text: s.Description, groupText: general, harmful: s.DropsLink, doc: doc}
+}
+
+func (*nodeConverter) targetDoc(t *target, progress targetJSON) any {
+	return struct {
+		ID   string `json:"id"`
+		Name string `json:"name"`
+		targetJSON
+	}{t.id, t.name, progress}
+}
