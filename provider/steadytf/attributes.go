@@ -1,10 +1,14 @@
 package steadytf
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/big"
+	"slices"
 
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/steady-sdk/steady/drift"
@@ -98,7 +102,8 @@ func value(doc any, t tftypes.Type, at drift.Path) (tftypes.Value, error) {
 	case json.Number:
 		held, _, err = big.ParseFloat(doc.String(), 10, numberPrecision, big.ToNearestEven)
 	default:
-		if held = doc; doc == drift.Unknown {
+		held = doc
+		if doc == drift.Unknown {
 			held = tftypes.UnknownValue
 		}
 	}
@@ -143,26 +148,27 @@ func objectValue(object map[string]any, t tftypes.Type, at drift.Path) (held any
 	}
 	fields := make(map[string]tftypes.Value, len(fieldTypes))
 	for name, fieldType := range fieldTypes {
-		if fields[name], err = value(object[name], fieldType, append(at, name)); err != nil {
+		fields[name], err = value(object[name], fieldType, append(at, name))
+		if err != nil {
 			return nil, err
 		}
 	}
 	return fields, nil
 }
 
-// settle returns doc with each unknown value taken from the same place in known.
-func settle(doc, known any) any {
+// fillUnknown returns doc with each unknown value taken from the same place in known.
+func fillUnknown(doc, known any) any {
 	switch doc := doc.(type) {
 	case []any:
 		list := make([]any, len(doc))
 		for i := range doc {
-			list[i] = settle(doc[i], element(known, i))
+			list[i] = fillUnknown(doc[i], element(known, i))
 		}
 		return list
 	case map[string]any:
 		object := make(map[string]any, len(doc))
 		for name := range doc {
-			object[name] = settle(doc[name], member(known, name))
+			object[name] = fillUnknown(doc[name], member(known, name))
 		}
 		return object
 	}
@@ -175,8 +181,31 @@ func settle(doc, known any) any {
 // Settle returns a copy of a in which each unknown value is the one at the same
 // place in known, or null if there is none. Known values stay, as Terraform demands.
 func (a Attributes) Settle(known Attributes) Attributes {
-	settled, _ := settle(map[string]any(a), map[string]any(known)).(map[string]any)
-	return settled
+	filled, _ := fillUnknown(map[string]any(a), map[string]any(known)).(map[string]any)
+	return filled
+}
+
+// Known reports whether a value of [Attributes] holds no unknown value, at any depth.
+func Known(v any) bool {
+	switch v := v.(type) {
+	case []any:
+		return !slices.ContainsFunc(v, func(item any) bool { return !Known(item) })
+	case map[string]any:
+		return Known(slices.Collect(maps.Values(v)))
+	case Attributes:
+		return Known(map[string]any(v))
+	}
+	return v != drift.Unknown
+}
+
+// store makes a the state.
+func (a Attributes) store(ctx context.Context, state *tfsdk.State) error {
+	raw, err := a.Value(state.Schema.Type().TerraformType(ctx))
+	if err != nil {
+		return err
+	}
+	state.Raw = raw
+	return nil
 }
 
 func element(list any, i int) any {

@@ -1,6 +1,7 @@
 package steadytf
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"net/http"
@@ -23,22 +24,29 @@ import (
 // Terraform shows no source line for a nested attribute, so the error goes on
 // the top-level one and its text gives the whole path.
 func (f Fields) Diagnostic(summary string, err error) diag.Diagnostic {
+	at, ok := f.culprit(err)
+	if !ok {
+		return diag.NewErrorDiagnostic(summary, err.Error())
+	}
+	detail := err.Error()
+	if len(at.Steps()) > 1 {
+		detail = "At " + at.String() + ": " + detail
+	}
+	return diag.NewAttributeErrorDiagnostic(path.Root(at.Steps()[0].String()), summary, detail)
+}
+
+// culprit returns the attribute that err names, if it names one.
+func (f Fields) culprit(err error) (path.Path, bool) {
 	for _, mention := range mentions(err) {
 		segments := strings.FieldsFunc(mention, func(r rune) bool { return strings.ContainsRune(".[]", r) })
 		// APIs put names of their own in front, such as resource or properties.
 		for i := range segments {
-			at, ok := f.locate(path.Empty(), segments[i:])
-			if !ok {
-				continue
+			if at, ok := f.locate(path.Empty(), segments[i:]); ok {
+				return at, true
 			}
-			detail := err.Error()
-			if len(at.Steps()) > 1 {
-				detail = "At " + at.String() + ": " + detail
-			}
-			return diag.NewAttributeErrorDiagnostic(path.Root(at.Steps()[0].String()), summary, detail)
 		}
 	}
-	return diag.NewErrorDiagnostic(summary, err.Error())
+	return path.Empty(), false
 }
 
 var (
@@ -66,16 +74,19 @@ func mentions(err error) (names []string) {
 
 // locate follows a path in the API's document as far as attributes go.
 func (f Fields) locate(at path.Path, segments []string) (path.Path, bool) {
-	same := func(a, b string) bool {
-		return strings.EqualFold(strings.ReplaceAll(a, "_", ""), strings.ReplaceAll(b, "_", ""))
-	}
-	for _, name := range slices.Sorted(maps.Keys(f)) {
+	// A field that lies inside another is the closer match.
+	names := slices.SortedFunc(maps.Keys(f), func(a, b string) int {
+		return cmp.Or(len(f.apiPath(b))-len(f.apiPath(a)), cmp.Compare(a, b))
+	})
+	for _, name := range names {
 		api := f.apiPath(name)
-		if f[name].ReadOnly || len(segments) < len(api) || !slices.EqualFunc(api, segments[:len(api)], same) {
+		if f[name].ReadOnly || len(segments) < len(api) || !slices.EqualFunc(api, segments[:len(api)], sameName) {
 			continue
 		}
 		at, rest := at.AtName(name), segments[len(api):]
-		if len(rest) > 0 && f[name].Fields != nil {
+		if len(rest) > 0 && f[name].Map {
+			at, rest = at.AtMapKey(rest[0]), rest[1:]
+		} else if len(rest) > 0 && f[name].Fields != nil {
 			if i, err := strconv.Atoi(rest[0]); err == nil {
 				at, rest = at.AtListIndex(i), rest[1:]
 			}

@@ -1,7 +1,9 @@
 // Package steadytf joins steady to terraform-plugin-framework, for any provider.
 //
+//   - [Resource] is a whole resource, made of a schema, drift rules and four API calls.
+//   - [Fields] places attributes in the API's document, and [Fields.Check] checks it against a schema.
 //   - [OptionalInt], [Int64Value] and their siblings keep 0 apart from null.
-//   - [Drift] plans, refreshes and applies a whole resource by drift rules, and
+//   - [Drift] plans, refreshes and applies a resource of your own by drift rules, and
 //     [StringModifier] does the planning for a single attribute.
 //   - [StateUpgraders] and [StateMover] run an upgrade chain over old state.
 //   - [Fields.Diagnostic] puts an error on the attribute that caused it.

@@ -3,22 +3,28 @@ package steadytf
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/steady-sdk/steady/drift"
 )
 
-// Fields says where each attribute lies in the API's document, by attribute
-// name. An attribute that is not listed is left alone.
+// Fields says where each attribute or block lies in the API's document, by name.
+// One that is not listed is left alone, at any depth: it is not sent, a refresh
+// keeps it, and editing it plans an update.
 type Fields map[string]Field
 
-// Field places one attribute.
+// Field places one attribute or block.
 type Field struct {
 	// API is the field's name in the parent object, or a dotted path to it.
-	// Default: the attribute's name.
+	// Default: the attribute's name. If one field's path lies inside another's,
+	// the inner one's value is merged into the outer one's.
 	API string
-	// Fields places the attributes of a nested object, or of each in a list.
+	// Fields places the attributes of a nested object, or of each one in a list, set or map.
 	Fields Fields
+	// Map says that the attribute is a map of nested objects, and not one object.
+	Map bool
 	// Default is what the attribute is planned, sent and stored as while it is
 	// unset. The attribute must be Computed. Use this instead of the schema's Default.
 	Default any
@@ -32,32 +38,43 @@ func (f Fields) apiPath(name string) []string { return strings.Split(cmp.Or(f[na
 
 // ToAPI returns the API's document for the attributes. Null ones are left out.
 func (f Fields) ToAPI(a Attributes) map[string]any {
+	// An outer path sorts before the paths inside it.
+	names := slices.SortedFunc(maps.Keys(f), func(a, b string) int {
+		return cmp.Or(cmp.Compare(cmp.Or(f[a].API, a), cmp.Or(f[b].API, b)), cmp.Compare(a, b))
+	})
 	doc := map[string]any{}
-	for name, field := range f {
-		v := field.convert(field.orDefault(a[name]), field.ToAPI, func(nested map[string]any) map[string]any { return field.Fields.ToAPI(nested) })
-		if v == nil || field.ReadOnly {
-			continue
+	for _, name := range names {
+		field := f[name]
+		v := field.toAPI(a[name])
+		if v != nil && !field.ReadOnly {
+			place(doc, f.apiPath(name), v)
 		}
-		parent, path := doc, f.apiPath(name)
-		for _, step := range path[:len(path)-1] {
-			child, ok := parent[step].(map[string]any)
-			if !ok {
-				child = map[string]any{}
-				parent[step] = child
-			}
-			parent = child
-		}
-		parent[path[len(path)-1]] = v
 	}
 	return doc
+}
+
+// place stores v at a path. It copies the objects on the way, which may belong to the caller.
+func place(doc map[string]any, path []string, v any) {
+	name := path[0]
+	if len(path) == 1 {
+		doc[name] = v
+		return
+	}
+	if doc[name] == drift.Unknown {
+		return
+	}
+	child := map[string]any{}
+	existing, _ := doc[name].(map[string]any)
+	maps.Copy(child, existing)
+	place(child, path[1:], v)
+	doc[name] = child
 }
 
 // FromAPI returns the attributes for an API document, given as decoded JSON.
 func (f Fields) FromAPI(doc any) Attributes {
 	a := Attributes{}
 	for name, field := range f {
-		v := member(doc, f.apiPath(name)...)
-		a[name] = field.orDefault(field.convert(v, field.FromAPI, func(nested map[string]any) map[string]any { return field.Fields.FromAPI(nested) }))
+		a[name] = field.fromAPI(member(doc, f.apiPath(name)...))
 	}
 	return a
 }
@@ -65,11 +82,26 @@ func (f Fields) FromAPI(doc any) Attributes {
 // Decode stores the API's document for the attributes in the request that dst
 // points to, as json.Unmarshal would. Unknown values are left to the server.
 func (f Fields) Decode(a Attributes, dst any) error {
-	text, err := json.Marshal(f.ToAPI(a.Settle(nil)))
+	text, err := f.encode(a)
 	if err != nil {
 		return err
 	}
 	return json.Unmarshal(text, dst)
+}
+
+func (f Fields) encode(a Attributes) ([]byte, error) {
+	if err := f.checkMaps(a); err != nil {
+		return nil, err
+	}
+	return json.Marshal(f.ToAPI(a.Settle(nil)))
+}
+
+func (f Field) toAPI(v any) any {
+	return f.convert(f.orDefault(v), f.ToAPI, func(object map[string]any) map[string]any { return f.Fields.ToAPI(object) })
+}
+
+func (f Field) fromAPI(v any) any {
+	return f.orDefault(f.convert(v, f.FromAPI, func(object map[string]any) map[string]any { return f.Fields.FromAPI(object) }))
 }
 
 func (f Field) orDefault(v any) any {
@@ -79,24 +111,43 @@ func (f Field) orDefault(v any) any {
 	return v
 }
 
-func (f Field) convert(v any, leaf func(any) any, nested func(map[string]any) map[string]any) any {
+// convert passes v to whole if that is set, and otherwise each object in v to each.
+func (f Field) convert(v any, whole func(any) any, each func(map[string]any) map[string]any) any {
 	switch {
 	case v == nil || v == drift.Unknown:
 		return v
-	case leaf != nil:
-		return leaf(v)
+	case whole != nil:
+		return whole(v)
 	case f.Fields == nil:
 		return v
 	}
+	item := Field{Fields: f.Fields}
 	switch v := v.(type) {
 	case map[string]any:
-		return nested(v)
-	case []any:
-		list := make([]any, len(v))
-		for i := range v {
-			list[i] = f.convert(v[i], nil, nested)
+		if !f.Map {
+			return each(v)
 		}
-		return list
+		converted := make(map[string]any, len(v))
+		for key := range v {
+			converted[key] = item.convert(v[key], nil, each)
+		}
+		return converted
+	case []any:
+		converted := make([]any, len(v))
+		for i := range v {
+			converted[i] = item.convert(v[i], nil, each)
+		}
+		return converted
 	}
 	return v
+}
+
+// objects returns the nested objects in the field's value.
+func (f Field) objects(v any) []map[string]any {
+	var all []map[string]any
+	f.convert(v, nil, func(object map[string]any) map[string]any {
+		all = append(all, object)
+		return object
+	})
+	return all
 }

@@ -57,9 +57,5 @@ func convertState(ctx context.Context, old *tfprotov6.RawState, state *tfsdk.Sta
 		return err
 	}
 	object, _ := doc.(map[string]any)
-	raw, err := Attributes(object).Value(state.Schema.Type().TerraformType(ctx))
-	if err == nil {
-		state.Raw = raw
-	}
-	return err
+	return Attributes(object).store(ctx, state)
 }

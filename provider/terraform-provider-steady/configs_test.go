@@ -15,7 +15,8 @@ func block(kind string, lines ...string) string {
 }
 
 const (
-	onNIC    = "datacenter_id = local.datacenter\nserver_id = local.server\nnic_id = local.nic"
+	onServer = "datacenter_id = local.datacenter\nserver_id = local.server"
+	onNIC    = onServer + "\nnic_id = local.nic"
 	onDevice = "project_id = local.project\nplan = \"c3.small.x86\"\noperating_system = \"ubuntu_24_04\""
 )
 
@@ -39,6 +40,15 @@ func ruleConfig(lines ...string) string { return block("firewall_rule", append(l
 
 func ruleSetConfig(rules ...string) string {
 	return block("nic_firewall", onNIC, "rules = ["+strings.Join(rules, ",\n")+"]")
+}
+
+func groupConfig(lines ...string) string {
+	return block("security_group", append(lines, "datacenter_id = local.datacenter")...)
+}
+
+// ruleBlock rewrites a rule such as sshRule as a block.
+func ruleBlock(rule string) string {
+	return "rule " + strings.NewReplacer("{ ", "{\n", ", ", "\n", " }", "\n}").Replace(rule)
 }
 
 // The demo NIC's two rules.

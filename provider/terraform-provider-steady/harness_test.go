@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 	switch name, _ := strings.CutPrefix(filepath.Base(os.Args[0]), "terraform-provider-"); name {
 	case "steady":
 		main()
-	case "ionoscloud", "volterra":
+	case "ionoscloud", "volterra", "google", "equinix":
 		opts := providerserver.ServeOpts{Address: "example.test/old/" + name}
 		if err := providerserver.Serve(context.Background(), oldProvider(name).new, opts); err != nil {
 			log.Fatal(err)
@@ -77,7 +77,7 @@ func newWorkspace(t *testing.T) *workspace {
 	self, err := os.Executable()
 	require.NoError(t, err)
 	plugins := t.TempDir()
-	for _, name := range []string{"steady", "ionoscloud", "volterra"} {
+	for _, name := range []string{"steady", "ionoscloud", "volterra", "google", "equinix"} {
 		require.NoError(t, os.Symlink(self, filepath.Join(plugins, "terraform-provider-"+name)))
 	}
 	// With no other way to install a provider, Terraform contacts no registry.
@@ -86,6 +86,8 @@ func newWorkspace(t *testing.T) *workspace {
     "steady-sdk/steady"           = %[1]q
     "example.test/old/ionoscloud" = %[1]q
     "example.test/old/volterra"   = %[1]q
+    "example.test/old/google"     = %[1]q
+    "example.test/old/equinix"    = %[1]q
   }
 }`, plugins))
 	// Nothing is inherited that could hold a real URL or credential.
@@ -229,13 +231,13 @@ func (w *workspace) state(address string) instance {
 	require.NoError(w.t, err)
 	var state struct {
 		Resources []struct {
-			Type, Name string
-			Instances  []instance
+			Mode, Type, Name string
+			Instances        []instance
 		}
 	}
 	require.NoError(w.t, json.Unmarshal(text, &state))
 	for _, r := range state.Resources {
-		if r.Type+"."+r.Name == address && len(r.Instances) > 0 {
+		if r.Mode == "managed" && r.Type+"."+r.Name == address && len(r.Instances) > 0 {
 			return r.Instances[0]
 		}
 	}

@@ -43,6 +43,18 @@ func ruleNames(w *workspace) any {
 	return describe(w.IONOS.Rules(sim.DemoNIC), func(r sim.IONOSRule) string { return r.Name })
 }
 
+// newGroups describes the security groups that are not the demo's, with their rules.
+func newGroups(w *workspace) any {
+	var groups []string
+	for _, id := range w.IONOS.Owners() {
+		name, isGroup := w.IONOS.GroupName(id)
+		if isGroup && name != "web" && name != "admin" {
+			groups = append(groups, name+describe(w.IONOS.Rules(id), func(r sim.IONOSRule) string { return r.Name }))
+		}
+	}
+	return fmt.Sprint(groups)
+}
+
 func peerASN(w *workspace) any {
 	return fmt.Sprint(w.GCE.Peers("demo", "us-east1", "edge")["office"]["peerAsn"])
 }
@@ -103,6 +115,22 @@ var lifecycles = map[string]lifecycle{
 		wantBefore: "[old-admin pong ssh]", wantAfter: "[dns pong ssh]", wantAtEnd: "[]",
 		remove: func(w *workspace, _ string) { w.IONOS.RemoveOwner(sim.DemoNIC) },
 	},
+	"steady_security_group": {
+		before: groupConfig(`name = "db"`, ruleBlock(sshRule), ruleBlock(`{ name = "pong", protocol = "ICMP", icmp_type = 0 }`)),
+		after:  groupConfig(`name = "data"`, `description = "renamed"`, ruleBlock(sshRule), ruleBlock(adminRule)),
+		truth:  newGroups, importPrefix: sim.DemoDatacenter + "/",
+		wantBefore: "[db[pong ssh]]", wantAfter: "[data[old-admin ssh]]", wantAtEnd: "[]",
+		remove: func(w *workspace, id string) { w.IONOS.RemoveOwner(id) },
+	},
+	"steady_security_group_attachment": {
+		before: block("security_group_attachment", onNIC, "security_group_id = local.group"),
+		after:  block("security_group_attachment", onServer, "security_group_id = local.group"), replaces: true,
+		truth: func(w *workspace) any {
+			return fmt.Sprint(len(w.IONOS.AttachedGroups(sim.DemoNIC)), len(w.IONOS.AttachedGroups(sim.DemoServer)))
+		},
+		wantBefore: "1 0", wantAfter: "0 1", wantAtEnd: "0 0",
+		remove: func(w *workspace, _ string) { w.IONOS.SetAttachedGroups(sim.DemoNIC) },
+	},
 	"steady_router_bgp_peer": {
 		before: peerConfig("peer_asn = 65001", "advertised_route_priority = 0", "enable = false"),
 		after: peerConfig("peer_asn = 4200000000", `advertise_mode = "CUSTOM"`, `bfd = { session_initialization_mode = "ACTIVE" }`,
@@ -136,7 +164,8 @@ var lifecycles = map[string]lifecycle{
 }
 
 func TestEveryResourceHasALifecycle(t *testing.T) {
-	require.Len(t, lifecycles, len(provider.New().Resources(t.Context())))
+	const inTheLab = 1 // steady_node_network has no simulator.
+	require.Len(t, provider.New().Resources(t.Context()), len(lifecycles)+inTheLab)
 }
 
 // Every workspace has a cache that never expires. A short life can escape the
@@ -158,7 +187,11 @@ func (l lifecycle) run(w *workspace, address string) {
 	require.Equal(w.t, l.wantBefore, l.truth(w))
 	w.requireEmptyPlan()
 
-	w.configure(l.after).plan(address, map[bool]string{false: "update", true: "delete,create"}[l.replaces])
+	actions := "update"
+	if l.replaces {
+		actions = "delete,create"
+	}
+	w.configure(l.after).plan(address, actions)
 	w.applyPlan()
 	require.Equal(w.t, l.wantAfter, l.truth(w))
 	w.requireEmptyPlan()

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -120,4 +121,63 @@ func TestCreateOfUnknownOutcomeIsNotDoubled(t *testing.T) {
 	require.Len(t, w.Metal.Devices(sim.MetalProject), demoDevices+1)
 	require.Len(t, w.Metal.VLANs(sim.MetalProject), demoVLANs+1)
 	w.requireEmptyPlan()
+}
+
+func TestVLANByNumberAndDeviceByHostname(t *testing.T) {
+	const address = "steady_port_vlan_attachment.x"
+	w := newWorkspace(t)
+	lookUps := fmt.Sprintf(`
+data "steady_device" "x" {
+  project_id = local.project
+  hostname   = %q
+}
+data "steady_vlan" "by_id" { id = local.vlan }
+data "steady_vlan" "x" {
+  project_id = local.project
+  metro      = "DA"
+  vxlan      = data.steady_vlan.by_id.vxlan
+}`, w.Metal.Device(sim.DemoDevice).Hostname)
+	config := func(vlan string) string {
+		return lookUps + block("port_vlan_attachment", "device_id = data.steady_device.x.id", "port_name = data.steady_device.x.ports[0].name", vlan)
+	}
+	w.configure(config("vlan_number = data.steady_vlan.x.vxlan")).apply()
+	require.Equal(t, []string{sim.DemoVLAN}, w.Metal.Device(sim.DemoDevice).Port("bond0").VLANs)
+	require.Equal(t, sim.DemoVLAN, w.state(address).Attributes["vlan_id"])
+	w.configure(config("vlan_id = data.steady_vlan.x.id")).requireEmptyPlan()
+
+	number := w.state(address).Attributes["vlan_number"]
+	w.run("state", "rm", address)
+	w.run("import", address, fmt.Sprint(sim.DemoDevice, "/bond0/", number))
+	w.requireEmptyPlan()
+
+	w.configure(vlanConfig("vxlan = 77") + config("vlan_number = steady_vlan.x.vxlan")).apply()
+	require.Equal(t, []string{w.id("steady_vlan.x")}, w.Metal.Device(sim.DemoDevice).Port("bond0").VLANs)
+	require.Regexp(t, "vlan_number.*3999", w.configure(vlanConfig("vxlan = 77")+config("vlan_number = 3999")).applyFails())
+}
+
+func TestImportByHostnameAndByVLANNumber(t *testing.T) {
+	w := newWorkspace(t)
+	w.configure(deviceConfig(`hostname = "db-7"`) + vlanConfig("vxlan = 77")).apply()
+	for address, name := range map[string]string{"steady_device.x": "/db-7", "steady_vlan.x": "/DA/77"} {
+		id := w.id(address)
+		w.run("state", "rm", address)
+		require.Contains(t, w.fails("import", address, sim.MetalProject+name+"0"), "non-existent")
+		w.run("import", address, sim.MetalProject+name)
+		require.Equal(t, id, w.id(address))
+	}
+	w.requireEmptyPlan()
+	w.run("state", "rm", "steady_vlan.x")
+	require.Contains(t, w.fails("import", "steady_vlan.x", sim.MetalProject+"/da/backend"), `"backend" is not a VLAN's number`)
+}
+
+func TestImportedDeviceIsNotReplacedWithLess(t *testing.T) {
+	w := newWorkspace(t)
+	created := w.call("POST", "/metal/v1/projects/"+sim.MetalProject+"/devices",
+		`{"plan":"c3.small.x86", "metro":"da", "operating_system":"ubuntu_24_04", "customdata":{"role":"db"}}`)
+	w.Advance(time.Hour)
+	w.configure(deviceConfig()).run("import", "steady_device.x", fmt.Sprint(dig(created, "id")))
+	w.requireEmptyPlan()
+	require.Regexp(t, "would lack.*customdata", w.fails("plan", "-replace=steady_device.x"))
+	w.run("taint", "steady_device.x")
+	w.plan("steady_device.x", "delete,create")
 }

@@ -48,7 +48,8 @@ func TestWhatAnEditPlans(t *testing.T) {
 			for _, edit := range c.edits {
 				require.Contains(t, config, edit[0])
 				config = strings.Replace(config, edit[0], edit[1], 1)
-				if w.configure(config).plan("steady_"+c.resource+".x", edit[2]); edit[2] == "no-op" {
+				w.configure(config).plan("steady_"+c.resource+".x", edit[2])
+				if edit[2] == "no-op" {
 					config = c.config
 					continue
 				}

@@ -1,7 +1,11 @@
 package main
 
 import (
+	"crypto/sha256"
 	"fmt"
+	"io"
+	"log"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,6 +45,62 @@ func TestSettingsWinOverTheEnvironment(t *testing.T) {
 	require.Contains(t, read.Query.Get("exclude"), "volumes")
 	require.NotContains(t, read.Query.Get("exclude"), "project_lite")
 	require.Contains(t, read.UserAgent, "terraform-provider-steady/")
+}
+
+// withoutIONOSToken keeps IONOS_API_URL, so that no slip can send a request anywhere but to the simulator.
+func (w *workspace) withoutIONOSToken() {
+	w.env = slices.DeleteFunc(w.env, func(variable string) bool { return strings.HasPrefix(variable, "IONOS_TOKEN=") })
+}
+
+func TestIONOSCredentialsComeFromTheVendorsFile(t *testing.T) {
+	w := newWorkspace(t)
+	w.withoutIONOSToken()
+	file := fmt.Sprintf(`currentProfile: old
+profiles:
+  - {name: old, environment: sim, credentials: {token: revoked-token}}
+  - {name: new, environment: sim, credentials: {token: %q}}
+environments:
+  - name: sim
+    products: [{name: cloud, endpoints: [{name: %q}]}]
+`, w.Token(), w.IONOS.URL())
+	require.NoError(t, os.Mkdir(filepath.Join(w.dir, ".ionos"), 0o700))
+	w.write(".ionos/config", file)
+	rule := ruleConfig(`protocol = "GRE"`)
+	failure := w.configure(rule).applyFails()
+	require.Contains(t, failure, "401")
+	require.NotContains(t, failure, "revoked-token")
+
+	w.settings = quickSettings + "\n" + `ionos_profile = "new"`
+	w.configure(rule).apply()
+	require.Len(t, w.IONOS.Rules(sim.DemoNIC), 3)
+	w.settings = quickSettings + "\n" + `ionos_profile = "nwe"`
+	require.Regexp(t, "nwe.*new", w.configure(rule).fails("plan"))
+
+	w.write("other.yaml", strings.Replace(file, "currentProfile: old", "currentProfile: new", 1))
+	w.settings = quickSettings + "\n" + `ionos_config_file = "other.yaml"`
+	w.configure(rule).destroy()
+
+	// A broken file that nobody named stops only the IONOS resources.
+	w.write(".ionos/config", "profiles: [")
+	w.settings = quickSettings
+	w.configure(vlanConfig()).apply()
+	require.Contains(t, w.configure(vlanConfig()+rule).applyFails(), ".ionos/config")
+}
+
+func TestIONOSCertificateCanBePinned(t *testing.T) {
+	w := newWorkspace(t)
+	server := httptest.NewUnstartedServer(w.Server)
+	server.Config.ErrorLog = log.New(io.Discard, "", 0) // It would report each refused handshake.
+	server.StartTLS()
+	defer server.Close()
+	pinned := func(fingerprint [sha256.Size]byte) *workspace {
+		w.settings = quickSettings + fmt.Sprintf("\nionos_url = %q\nionos_pinned_cert = \"%x\"", server.URL, fingerprint)
+		return w.configure(ruleConfig(`protocol = "GRE"`))
+	}
+	require.Contains(t, pinned(sha256.Sum256([]byte("another certificate"))).applyFails(), "pinned")
+	require.Empty(t, w.Requests())
+	pinned(sha256.Sum256(server.Certificate().Raw)).apply()
+	require.Len(t, w.IONOS.Rules(sim.DemoNIC), 3)
 }
 
 func TestRetriesCanBeTurnedOff(t *testing.T) {

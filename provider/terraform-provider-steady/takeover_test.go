@@ -61,23 +61,6 @@ func TestRuleSetPrunesOnlyWhatAPlanShowed(t *testing.T) {
 	w.requireEmptyPlan()
 }
 
-func TestUpdateKeepsSpecFieldsThatHaveNoArgument(t *testing.T) {
-	w := newWorkspace(t)
-	w.configure(balancerConfig(routes(apiRoute))).apply()
-	edit := func(change func(spec map[string]any)) { w.F5XC.Edit(sim.F5XCLoadBalancers, "shop", "front", change) }
-	edit(func(spec map[string]any) { spec["cors_policy"] = map[string]any{"allow_origin": []any{"*"}} })
-	w.requireEmptyPlan()
-	w.configure(balancerConfig(routes(apiRoute), `description = "new"`)).apply()
-	require.Equal(t, "*", f5xcField(sim.F5XCLoadBalancers, "front", "spec.cors_policy.allow_origin.0")(w))
-
-	edit(func(spec map[string]any) {
-		dig(spec, "routes.0.simple_route").(map[string]any)["advanced_options"] = map[string]any{"prefix_rewrite": "/"}
-	})
-	w.ClearRequests()
-	require.Contains(t, w.configure(balancerConfig(routes(apiRoute))).applyFails(), "routes.0.simple_route.advanced_options")
-	require.Empty(t, w.Writes())
-}
-
 func TestManagedPeerIsAdoptedAndOnlyForgotten(t *testing.T) {
 	w := newWorkspace(t)
 	w.GCE.AddRouter("demo", "us-east1", "edge", map[string]any{"bgpPeers": []any{map[string]any{

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
-	"strconv"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -14,10 +12,12 @@ import (
 	"github.com/steady-sdk/steady"
 	"github.com/steady-sdk/steady/f5xc"
 	"github.com/steady-sdk/steady/gce"
+	"github.com/steady-sdk/steady/ironic"
 	"github.com/steady-sdk/steady/provider/steadytf"
+	"github.com/steady-sdk/steady/resilient"
 )
 
-// api is one of the four back ends.
+// api is one of the back ends.
 type api int
 
 const (
@@ -25,14 +25,16 @@ const (
 	ionosAPI
 	gceAPI
 	f5xcAPI
+	openStackAPI
 	apiCount
 )
 
 // clients are shared by all resources, so that they pace each other.
 type clients struct {
 	*steady.Client
-	gce  *gce.Client
-	f5xc *f5xc.Client
+	gce    *gce.Client
+	f5xc   *f5xc.Client
+	ironic *ironic.Client
 	// unusable says why a back end cannot be called, if it cannot.
 	unusable [apiCount]error
 }
@@ -63,56 +65,65 @@ func (s *settings) connect(userAgent string) (c *clients, err error) {
 		opts = append(opts, steady.WithGetExcludes(s.GetExcludes...))
 	}
 
-	if url, token := setting(s.MetalURL, "METAL_API_URL"), setting(s.MetalToken, "METAL_AUTH_TOKEN", "PACKET_AUTH_TOKEN"); url != "" && token != "" {
-		opts = append(opts, steady.WithMetal(url, token))
+	metalURL, metalToken := setting(s.MetalURL, "METAL_API_URL"), setting(s.MetalToken, "METAL_AUTH_TOKEN", "PACKET_AUTH_TOKEN")
+	if metalURL != "" && metalToken != "" {
+		opts = append(opts, steady.WithMetal(metalURL, metalToken))
 	} else {
 		c.unusable[metalAPI] = errors.New("set metal_url and metal_token in the provider block, or METAL_API_URL and METAL_AUTH_TOKEN")
 	}
-	ionos := s.ionosOptions()
-	if ionos == nil {
-		c.unusable[ionosAPI] = errors.New("set ionos_token, or ionos_username and ionos_password, in the provider block, or IONOS_TOKEN")
+	c.Client, err = steady.NewClient(append(opts, steady.WithIONOSLogin(s.ionosLogin()))...)
+	if s.ionosIsUnconfigured(err) {
+		c.unusable[ionosAPI] = fmt.Errorf("set ionos_token, or ionos_username and ionos_password, in the provider block, or IONOS_TOKEN (%w)", err)
+		c.Client, err = steady.NewClient(opts...)
 	}
-	if c.Client, err = steady.NewClient(append(opts, ionos...)...); err != nil {
+	if err != nil {
 		return nil, err
 	}
 
-	if token := setting(s.GCEToken, "GOOGLE_OAUTH_ACCESS_TOKEN"); token == "" {
-		c.unusable[gceAPI] = errors.New("set gce_token in the provider block, or GOOGLE_OAUTH_ACCESS_TOKEN")
-	} else if c.gce, err = gce.NewClientWithOptions(cmp.Or(setting(s.GCEURL, "GOOGLE_COMPUTE_CUSTOM_ENDPOINT"), gce.DefaultBaseURL),
-		&http.Client{Transport: bearer(strings.TrimSpace(token))},
-		gce.WithRetry(retry), gce.WithPolling(poll), gce.WithLogger(log), gce.WithUserAgent(userAgent)); err != nil {
-		return nil, fmt.Errorf("gce_url: %w", err)
+	login, err := s.gceLogin(retry)
+	c.unusable[gceAPI] = err
+	if err == nil {
+		url := cmp.Or(setting(s.GCEURL, "GOOGLE_COMPUTE_CUSTOM_ENDPOINT"), gce.DefaultBaseURL)
+		c.gce, err = gce.NewClientWithOptions(url, nil, login, gce.WithRetry(retry), gce.WithPolling(poll), gce.WithLogger(log), gce.WithUserAgent(userAgent))
+		if err != nil {
+			return nil, fmt.Errorf("gce_url or gce_token: %w", err)
+		}
 	}
 
-	if url, token := setting(s.F5XCURL, "F5XC_API_URL", "VOLT_API_URL"), setting(s.F5XCToken, "F5XC_API_TOKEN", "VOLTERRA_TOKEN"); url == "" || token == "" {
+	// OS_* variables that are meant for another program must not stop the other vendors' resources.
+	c.ironic, c.unusable[openStackAPI] = ironic.NewClient(ironic.WithCloud(s.OpenStackCloud.ValueString()),
+		ironic.WithRetry(retry), ironic.WithPolling(poll), ironic.WithLogger(log), ironic.WithUserAgent(userAgent))
+
+	f5xcURL, f5xcToken := setting(s.F5XCURL, "F5XC_API_URL", "VOLT_API_URL"), setting(s.F5XCToken, "F5XC_API_TOKEN", "VOLTERRA_TOKEN")
+	if f5xcURL == "" || f5xcToken == "" {
 		c.unusable[f5xcAPI] = errors.New("set f5xc_url and f5xc_token in the provider block, or F5XC_API_URL and F5XC_API_TOKEN")
-	} else if c.f5xc, err = f5xc.NewClient(withPath(url, "api", "config"), nil, f5xc.WithAPIToken(token),
-		f5xc.WithRetry(retry), f5xc.WithPolling(poll), f5xc.WithLogger(log), f5xc.WithUserAgent(userAgent)); err != nil {
+		return c, nil
+	}
+	c.f5xc, err = f5xc.NewClient(withPath(f5xcURL, "api", "config"), nil, f5xc.WithAPIToken(f5xcToken),
+		f5xc.WithRetry(retry), f5xc.WithPolling(poll), f5xc.WithLogger(log), f5xc.WithUserAgent(userAgent))
+	if err != nil {
 		return nil, fmt.Errorf("f5xc_url or f5xc_token: %w", err)
 	}
 	return c, nil
 }
 
-// ionosOptions is nil without credentials. A token in the environment does not
-// override a user name in the provider block.
-func (s *settings) ionosOptions() []steady.Option {
-	token, username := s.IONOSToken.ValueString(), setting(s.IONOSUsername, "IONOS_USERNAME")
-	if s.IONOSUsername.ValueString() == "" {
-		token = setting(s.IONOSToken, "IONOS_TOKEN")
+func (s *settings) ionosLogin() steady.IONOSLogin {
+	return steady.IONOSLogin{
+		URL: s.IONOSURL.ValueString(), Token: s.IONOSToken.ValueString(), ContractNumber: int(s.IONOSContract.ValueInt64()),
+		Username: s.IONOSUsername.ValueString(), Password: s.IONOSPassword.ValueString(),
+		ConfigFile: s.IONOSConfigFile.ValueString(), Profile: s.IONOSProfile.ValueString(), PinnedCert: s.IONOSPinnedCert.ValueString(),
 	}
-	if token == "" && username == "" {
-		return nil
+}
+
+// ionosIsUnconfigured reports whether err should stop only the IONOS resources. A file
+// that the provider block does not mention must not stop those of other vendors.
+func (s *settings) ionosIsUnconfigured(err error) bool {
+	if errors.Is(err, steady.ErrNoIONOSCredentials) {
+		return true
 	}
-	url := cmp.Or(setting(s.IONOSURL, "IONOS_API_URL"), steady.DefaultIONOSURL)
-	opts := []steady.Option{steady.WithIONOS(withPath(url, "cloudapi", "v6"), token)}
-	if token == "" {
-		opts = append(opts, steady.WithIONOSBasicAuth(username, setting(s.IONOSPassword, "IONOS_PASSWORD")))
-	}
-	if text := os.Getenv("IONOS_CONTRACT_NUMBER"); text != "" || !s.IONOSContract.IsNull() {
-		number, _ := strconv.Atoi(text) // the option refuses what a failure leaves
-		opts = append(opts, steady.WithIONOSContract(cmp.Or(int(s.IONOSContract.ValueInt64()), number)))
-	}
-	return opts
+	invalid, ok := errors.AsType[*resilient.ValidationError](err)
+	aboutFile := ok && (invalid.Field == "IONOS configuration file" || invalid.Field == "IONOS profile")
+	return aboutFile && s.IONOSConfigFile.IsNull() && s.IONOSProfile.IsNull()
 }
 
 // withPath completes a URL that the vendors' own tools take without its scheme or the end of its path.
@@ -122,13 +133,4 @@ func withPath(url, parent, child string) string {
 	}
 	url = strings.TrimSuffix(strings.TrimRight(url, "/"), "/"+parent+"/"+child)
 	return strings.TrimSuffix(url, "/"+parent) + "/" + parent + "/" + child
-}
-
-// bearer adds a token to each request. The SDK follows no redirect to another origin.
-type bearer string
-
-func (b bearer) RoundTrip(req *http.Request) (*http.Response, error) {
-	req = req.Clone(req.Context())
-	req.Header.Set("Authorization", "Bearer "+string(b))
-	return http.DefaultTransport.RoundTrip(req)
 }

@@ -21,6 +21,9 @@ func inDoubt(err error) (*found, error) {
 		fmt.Errorf("%w\n\nIts key is in the state: the next apply looks for it, and replaces it if it exists", err)
 }
 
+// importedByName reports whether the state is that of an import which gave no id. Any other has an id or a key.
+func importedByName(c *call) bool { return c.Text("id") == "" && c.Text("create_key") == "" }
+
 // resolveID returns the object's id, which it looks up if inDoubt stored none.
 func resolveID[S, T any](ctx context.Context, c *call, scope S, find func(ctx context.Context, scope S, key string) ([]T, error), id func(T) string) (string, error) {
 	if c.Text("id") != "" {

@@ -2,13 +2,16 @@ package provider
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 
 	"github.com/steady-sdk/steady"
 	"github.com/steady-sdk/steady/drift"
@@ -17,11 +20,12 @@ import (
 
 type attributes = steadytf.Attributes
 
-// definition is all that differs between resources.
+// definition is all that differs between resources. [steadytf.Resource] documents the functions.
 type definition struct {
 	name, doc string
 	api       api
 	schema    schemas // without timeouts
+	blocks    map[string]schema.Block
 
 	// fields places attributes in the API's document, and rules compare two such
 	// documents. Both get the prior state, or the configuration if there is none.
@@ -32,8 +36,10 @@ type definition struct {
 	// volatile attributes are known only after apply whenever one in fields changes.
 	volatile []string
 
-	// validate, if set, checks a configuration that is wholly known.
+	// validate, if set, checks a configuration, in which values may be unknown.
 	validate func(*call) error
+	// plan, if set, may edit the plan of a create or update, warn, or refuse it.
+	plan func(context.Context, *call) error
 	// create may return an object beside an error, which is then stored as tainted.
 	// read returns an error that matches ErrNotFound if the object is gone.
 	create, read, update func(context.Context, *call) (*found, error)
@@ -50,18 +56,28 @@ type definition struct {
 // call is one operation on one resource.
 type call struct {
 	*clients
-	// attributes are the plan in a create or update, and otherwise the state.
+	// attributes are the plan in a plan, create or update, and otherwise the state.
 	attributes
 	// prior is the state before an update.
-	prior  attributes
-	fields steadytf.Fields
-	diags  *diag.Diagnostics
+	prior attributes
+	// config is the configuration. A read and a delete have none.
+	config attributes
+	// creating is true if there is no prior state. prior is then the same as attributes.
+	creating bool
+	// action is the verdict of the rules, in a plan.
+	action drift.Action
+	// These are Refreshed, Private and RequiresReplace of [steadytf.Call].
+	firstPlan       bool
+	private         *json.RawMessage
+	requiresReplace *[]string
+	fields          steadytf.Fields
+	diags           *diag.Diagnostics
 }
 
 // request fills in an SDK request from the attributes.
 func request[T any](c *call) (T, error) {
 	var req T
-	err := c.fields.Decode(c.attributes, &req)
+	err := (&steadytf.Call[*clients]{Attributes: c.attributes, Fields: c.fields}).Decode(&req)
 	return req, err
 }
 
@@ -136,4 +152,29 @@ func unlessGone(err error) error {
 // isGone does not trust a wait that ran out, whose last 404 may not have lasted.
 func isGone(err error) bool {
 	return errors.Is(err, steady.ErrNotFound) && !errors.Is(err, steady.ErrNotConverged)
+}
+
+// integer returns a number attribute, or 0 if it is null or unknown.
+func integer(v any) int {
+	n, _ := v.(json.Number)
+	i, _ := strconv.Atoi(n.String()) // The schema admits only integers.
+	return i
+}
+
+// asObject returns a nested object or a map, or nil if v is neither.
+func asObject(v any) attributes {
+	object, _ := v.(map[string]any)
+	return object
+}
+
+// objects returns the known objects in a list or set.
+func objects(v any) []attributes {
+	list, _ := v.([]any)
+	var all []attributes
+	for _, item := range list {
+		if object := asObject(item); object != nil {
+			all = append(all, object)
+		}
+	}
+	return all
 }

@@ -35,18 +35,23 @@ func device() definition {
 	maps.Copy(s, addressSchema("as last read. A layer-2 network type takes it away."))
 	return definition{
 		name: "device", api: metalAPI, schema: s,
-		doc: "A bare-metal server. Creating it waits until it is active. It starts as `layer3`: see `steady_device_network_type`.",
+		doc: "A bare-metal server. Creating it waits until it is active. It starts as `layer3`: see `steady_device_network_type`. " +
+			"A `moved` block takes over an `equinix_metal_device`.",
 		fields: always(steadytf.Fields{
 			"plan": {}, "metro": {}, "operating_system": {}, "hostname": {}, "description": {}, "tags": {},
 			"billing_cycle": {}, "user_data": {API: "userdata"}, "locked": {Default: false},
 		}),
-		rules:   fixedRules(steady.DeviceDrift()),
+		rules: fixedRules(steady.DeviceDrift()),
+		plan: func(_ context.Context, c *call) error {
+			return refuseLoss(c, "This resource has no argument for them. To replace the device without them, run `terraform taint` on it first.")
+		},
 		create:  createDevice,
 		read:    readDevice,
 		update:  updateDevice,
 		delete:  deleteDevice,
-		parseID: idForms("id"),
-		idDoc:   "its id",
+		parseID: idForms("id", "project_id/hostname"),
+		idDoc:   "its id, or by `PROJECT_ID/HOSTNAME`",
+		movers:  fromEquinix("device", fromEquinixDevice),
 	}
 }
 
@@ -131,13 +136,21 @@ func vanished(c *call, err error) bool {
 }
 
 func deviceID(ctx context.Context, c *call) (string, error) {
+	if importedByName(c) {
+		d, err := c.Devices.FindByHostname(ctx, c.Text("project_id"), c.Text("hostname"))
+		if err != nil {
+			return "", err
+		}
+		return d.ID, nil
+	}
 	return resolveID(ctx, c, c.Text("project_id"), c.Devices.FindByCreateKey, func(d *steady.Device) string { return d.ID })
 }
 
 // liveDevice reads a device, and takes one that is being deleted for gone.
 func liveDevice(ctx context.Context, c *call, id string) (*steady.Device, error) {
 	d, err := c.Devices.GetConsistent(ctx, id, nil)
-	if vanished(c, err) || err == nil && (d.State == steady.DeviceDeprovisioning || d.State == steady.DeviceDeleted) {
+	beingDeleted := err == nil && (d.State == steady.DeviceDeprovisioning || d.State == steady.DeviceDeleted)
+	if beingDeleted || vanished(c, err) {
 		return nil, steady.ErrNotFound
 	}
 	return d, err
@@ -152,7 +165,23 @@ func readDevice(ctx context.Context, c *call) (*found, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.setNotes(notes{Lost: unmodelledSettings(d)})
 	return foundDevice(c, d), nil
+}
+
+// unmodelledSettings names what a device was ordered with that has no argument.
+func unmodelledSettings(d *steady.Device) []string {
+	var names []string
+	for name, set := range map[string]bool{
+		"customdata": len(d.CustomData) > 0, "ipxe_script_url": d.IPXEScriptURL != "", "always_pxe": d.AlwaysPXE,
+		"spot_instance": d.SpotInstance, "hardware_reservation": d.HardwareReservation.ID != "", "termination_time": !d.TerminationTime.IsZero(),
+	} {
+		if set {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 func updateDevice(ctx context.Context, c *call) (*found, error) {

@@ -27,26 +27,41 @@ func deviceNetworkType() definition {
 		"detach_vlans": flag(optional, "Allows dropping, for good, VLANs that are in the way and that no dependent attachment manages."),
 		"release_ips":  flag(optional, "Allows a layer-2 type to release elastic addresses for good."),
 	}
-	maps.Copy(s, addressSchema("under this type. Coming back from layer 2 gives a new one."))
+	maps.Copy(s, addressSchema("under this type. It is null under a layer-2 type, and coming back gives a new one."))
 	return definition{
 		name: "device_network_type", api: metalAPI, schema: s,
 		doc: "How a device's ports are bonded and addressed. A conversion that fails leaves the device untainted, and the next apply resumes it. " +
 			"Destroying this resource leaves the ports as they are.\n\n" +
 			"`layer3` and `hybrid-bonded` are the same here: an attachment on `bond0` makes one into the other, which is no drift. " +
-			"Changing the type replaces the attachments that use its `id`, so their VLANs come off before the conversion and go back after it.",
+			"Changing the type replaces the attachments that use its `id`, so their VLANs come off before the conversion and go back after it. " +
+			"A `moved` block takes over an `equinix_metal_device_network_type`.",
 		fields: always(steadytf.Fields{"type": {}}),
 		rules: fixedRules(drift.MustCompile(drift.Rule{
 			Path: "type", Canon: drift.Strings(func(t string) string { return string(steady.NetworkType(t).Base()) }),
 		})),
 		culprits: steadytf.Fields{"device_id": {API: "device"}, "detach_vlans": {API: "VLANs"}, "release_ips": {}},
 		volatile: append(slices.Collect(maps.Keys(managementAddresses)), "id"),
+		plan:     planAddresses,
 		create:   convertDevice,
 		read:     readNetworkType,
 		update:   convertDevice,
 		delete:   func(context.Context, *call) error { return nil },
 		parseID:  idForms("device_id"),
 		idDoc:    "the device's id",
+		movers:   fromEquinix("device_network_type"),
 	}
+}
+
+// planAddresses shows that a layer-2 type leaves no address, so that what uses one is planned with the null.
+func planAddresses(_ context.Context, c *call) error {
+	target := steady.NetworkType(c.Text("type"))
+	isLayer2 := target == steady.NetworkTypeLayer2Bonded || target == steady.NetworkTypeLayer2Individual
+	if isLayer2 && c.action != drift.None {
+		for name := range managementAddresses {
+			c.attributes[name] = nil
+		}
+	}
+	return nil
 }
 
 func convertDevice(ctx context.Context, c *call) (*found, error) {

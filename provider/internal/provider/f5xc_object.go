@@ -2,41 +2,33 @@ package provider
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
-	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 
+	"github.com/steady-sdk/steady"
 	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/f5xc"
 	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
-// f5xcObject is what load balancers and origin pools share.
+// f5xcObject is what load balancers and origin pools share. The runner handles
+// the metadata. The spec is planned in f5xc_plan.go and refreshed in f5xc_spec.go.
 type f5xcObject struct {
-	// spec has the API's names.
-	spec    schemas
-	service func(*clients) *f5xc.Service
+	schema    *f5xc.Schema
+	arguments f5xcArguments
+	rules     func(namespace string) *drift.Rules
+	service   func(*clients) *f5xc.Service
 }
 
-// f5xcDefaults are the values of unset attributes, by name.
-var f5xcDefaults = map[string]any{
-	"loadbalancer_algorithm": "ROUND_ROBIN", "endpoint_selection": "DISTRIBUTED", "http_method": "ANY", "weight": 1, "priority": 1,
-}
-
-// f5xcChoices are true in Terraform where the API has an empty object.
-var f5xcChoices = []string{"inside_network", "outside_network", "vk8s_networks", "skip_server_verification"}
-
-func reference() schemas {
-	return schemas{
-		"name":      text(required, "The object's name."),
-		"namespace": text(defaulted, "Default: this resource's."),
-		"tenant":    text(defaulted, "Default: the server's."),
-		"kind":      text(computed, "The kind of object, which its place decides. It is known at plan time."),
-	}
-}
+const f5xcDoc = "The arguments have the API's names, and each nested one has all the fields that the API's schema gives it. " +
+	"Where the API selects a member of a choice with `{}`, the argument is `true`. " +
+	"A reference has `name`, `namespace` (default: this resource's), `tenant` (default: the server's) and a read-only `kind`. " +
+	"`spec_json` sets any other field. [F5 Distributed Cloud](https://github.com/steady-sdk/steady/blob/main/docs/f5xc.md#terraform) says what becomes of the fields that you leave out."
 
 func (o f5xcObject) definition(name, doc, volterraType string) definition {
 	s := schemas{
@@ -44,35 +36,36 @@ func (o f5xcObject) definition(name, doc, volterraType string) definition {
 		"name":        address(required, "The object's name."),
 		"namespace":   address(required, "Its namespace."),
 		"description": text(optional, "Free text."),
-		"labels":      textMap("Its labels."),
+		"labels":      textMap("Its labels. Those that begin with `ves.io/` are the platform's, unless you set them."),
 		"annotations": textMap("Its annotations."),
 		"disable":     flag(defaulted, "Default `false`."),
+		specJSON: text(defaulted, "Any fields of the API's spec, as a JSON object. A top-level field is set either here or by its argument. "+
+			"`null` removes a field."),
 	}
-	maps.Copy(s, o.spec)
+	culprits := steadytf.Fields{specJSON: {API: "spec"}}
+	for _, field := range o.typedFields() {
+		s[field.path] = field.attribute()
+		culprits[field.path] = steadytf.Field{API: "spec." + field.path}
+	}
+	fields := steadytf.Fields{"disable": {API: "metadata.disable", ToAPI: unlessEmpty, Default: false}}
+	for _, name := range []string{"name", "namespace", "description", "labels", "annotations"} {
+		fields[name] = steadytf.Field{API: "metadata." + name, ToAPI: unlessEmpty}
+	}
 	return definition{
 		name: name, api: f5xcAPI, schema: s,
-		doc: doc + " A `moved` block takes over a `" + volterraType + "`.\n\n" +
-			"It has arguments for a part of the API's spec. An update keeps the top-level fields that have none, and is refused if it would drop a nested one.",
-		fields: o.fields,
-		rules:  func(c *clients, a attributes) *drift.Rules { return o.service(c).Rules(a.Text("namespace")) },
-		create: func(ctx context.Context, c *call) (*found, error) {
-			got, err := send(c, func(want f5xc.Object) (*f5xc.Object, error) { return o.service(c.clients).Create(ctx, want) })
-			if err != nil {
-				return nil, orImport(err, f5xcID(c.attributes))
-			}
-			return foundObject(c, got), nil
-		},
-		read: func(ctx context.Context, c *call) (*found, error) {
-			got, err := o.service(c.clients).Get(ctx, c.Text("namespace"), c.Text("name"))
-			return foundObject(c, got), err
-		},
-		update: o.update,
+		doc:      doc + " A `moved` block takes over a `" + volterraType + "`.\n\n" + f5xcDoc,
+		fields:   always(fields),
+		culprits: culprits,
+		validate: o.validate,
+		plan:     o.plan,
+		create:   o.create,
+		read:     o.read,
+		update:   o.update,
 		delete: func(ctx context.Context, c *call) error {
 			return o.service(c.clients).Delete(ctx, c.Text("namespace"), c.Text("name"))
 		},
-		parseID: idForms("namespace/name"),
-		idDoc:   "`NAMESPACE/NAME`",
-		// Version 0 is the shape that the volterra provider stores.
+		parseID:  idForms("namespace/name"),
+		idDoc:    "`NAMESPACE/NAME`",
 		upgrades: []drift.Step{o.fromVolterra},
 		movers:   []resource.StateMover{steadytf.StateMover(volterraType, o.fromVolterra)},
 	}
@@ -80,122 +73,164 @@ func (o f5xcObject) definition(name, doc, volterraType string) definition {
 
 func f5xcID(a attributes) string { return a.Text("namespace") + "/" + a.Text("name") }
 
-func foundObject(c *call, got *f5xc.Object) *found {
-	if got == nil {
-		return nil
-	}
-	return &found{document: map[string]any{"metadata": got.Metadata, "spec": got.Spec}, others: attributes{"id": f5xcID(c.attributes)}}
-}
-
-// nested returns the attributes inside an object or a list of objects.
-func nested(a schema.Attribute) schemas {
-	switch a := a.(type) {
-	case schema.SingleNestedAttribute:
-		return a.Attributes
-	case schema.ListNestedAttribute:
-		return a.NestedObject.Attributes
-	}
-	return nil
-}
-
-func (o f5xcObject) fields(a attributes) steadytf.Fields {
-	fields := specFields(o.spec, nil, orNull(a.Text("namespace")))
-	for name, field := range fields {
-		field.API = "spec." + name
-		fields[name] = field
-	}
-	for _, name := range []string{"name", "namespace", "description", "labels", "annotations"} {
-		fields[name] = steadytf.Field{API: "metadata." + name, ToAPI: unlessEmpty}
-	}
-	fields["disable"] = steadytf.Field{API: "metadata.disable", ToAPI: unlessEmpty, Default: false}
-	return fields
-}
-
 // unlessEmpty leaves out what [f5xc.Metadata] does.
 func unlessEmpty(v any) any {
-	if m, isMap := v.(map[string]any); isMap && len(m) == 0 || v == "" || v == false {
+	object, isObject := v.(map[string]any)
+	if (isObject && len(object) == 0) || v == "" || v == false {
 		return nil
 	}
 	return v
 }
 
-func specFields(s schemas, at []string, namespace any) steadytf.Fields {
-	if s == nil {
-		return nil
+// f5xcNotes is the resource's private state.
+type f5xcNotes struct {
+	// Configured is the spec that the configuration gave in the last apply.
+	Configured map[string]any `json:"configured,omitempty"`
+	Imported   bool           `json:"imported,omitempty"`
+	// Unlisted are the settings in the last read that no argument stands for.
+	Unlisted []drift.Path `json:"unlisted,omitempty"`
+	// Kept names what a replacement would lose. Only a plan sets it.
+	Kept []string `json:"kept,omitempty"`
+}
+
+// notesOf returns empty notes for state that has none, or none that can be read. Nothing then counts as configured before, so less is removed.
+func notesOf(c *call) f5xcNotes {
+	var notes f5xcNotes
+	if json.Unmarshal(*c.private, &notes) != nil {
+		return f5xcNotes{}
 	}
-	fields := steadytf.Fields{}
-	for name, a := range s {
-		field := steadytf.Field{Default: f5xcDefaults[name], Fields: specFields(nested(a), append(slices.Clip(at), name), namespace)}
-		if slices.Contains(f5xcChoices, name) {
-			field.ToAPI = func(v any) any { return map[any]any{true: map[string]any{}}[v] }
-			field.FromAPI = func(any) any { return true }
-		}
-		fields[name] = field
+	return notes
+}
+
+func (n f5xcNotes) store(c *call) {
+	*c.private, _ = json.Marshal(n) // The notes hold only decoded JSON.
+}
+
+func (o f5xcObject) get(ctx context.Context, c *call) (*f5xc.Object, error) {
+	got, err := o.service(c.clients).Get(ctx, c.Text("namespace"), c.Text("name"))
+	if err != nil {
+		return nil, err
 	}
-	if kind, ok := f5xc.ReferenceKind(at...); ok {
-		fields["kind"], fields["namespace"] = steadytf.Field{Default: kind}, steadytf.Field{Default: namespace}
+	got.Spec, err = o.writable(ctx, got.Spec)
+	return got, err
+}
+
+func (o f5xcObject) read(ctx context.Context, c *call) (*found, error) {
+	got, err := o.get(ctx, c)
+	if err != nil {
+		return nil, err
 	}
-	return fields
+	notes := notesOf(c)
+	var state attributes
+	if c.attributes["id"] == nil {
+		notes.Imported = true
+		state, err = o.adopted(got.Spec, c.Text("namespace"))
+	} else {
+		state, err = o.refreshed(ctx, c.attributes, got.Spec)
+	}
+	if err != nil {
+		return nil, err
+	}
+	state["id"] = f5xcID(c.attributes)
+	notes.Unlisted, notes.Kept = o.unlisted(got.Spec), nil
+	notes.store(c)
+
+	ours := objectAt(c.attributes["labels"], 0)
+	maps.DeleteFunc(got.Metadata.Labels, func(key, _ string) bool { return isPlatformLabel(key) && ours[key] == nil })
+	return &found{document: map[string]any{"metadata": got.Metadata}, others: state}, nil
+}
+
+func isPlatformLabel(key string) bool { return strings.HasPrefix(key, "ves.io/") }
+
+// wanted returns the planned object, and its spec in parts. It takes spec_json
+// from the configuration, since the plan may hold imported fields there too.
+func (o f5xcObject) wanted(c *call) (f5xc.Object, f5xcSpec, error) {
+	planned := c.Settle(nil)
+	planned[specJSON] = c.config[specJSON]
+	spec, specErr := o.specOf(planned)
+	want, err := request[f5xc.Object](c)
+	want.Spec = spec.all()
+	return want, spec, errors.Join(specErr, err)
+}
+
+// applied returns the values that the plan left unknown, and notes what is configured now.
+func (o f5xcObject) applied(c *call, got *f5xc.Object) *found {
+	config, _ := o.specOf(c.config) // The write has read it already.
+	notes := notesOf(c)
+	notes.Configured, notes.Kept = config.all(), nil
+	notes.store(c)
+
+	known := attributes{"id": f5xcID(c.attributes)}
+	for _, field := range o.typedFields() {
+		known[field.path] = field.fromSpec(got.Spec[field.path], c.Text("namespace"))
+	}
+	return &found{others: known}
+}
+
+// create stores every object that it may have made. So it first makes sure that
+// the name is free, lest a lost request put someone else's object in the state.
+func (o f5xcObject) create(ctx context.Context, c *call) (*found, error) {
+	want, _, err := o.wanted(c)
+	if err != nil {
+		return nil, err
+	}
+	service, id := o.service(c.clients), f5xcID(c.attributes)
+	_, err = service.Get(ctx, c.Text("namespace"), c.Text("name"))
+	if err == nil {
+		return nil, orImport(fmt.Errorf("%s: %w", id, f5xc.ErrExists), id)
+	}
+	if !isGone(err) {
+		return nil, err
+	}
+	got, err := service.Create(ctx, want)
+	if got == nil && errors.Is(err, steady.ErrOutcomeUnknown) && !errors.Is(err, f5xc.ErrExists) {
+		got = &want // If it was not made, the next refresh drops it.
+	}
+	if got == nil {
+		return nil, orImport(err, id)
+	}
+	return o.applied(c, got), err
 }
 
 func (o f5xcObject) update(ctx context.Context, c *call) (*found, error) {
-	service := o.service(c.clients)
-	return send(c, func(want f5xc.Object) (*found, error) {
-		have, err := service.Get(ctx, c.Text("namespace"), c.Text("name"))
-		if err != nil {
-			return nil, err
-		}
-		// What does not survive the trip through the attributes has no argument.
-		expressible := c.fields.ToAPI(c.fields.FromAPI(map[string]any{"spec": have.Spec}))
-		lost, err := service.Rules(c.Text("namespace")).Diff(ctx, expressible, map[string]any{"spec": have.Spec})
-		if err != nil {
-			return nil, err
-		}
-		for _, change := range lost.Changes {
-			switch {
-			case change.Reason != drift.ReasonRemoved:
-			case len(change.Path) == 2:
-				want.Spec[change.Path[1]] = have.Spec[change.Path[1]]
-			case c.attributes[change.Path[1]] != nil:
-				return nil, &drift.PathError{Path: change.Path, Err: errors.New("the object has this field and the resource has no argument for it, " +
-					"so the update would drop it: remove it from the object first")}
-			}
-		}
-		got, err := service.Apply(ctx, want)
-		return foundObject(c, got), err
-	})
+	want, planned, err := o.wanted(c)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := o.specOf(c.prior)
+	if err != nil {
+		return nil, err
+	}
+	have, err := o.get(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	// The plan has decided on all that the state holds. What the object has besides is kept.
+	owned := without(stored.typed, planned.document)
+	maps.Copy(owned, without(notesOf(c).Configured, owned))
+	settings := objectAt(o.root().withoutDefaults(have.Spec, owned), 0)
+	merge := f5xcMerge{namespace: c.Text("namespace")}
+	want.Spec, err = merge.spec(ctx, o.root(), planned, settings, owned)
+	if err != nil {
+		return nil, err
+	}
+	got, err := o.service(c.clients).Apply(ctx, want)
+	if err == nil {
+		got, err = o.removePlatformLabels(ctx, c, got)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return o.applied(c, got), nil
 }
 
-// fromVolterra converts state in which each object is a list of one, and kinds may be "".
-func (o f5xcObject) fromVolterra(state map[string]any) error {
-	if err := f5xc.FillKinds(state); err != nil {
-		return err
+// removePlatformLabels removes the ves.io/ labels that the configuration has given up, which Apply keeps.
+func (o f5xcObject) removePlatformLabels(ctx context.Context, c *call, got *f5xc.Object) (*f5xc.Object, error) {
+	givenUp := without(objectAt(c.prior["labels"], 0), objectAt(c.attributes["labels"], 0))
+	before := len(got.Metadata.Labels)
+	maps.DeleteFunc(got.Metadata.Labels, func(key, _ string) bool { return hasKey(givenUp, key) })
+	if len(got.Metadata.Labels) == before {
+		return got, nil
 	}
-	for name, v := range state {
-		state[name] = unwrap(o.spec[name], v)
-	}
-	state["id"], state["disable"] = f5xcID(state), state["disable"] == true
-	return nil
-}
-
-// unwrap also turns the plugin SDK's zero values into null. a may be nil.
-func unwrap(a schema.Attribute, v any) any {
-	switch v := v.(type) {
-	case []any:
-		if len(v) == 0 {
-			return nil
-		}
-		if _, single := a.(schema.SingleNestedAttribute); single {
-			return unwrap(a, v[0])
-		}
-		for i := range v {
-			v[i] = unwrap(a, v[i])
-		}
-		return v
-	case map[string]any:
-		for name, child := range nested(a) {
-			v[name] = unwrap(child, v[name])
-		}
-	}
-	return unlessEmpty(v)
+	return o.service(c.clients).Replace(ctx, *got)
 }

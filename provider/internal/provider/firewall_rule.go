@@ -61,6 +61,7 @@ func firewallRule() definition {
 			}
 			return spec.Validate()
 		},
+		plan:   planRule,
 		create: createRule,
 		read: func(ctx context.Context, c *call) (*found, error) {
 			id, err := ruleID(ctx, c)
@@ -104,7 +105,40 @@ func ruleOwner(c *call) steady.RuleOwner {
 	if group := c.Text("security_group_id"); group != "" {
 		return steady.SecurityGroupRef{DatacenterID: c.Text("datacenter_id"), GroupID: group}
 	}
-	return steady.NICRef{DatacenterID: c.Text("datacenter_id"), ServerID: c.Text("server_id"), NICID: c.Text("nic_id")}
+	return nicOf(c)
+}
+
+func planRule(ctx context.Context, c *call) error {
+	warnOfHostBits(c, c.config)
+	if !c.creating {
+		old, err := ruleSpec(c.prior)
+		if err != nil {
+			return err
+		}
+		var found widenings
+		if c.action != drift.None {
+			found.add([]steady.FirewallRuleSpec{old}, c.config)
+		}
+		found.report(c)
+	}
+	if c.creating || c.firstPlan {
+		warnOfNoEffect(c, liveFirewall(ctx, c))
+	}
+	return nil
+}
+
+// warnOfNoEffect is for a rule whose traffic the NIC's firewall does not filter.
+func warnOfNoEffect(c *call, firewall attributes) {
+	filtered, direction := firewall.Text("firewall_direction"), c.Text("type")
+	isOneWay := filtered != "" && filtered != string(steady.DirectionBidirectional)
+	switch {
+	case firewall["firewall_active"] == false:
+		c.diags.AddWarning("The firewall is off", "The rule has no effect, since all traffic passes NIC "+c.Text("nic_id")+
+			". Turn its firewall on, or manage the NIC with steady_nic_firewall.")
+	case isOneWay && direction != "" && direction != filtered:
+		c.diags.AddWarning("The firewall does not filter this direction", "The rule has no effect, since all "+direction+" traffic passes NIC "+c.Text("nic_id")+
+			". Make its firewall BIDIRECTIONAL, or manage the NIC with steady_nic_firewall.")
+	}
 }
 
 func ruleID(ctx context.Context, c *call) (string, error) {

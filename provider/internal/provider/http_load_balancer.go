@@ -1,57 +1,59 @@
 package provider
 
-import (
-	"maps"
-
-	"github.com/steady-sdk/steady/f5xc"
-)
-
-// withTLS adds the attributes that both kinds of HTTPS have.
-func withTLS(s schemas) schemas {
-	maps.Copy(s, schemas{
-		"port":          number(optional, "The port to listen on."),
-		"http_redirect": flag(optional, "Redirect HTTP to HTTPS."),
-		"add_hsts":      flag(optional, "Send Strict-Transport-Security."),
-	})
-	return s
-}
+import "github.com/steady-sdk/steady/f5xc"
 
 func httpLoadBalancer() definition {
-	pools := schemas{
-		"pool":     object(required, "A reference to an origin pool.", reference()),
-		"weight":   number(defaulted, "Its share of the traffic. 0 switches it off. Default 1."),
-		"priority": number(defaulted, "Pools of a lower priority are backups. Default 1."),
+	arguments := f5xcArguments{
+		"domains":                 {doc: "The host names that it serves. It is required, here or in `spec_json`.", managed: true},
+		"app_firewall":            {doc: "A reference to a web application firewall. Default: none.", managed: true},
+		"active_service_policies": {doc: "The service policies to apply, in order."},
+		"add_location":            {doc: "Name the site that answered in a response header."},
+		"more_option":             {doc: "Headers, cookies, buffering and other options for all routes."},
+
+		"http":                      {doc: "Serve plain HTTP.", managed: true},
+		"http.port":                 {doc: "The port to listen on.", managed: true},
+		"http.dns_volterra_managed": {doc: "Let F5 manage the DNS records.", managed: true},
+
+		"https_auto_cert":                    {doc: "Serve HTTPS with a certificate that F5 obtains.", managed: true},
+		"https":                              {doc: "Serve HTTPS with your own certificates.", managed: true},
+		"https.tls_cert_params":              {doc: "The certificates, and how to speak TLS.", managed: true},
+		"https.tls_cert_params.certificates": {doc: "References to certificates.", managed: true},
+
+		"default_route_pools": {doc: "Where requests go that match no route.", managed: true},
+
+		"routes":                               {doc: "The routes, in order. Give each one kind of route.", managed: true},
+		"routes.route_state_disabled":          {doc: "Switch the route off.", managed: true},
+		"routes.custom_route_object":           {doc: "A route that is an object of its own.", managed: true},
+		"routes.custom_route_object.route_ref": {doc: "A reference to the route.", managed: true},
+		"routes.simple_route":                  {doc: "Sends matching requests to pools.", managed: true},
+		"routes.simple_route.path":             {doc: "Set one of these.", managed: true},
+		"routes.simple_route.path.prefix":      {doc: "The start of the path.", managed: true},
+		"routes.simple_route.path.path":        {doc: "The whole path.", managed: true},
+		"routes.simple_route.path.regex":       {doc: "A regular expression for the whole path.", managed: true},
+		"routes.simple_route.http_method":      {doc: "Default `ANY`.", managed: true, fallback: "ANY"},
+		"routes.simple_route.origin_pools":     {doc: "Where they go.", managed: true},
+		"routes.simple_route.advanced_options": {doc: "Rewrites, headers, retries and other options for this route."},
+
+		"routes.simple_route.advanced_options.disable_waf": {doc: "Switch the firewall off for this route.", managed: true},
+	}
+	for _, https := range []string{"https", "https_auto_cert"} {
+		arguments.add(https, f5xcArguments{
+			"port":          {doc: "The port to listen on.", managed: true},
+			"http_redirect": {doc: "Redirect HTTP to HTTPS.", managed: true},
+			"add_hsts":      {doc: "Send Strict-Transport-Security.", managed: true},
+		})
+	}
+	for _, pools := range []string{"default_route_pools", "routes.simple_route.origin_pools"} {
+		arguments.add(pools, f5xcArguments{
+			"pool":     {doc: "A reference to an origin pool.", managed: true},
+			"weight":   {doc: "Its share of the traffic. 0 switches it off. Default 1.", managed: true, fallback: one},
+			"priority": {doc: "Pools of a lower priority are backups. Default 1.", managed: true, fallback: one},
+		})
 	}
 	return f5xcObject{
-		service: func(c *clients) *f5xc.Service { return c.f5xc.LoadBalancers },
-		spec: schemas{
-			"domains": textList(required, "The host names that it serves."),
-			"http": object(optional, "Serve plain HTTP.", schemas{
-				"port":                 number(optional, "The port to listen on."),
-				"dns_volterra_managed": flag(optional, "Let F5 manage the DNS records."),
-			}),
-			"https_auto_cert": object(optional, "Serve HTTPS with a certificate that F5 obtains.", withTLS(schemas{})),
-			"https": object(optional, "Serve HTTPS with your own certificates.", withTLS(schemas{
-				"tls_cert_params": object(required, "The certificates.", schemas{
-					"certificates": objectList(required, "References to certificates.", reference()),
-				}),
-			})),
-			"default_route_pools": objectList(optional, "Where requests go that match no route.", pools),
-			"routes": objectList(optional, "The routes, in order. Set one attribute of each.", schemas{
-				"simple_route": object(optional, "Sends matching requests to pools.", schemas{
-					"path": object(required, "Set one of these.", schemas{
-						"prefix": text(optional, "The start of the path."),
-						"path":   text(optional, "The whole path."),
-						"regex":  text(optional, "A regular expression for the whole path."),
-					}),
-					"http_method":  text(defaulted, "Default `ANY`."),
-					"origin_pools": objectList(required, "Where they go.", pools),
-				}),
-				"custom_route_object": object(optional, "A route that is an object of its own.", schemas{
-					"route_ref": object(required, "A reference to the route.", reference()),
-				}),
-			}),
-			"app_firewall": object(optional, "A reference to a web application firewall. Default: none.", reference()),
-		},
+		schema:    f5xc.LoadBalancerSchema(),
+		arguments: arguments,
+		rules:     f5xc.LoadBalancerRules,
+		service:   func(c *clients) *f5xc.Service { return c.f5xc.LoadBalancers },
 	}.definition("http_load_balancer", "An HTTP load balancer of F5 Distributed Cloud.", "volterra_http_loadbalancer")
 }

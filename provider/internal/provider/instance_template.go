@@ -2,130 +2,174 @@ package provider
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
+	"errors"
 	"strconv"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/mapvalidator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/setvalidator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/gce"
 	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
-func instanceTemplate() definition {
+func templateSchema() schemas {
 	const chosen = " Default: the server's choice."
-	return definition{
-		name: "instance_template", api: gceAPI,
-		doc: "A global Compute Engine instance template. It cannot be updated, so every true change forces a replacement. " +
-			"Another spelling of an image, or another order of the disks, is no change, and neither is a family's new image.",
-		schema: schemas{
-			"id":           text(computed, "`projects/PROJECT/global/instanceTemplates/NAME`."),
-			"project":      address(required, "The project's id."),
-			"name":         address(required, "The template's name."),
-			"description":  text(optional, "Free text."),
-			"machine_type": text(required, "Such as `e2-small`."),
-			"labels":       textMap("Labels of the instances."),
-			"disks": objectList(required, "The disks, in any order.", schemas{
-				"source_image": text(optional, "An image or family, as `NAME`, `PROJECT/NAME`, `family/NAME`, `[projects/PROJECT/]global/images/[family/]NAME` or a link. "+
-					"A value that is not known until apply forces a replacement."),
-				"resolved_image": text(computed, "What `source_image` stood for when the template was made. A family stays a family."),
-				"source":         text(optional, "An existing disk, in place of a new one."),
-				"size_gb":        number(optional, "The size of a new disk."+chosen, int64validator.AtLeast(1)),
-				"disk_type":      text(optional, "Such as `pd-ssd`."+chosen),
-				"device_name":    text(defaulted, "The name that the guest sees."+chosen),
-				"boot":           flag(defaulted, "Default `false`."),
-				"auto_delete":    flag(defaulted, "Whether it is deleted with its instance. Default `false`."),
-				"mode":           text(defaulted, "`READ_WRITE`, the default, or `READ_ONLY`."),
-				"type":           text(defaulted, "`PERSISTENT`, the default, or `SCRATCH`."),
-			}),
-			"network_interfaces": objectList(required, "The interfaces, in order.", schemas{
-				"network":    text(defaulted, "Such as `global/networks/default`."+chosen),
-				"subnetwork": text(defaulted, "A link to a subnetwork."+chosen),
-			}),
-			"template_id": text(computed, "The server's number for this template."),
-			"self_link":   text(computed, "Its URL."),
+	oneOf := stringvalidator.OneOf
+	extraJSON := func(of, example string) schema.Attribute {
+		return text(defaulted, "Any other fields of "+of+", as a JSON object in the API's spelling, such as `jsonencode("+example+")`.", jsonObject)
+	}
+	texts := func(u use, doc string) schema.Attribute {
+		return schema.SetAttribute{
+			Required: u.required, Optional: u.optional, Computed: u.computed, ElementType: types.StringType, MarkdownDescription: doc,
+			Validators: []validator.Set{setvalidator.NoNullValues()},
+		}
+	}
+	return schemas{
+		"id":           text(computed, "`projects/PROJECT/global/instanceTemplates/NAME`."),
+		"project":      address(required, "The project's id."),
+		"name":         address(required, "The template's name."),
+		"description":  text(optional, "Free text."),
+		"machine_type": text(required, "Such as `e2-small`."),
+		"labels":       textMap("Labels of the instances."),
+		"metadata": schema.MapAttribute{
+			Optional: true, Computed: true, ElementType: types.StringType, Validators: []validator.Map{mapvalidator.NoNullValues()},
+			MarkdownDescription: "Metadata of the instances, such as `startup-script`.",
 		},
-		fields: templateFields,
-		rules:  func(c *clients, a attributes) *drift.Rules { return c.gce.Templates.Rules(a.Text("project")) },
-		create: createTemplate,
-		read:   readTemplate,
-		update: updateTemplate,
+		"tags": texts(defaulted, "Network tags of the instances."),
+		"service_account": object(defaulted, "The identity of the instances.", schemas{
+			"email":  text(required, "Its address, `default` for the project's own, or `\"\"` for no service account."),
+			"scopes": texts(required, "Links, or gcloud's short names such as `cloud-platform`."),
+		}),
+		"preemptible":                 flag(defaulted, "Whether Google may stop an instance at any time. Default `false`."),
+		"automatic_restart":           flag(defaulted, "Whether an instance that Google stopped is started again."+chosen),
+		"on_host_maintenance":         text(defaulted, "`MIGRATE` or `TERMINATE`."+chosen, oneOf("MIGRATE", "TERMINATE")),
+		"provisioning_model":          text(defaulted, "Such as `STANDARD` or `SPOT`."+chosen),
+		"instance_termination_action": text(defaulted, "`STOP` or `DELETE`."+chosen, oneOf("STOP", "DELETE")),
+		"extra_json":                  extraJSON("the template's `properties`", "{ canIpForward = true }"),
+		"disks": objectList(required, "The disks, in any order. Exactly one must be the boot disk.", schemas{
+			"source_image": text(optional, "An image or family, as `NAME`, `PROJECT/NAME`, `family/NAME`, `[projects/PROJECT/]global/images/[family/]NAME` or a link. "+
+				"A value that is not known until apply forces a replacement."),
+			"resolved_image": text(computed, "What `source_image` stood for when the template was made. A family stays a family."),
+			"source":         text(optional, "An existing disk, in place of a new one."),
+			"size_gb":        number(optional, "The size of a new disk."+chosen, int64validator.AtLeast(1)),
+			"disk_type":      text(optional, "Such as `pd-ssd`."+chosen),
+			"device_name":    text(defaulted, "The name that the guest sees."+chosen),
+			"boot":           flag(defaulted, "Default `false`."),
+			"auto_delete":    flag(defaulted, "Whether it is deleted with its instance. Default `false`."),
+			"mode":           text(defaulted, "`READ_WRITE`, the default, or `READ_ONLY`.", oneOf("", "READ_WRITE", "READ_ONLY")),
+			"type":           text(defaulted, "`PERSISTENT`, the default, or `SCRATCH` for an empty local SSD.", oneOf("", "PERSISTENT", "SCRATCH")),
+			"interface":      text(defaulted, "`SCSI` or `NVME`."+chosen, oneOf("SCSI", "NVME")),
+			"extra_json":     extraJSON("the disk", "{ initializeParams = { provisionedIops = 3000 } }"),
+		}),
+		"network_interfaces": objectList(required, "The interfaces, in order.", schemas{
+			"network":    text(defaulted, "`NAME`, `PROJECT/NAME` or a link."+chosen),
+			"subnetwork": text(defaulted, "`NAME`, `REGION/NAME`, `PROJECT/REGION/NAME` or a link."+chosen),
+			"external_address": object(defaulted, "A public IPv4 address.", schemas{
+				"enabled":      flag(required, "Whether the interface has one."),
+				"ip":           text(optional, "A reserved address. Default: each instance gets its own."),
+				"network_tier": text(defaulted, "Such as `PREMIUM` or `STANDARD`."+chosen),
+				"name":         text(defaulted, "The name of the access configuration."+chosen),
+			}),
+			"extra_json": extraJSON("the interface", `{ nicType = "GVNIC" }`),
+		}),
+		"template_id": text(computed, "The server's number for this template."),
+		"self_link":   text(computed, "Its URL."),
+	}
+}
+
+func instanceTemplate() definition {
+	return definition{
+		name: "instance_template", api: gceAPI, schema: templateSchema(),
+		doc: "A global Compute Engine instance template. It cannot be updated, so every true change forces a replacement. " +
+			"Another spelling of an image, a network or a scope is no change, nor is another order of the disks, nor a family's new image.\n\n" +
+			"A template that was imported may have settings that the configuration leaves out, such as a startup script. They are no change, " +
+			"and a plan that would replace the template without them is refused. A `moved` block takes over a `google_compute_instance_template`.",
+		fields:   templateFields,
+		rules:    templateRules,
+		validate: validateTemplate,
+		plan:     planTemplate,
+		create:   createTemplate,
+		read:     readTemplate,
+		update:   updateTemplate,
 		delete: func(ctx context.Context, c *call) error {
 			return c.gce.Templates.Delete(ctx, c.Text("project"), c.Text("name"))
 		},
 		parseID: func(id string) (attributes, error) {
 			return idForms("project/name")(strings.Replace(strings.TrimPrefix(id, "projects/"), "/global/instanceTemplates/", "/", 1))
 		},
-		idDoc: "its `id`, or by `PROJECT/NAME`",
+		idDoc:  "its `id`, or by `PROJECT/NAME`",
+		movers: []resource.StateMover{steadytf.StateMover("google_compute_instance_template", fromGoogleTemplate)},
 	}
 }
 
-func disks(a attributes) []attributes {
-	list, _ := a["disks"].([]any)
-	var all []attributes
-	for _, disk := range list {
-		if disk, ok := disk.(map[string]any); ok {
-			all = append(all, disk)
+func templateRules(c *clients, a attributes) *drift.Rules {
+	return c.gce.Templates.Rules(a.Text("project"))
+}
+
+func validateTemplate(c *call) error {
+	faults := []error{checkExtraJSON(c.attributes, c.fields, drift.Path{"properties"})}
+	for _, name := range templateLists {
+		field := c.fields[name]
+		for i, item := range objects(c.attributes[name]) {
+			at := append(strings.Split(field.API, "."), strconv.Itoa(i), "extra_json")
+			faults = append(faults, checkExtraJSON(item, field.Fields, at))
 		}
 	}
-	return all
-}
-
-func templateFields(prior attributes) steadytf.Fields {
-	// A spelling that is in the state keeps the meaning it had, with no look-up.
-	// So a plan still works after its image was deleted.
-	resolved := func(spelling any) any {
-		for _, disk := range disks(prior) {
-			if disk["source_image"] == spelling && disk.Text("resolved_image") != "" {
-				return disk["resolved_image"]
-			}
+	account := asObject(c.attributes["service_account"])
+	if scopes, _ := account["scopes"].([]any); account["email"] == "" && len(scopes) > 0 {
+		faults = append(faults, &drift.PathError{Path: drift.Path{"properties", "serviceAccounts"}, Err: errors.New("scopes need an email")})
+	}
+	for i, nic := range objects(c.attributes["network_interfaces"]) {
+		external := asObject(nic["external_address"])
+		if external["enabled"] == false && external.Text("ip")+external.Text("network_tier")+external.Text("name") != "" {
+			at := drift.Path{"properties", "networkInterfaces", strconv.Itoa(i), "accessConfigs"}
+			faults = append(faults, &drift.PathError{Path: at, Err: errors.New("the external address is turned off, yet has settings")})
 		}
-		return spelling
 	}
-	return steadytf.Fields{
-		"name": {}, "description": {}, "machine_type": {API: "properties.machineType"}, "labels": {API: "properties.labels"},
-		"network_interfaces": {API: "properties.networkInterfaces", Fields: steadytf.Fields{"network": {}, "subnetwork": {}}},
-		"disks": {API: "properties.disks", Fields: steadytf.Fields{
-			"source_image":   {API: "initializeParams.sourceImage", ToAPI: resolved},
-			"resolved_image": {API: "initializeParams.sourceImage", ReadOnly: true},
-			"disk_type":      {API: "initializeParams.diskType"},
-			"size_gb": { // the API spells 64-bit numbers as text
-				API:     "initializeParams.diskSizeGb",
-				ToAPI:   func(v any) any { return fmt.Sprint(v) },
-				FromAPI: func(v any) any { return json.Number(fmt.Sprint(v)) },
-			},
-			"source": {}, "device_name": {API: "deviceName"}, "boot": {Default: false}, "auto_delete": {API: "autoDelete", Default: false},
-			"mode": {Default: "READ_WRITE"}, "type": {Default: "PERSISTENT"},
-		}},
-	}
+	return errors.Join(faults...)
 }
 
-func templateID(c *call) string {
-	return "projects/" + c.Text("project") + "/global/instanceTemplates/" + c.Text("name")
+func templateID(a attributes) string {
+	return "projects/" + a.Text("project") + "/global/instanceTemplates/" + a.Text("name")
 }
 
 func foundTemplate(c *call, t *gce.InstanceTemplate) *found {
-	return &found{document: t, others: attributes{"id": templateID(c), "template_id": orNull(t.ID), "self_link": orNull(t.SelfLink)}}
+	return &found{document: t, others: attributes{"id": templateID(c.attributes), "template_id": orNull(t.ID), "self_link": orNull(t.SelfLink)}}
+}
+
+// resolveImages sets each disk's resolved_image to the link for the spelling in one of its attributes.
+func resolveImages(ctx context.Context, c *call, from string) error {
+	for i, disk := range objects(c.attributes["disks"]) {
+		if disk.Text(from) == "" {
+			continue
+		}
+		image, err := c.gce.Images.Canonical(ctx, c.Text("project"), disk.Text(from))
+		if err != nil {
+			return &drift.PathError{Path: drift.Path{"properties", "disks", strconv.Itoa(i), "initializeParams", "sourceImage"}, Err: err}
+		}
+		disk["resolved_image"] = image
+	}
+	return nil
 }
 
 func createTemplate(ctx context.Context, c *call) (*found, error) {
-	for i, disk := range disks(c.attributes) {
-		if disk.Text("source_image") == "" {
-			continue
-		}
-		image, err := c.gce.Images.Canonical(ctx, c.Text("project"), disk.Text("source_image"))
-		if err != nil {
-			return nil, &drift.PathError{Path: drift.Path{"properties", "disks", strconv.Itoa(i), "initializeParams", "sourceImage"}, Err: err}
-		}
-		disk["resolved_image"] = image
+	if err := resolveImages(ctx, c, "source_image"); err != nil {
+		return nil, err
 	}
 	return send(c, func(want gce.InstanceTemplate) (*found, error) {
 		t, err := c.gce.Templates.Create(ctx, c.Text("project"), want)
 		if err != nil {
-			return nil, orImport(err, templateID(c))
+			return nil, orImport(err, templateID(c.attributes))
 		}
+		c.setNotes(notes{Configured: countSettings(c.config, isSet)})
 		return foundTemplate(c, t), nil
 	})
 }
@@ -136,9 +180,20 @@ func readTemplate(ctx context.Context, c *call) (*found, error) {
 		return nil, err
 	}
 	f := foundTemplate(c, t)
-	if t.ID != "" && t.ID == c.Text("template_id") {
-		f.document = nil // it is the same template, and templates never change
+	if t.ID == "" || t.ID != c.Text("template_id") {
+		c.setNotes(notes{}) // Something else made this template.
+		return f, nil
 	}
+	// Templates never change, so the state is right. State from an older release only lacks some settings.
+	f.document = nil
+	if c.notes().Configured != nil {
+		return f, nil
+	}
+	observed, err := steadytf.Drift{Rules: templateRules(c.clients, c.attributes), Fields: c.fields}.Refreshed(ctx, c.attributes, t)
+	if err != nil {
+		return nil, err
+	}
+	fillSettings(c.attributes, observed)
 	return f, nil
 }
 

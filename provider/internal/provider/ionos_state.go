@@ -6,17 +6,17 @@ import (
 	"maps"
 
 	"github.com/steady-sdk/steady"
-	"github.com/steady-sdk/steady/drift"
 )
 
 // fromIONOSRule converts a rule as any release of the IONOS provider stored it.
-// An ICMP field that holds the number 0 may mean "unset", which the next refresh settles.
+// An ICMP field that holds the number 0 may mean "unset", which the next refresh shows.
 func fromIONOSRule(state map[string]any) error {
-	if err := drift.IONOSICMPToNumber(state); err != nil {
+	if err := steady.UpgradeICMPToNumber(state); err != nil {
 		return err
 	}
 	for name, v := range state {
-		if isPort := name == "port_range_start" || name == "port_range_end"; v == "" || isPort && v == json.Number("0") {
+		isPort := name == "port_range_start" || name == "port_range_end"
+		if v == "" || (isPort && v == json.Number("0")) {
 			state[name] = nil
 		}
 	}
@@ -26,13 +26,13 @@ func fromIONOSRule(state map[string]any) error {
 	if group := state["nsg_id"]; group != nil {
 		state["security_group_id"] = group
 	}
-	delete(state, "timeouts") // the IONOS provider's have other defaults
 	return nil
 }
 
 // ruleToSet makes a set of one rule. The next refresh adds the NIC's others.
 func ruleToSet(state map[string]any) error {
 	state["rules"], state["id"] = []any{maps.Clone(state)}, ruleSetID(state)
+	delete(state, "timeouts") // They were for one rule.
 	return nil
 }
 
@@ -53,6 +53,6 @@ func serverToSet(state map[string]any) error {
 	}
 	state["server_id"], state["nic_id"], state["rules"] = state["id"], state["primary_nic"], append([]any{}, rules...)
 	state["id"] = ruleSetID(state)
-	delete(state, "timeouts")
+	delete(state, "timeouts") // They were for the server.
 	return nil
 }

@@ -2,41 +2,59 @@ package provider
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
 
 	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/provider/steadytf"
+	"github.com/steady-sdk/steady/resilient"
 )
 
-// ruleSet is the document that [steady.FirewallRuleSetDrift] compares.
-type ruleSet struct {
-	Rules []steady.FirewallRuleSpec `json:"rules"`
-}
-
 func nicFirewall() definition {
-	return definition{
+	// It is computed so that a configuration with blocks can leave it as an import stored it.
+	rules := objectList(optional, "The rules as a list, in place of `rule` blocks. Prefer the blocks: Terraform drops a mistyped key here without a word, "+
+		"so the plan warns of each rule that allows every port or source by omission.", ruleSchema(optional)).(schema.ListNestedAttribute)
+	rules.Computed = true
+	direction := text(defaulted, "The traffic that the firewall filters: `INGRESS`, `EGRESS` or `BIDIRECTIONAL`. Unset, it stays as it is.",
+		stringvalidator.OneOf(string(steady.DirectionIngress), string(steady.DirectionEgress), string(steady.DirectionBidirectional)))
+	direction.PlanModifiers = []planmodifier.String{stringplanmodifier.UseStateForUnknown()}
+
+	return withRuleBlocks(definition{
 		name: "nic_firewall", api: ionosAPI,
-		doc: "All the rules of a NIC on IONOS Cloud. New rules are made before old ones go. A rule added outside Terraform is planned for removal, " +
-			"so do not mix it with `steady_firewall_rule` on one NIC. Creating it adopts the rules that it lists, and fails if the NIC has others: import it instead. " +
-			"Destroying it deletes every rule.\n\n" +
+		doc: "The firewall of a NIC on IONOS Cloud, with all its rules. No change cuts traffic that both the old and the new rules allow. " +
+			"A rule added outside Terraform is planned for removal, so do not mix it with `steady_firewall_rule` on one NIC. " +
+			"Creating it adopts the rules that it lists, and fails if the NIC has others: import it instead. " +
+			"Destroying it deletes every rule, and leaves the firewall on or off.\n\n" +
 			"A `moved` block takes over an `ionoscloud_firewall`, or the inline rules of an `ionoscloud_server`. The server itself then leaves the state, and keeps running.",
 		schema: schemas{
-			"id":            text(computed, "`DATACENTER_ID/SERVER_ID/NIC_ID`."),
-			"datacenter_id": address(required, "The data center's id."),
-			"server_id":     address(required, "The server's id."),
-			"nic_id":        address(required, "The NIC's id."),
-			"rules":         objectList(required, "The rules, in any order. It may be empty.", ruleSchema(optional)),
+			"id":                 text(computed, "`DATACENTER_ID/SERVER_ID/NIC_ID`."),
+			"datacenter_id":      address(required, "The data center's id."),
+			"server_id":          address(required, "The server's id."),
+			"nic_id":             address(required, "The NIC's id."),
+			"firewall_active":    flag(defaulted, "Default `true`, so a firewall that is off shows in the plan. It is turned on only once its rules are in place."),
+			"firewall_direction": direction,
+			"rules":              rules,
 		},
-		fields:   always(steadytf.Fields{"rules": {Fields: ruleFields}}),
-		rules:    fixedRules(steady.FirewallRuleSetDrift()),
-		validate: validateRuleSet,
-		create:   func(ctx context.Context, c *call) (*found, error) { return syncRules(ctx, c, refuseRemovals) },
-		read:     readRuleSet,
-		update:   func(ctx context.Context, c *call) (*found, error) { return syncRules(ctx, c, nil) },
+		fields: always(steadytf.Fields{"rules": {Fields: ruleFields}, "firewall_active": {API: "firewallActive", Default: true}}),
+		validate: func(c *call) error {
+			if c.attributes["rules"] != nil && len(objects(c.attributes["rule"])) > 0 {
+				return &drift.PathError{Path: drift.Path{"rules"}, Err: errors.New("give either rule blocks or this list, not both")}
+			}
+			return nil
+		},
+		plan:   planNICFirewall,
+		create: syncNIC,
+		read:   readNICFirewall,
+		update: syncNIC,
 		delete: func(ctx context.Context, c *call) error {
-			_, err := c.Firewall.Sync(ctx, ruleOwner(c), nil, &steady.SyncOptions{Prune: true})
+			_, err := c.Firewall.Sync(ctx, nicOf(c), nil, &steady.SyncOptions{Prune: true})
 			return unlessGone(err)
 		},
 		parseID: ionosID("datacenter_id/server_id/nic_id"),
@@ -47,28 +65,65 @@ func nicFirewall() definition {
 			steadytf.StateMover("ionoscloud_vcpu_server", serverToSet),
 			steadytf.StateMover("ionoscloud_cube_server", serverToSet),
 		},
-	}
+	})
+}
+
+func nicOf(c *call) steady.NICRef {
+	return steady.NICRef{DatacenterID: c.Text("datacenter_id"), ServerID: c.Text("server_id"), NICID: c.Text("nic_id")}
 }
 
 func ruleSetID(a attributes) string {
 	return a.Text("datacenter_id") + "/" + a.Text("server_id") + "/" + a.Text("nic_id")
 }
 
-func validateRuleSet(c *call) error {
-	set, err := request[ruleSet](c)
+func planNICFirewall(ctx context.Context, c *call) error {
+	if c.config["rules"] == nil {
+		c.attributes["rules"] = nil
+	}
+	warnOfOmissions(c, objects(c.config["rules"]))
+	warnOfHostBits(c, objects(c.config["rules"])...)
+
+	before := c.prior
+	if c.creating {
+		before = liveFirewall(ctx, c)
+	}
+	wasActive := before["firewall_active"]
+	switch active := c.attributes["firewall_active"]; {
+	case wasActive == false && active == true:
+		detail := "The NIC's firewall is off, so all traffic passes now. This plan turns it on, and then only its rules and security groups let traffic through."
+		if rulesIn(c.attributes) != drift.Unknown && len(objects(rulesIn(c.attributes))) == 0 {
+			detail += " It has no rules, so without a security group it shuts everything out."
+		}
+		c.diags.AddWarning("The firewall is off", detail+" To leave it off, set firewall_active = false.")
+	case wasActive == true && active == false:
+		c.diags.AddWarning("The firewall will be turned off", "All traffic will pass, whatever the rules say.")
+	case wasActive == true && active == drift.Unknown:
+		c.diags.AddWarning("The firewall may be turned off", "firewall_active is not known until apply.")
+	}
+	was, now := before.Text("firewall_direction"), c.config["firewall_direction"]
+	if was != "" && now != nil && now != was && now != string(steady.DirectionBidirectional) {
+		c.diags.AddWarning("The firewall may stop filtering a direction", "firewall_direction is "+was+" now. All traffic passes in a direction that is not filtered.")
+	}
+	return nil
+}
+
+// liveFirewall returns the NIC's firewall_active and firewall_direction, or nil if it cannot
+// be read yet. They serve only warnings, and the apply reports a failure.
+func liveFirewall(ctx context.Context, c *call) attributes {
+	ref := nicOf(c)
+	if c.unusable[ionosAPI] != nil || ref.DatacenterID == "" || ref.ServerID == "" || ref.NICID == "" {
+		return nil
+	}
+	nic, _, err := c.Firewall.GetNIC(ctx, ref)
 	if err != nil {
-		return err
+		return nil
 	}
-	plan, err := steady.PlanRules(nil, set.Rules, nil)
-	if err == nil && len(plan.Changes) < len(set.Rules) {
-		return &steady.ValidationError{Field: "rules", Reason: "two of them are the same rule"}
-	}
-	return err
+	return attributes{"firewall_active": nic.FirewallActive, "firewall_direction": orNull(string(nic.FirewallDirection))}
 }
 
 // refuseRemovals guards a create, whose plan did not show the rules that the NIC has already.
-func refuseRemovals(plan *steady.SyncResult) error {
-	for _, change := range plan.Changes {
+func refuseRemovals(plan *steady.NICSyncResult) error {
+	for _, change := range plan.Rules.Changes {
 		if change.Old != nil {
 			return fmt.Errorf("%w: the NIC has a rule that is not listed: %v", steady.ErrConflict, change.Old)
 		}
@@ -76,32 +131,67 @@ func refuseRemovals(plan *steady.SyncResult) error {
 	return nil
 }
 
-// syncRules stores nothing after an error, since running it again finishes the job.
-func syncRules(ctx context.Context, c *call, approve func(*steady.SyncResult) error) (*found, error) {
-	return send(c, func(set ruleSet) (*found, error) {
-		result, err := c.Firewall.Sync(ctx, ruleOwner(c), set.Rules, &steady.SyncOptions{Prune: true, Approve: approve})
-		if err != nil && approve != nil {
-			return nil, orImport(err, ruleSetID(c.attributes))
-		} else if err != nil {
-			return nil, err
-		}
-		return foundRuleSet(c, result.Rules), nil
-	})
-}
-
-func readRuleSet(ctx context.Context, c *call) (*found, error) {
-	rules, err := c.Firewall.ListConsistent(ctx, ruleOwner(c))
-	return foundRuleSet(c, rules), err
-}
-
-func foundRuleSet(c *call, rules []*steady.FirewallRule) *found {
-	var set ruleSet
-	for _, rule := range rules {
-		set.Rules = append(set.Rules, rule.FirewallRuleSpec)
+// syncNIC stores nothing after an error, since running it again finishes the job.
+func syncNIC(ctx context.Context, c *call) (*found, error) {
+	rules, err := desiredRules(c)
+	if err != nil {
+		return nil, err
 	}
-	f := &found{document: set, others: attributes{"id": ruleSetID(c.attributes)}}
+	want := steady.NICFirewall{Rules: rules, Direction: steady.Direction(c.config.Text("firewall_direction"))}
+	if active, known := c.attributes["firewall_active"].(bool); known {
+		want.Active = steady.Some(active)
+	}
+	opts := &steady.NICSyncOptions{Prune: true}
+	if c.creating {
+		opts.Approve = refuseRemovals
+	}
+	result, err := c.Firewall.SyncNIC(ctx, nicOf(c), want, opts)
+	if err != nil && c.creating {
+		return nil, orImport(err, ruleSetID(c.attributes))
+	}
+	if err != nil {
+		return nil, err
+	}
+	var findings []string
+	for _, warning := range result.Warnings {
+		findings = append(findings, warning.Message)
+	}
+	warn(c, "Check the NIC's firewall", "", findings)
+
+	f := &found{others: attributes{"id": ruleSetID(c.attributes)}}
+	if c.attributes["firewall_direction"] != drift.Unknown {
+		return f, nil
+	}
+	nic, _, err := c.Firewall.GetNIC(ctx, nicOf(c))
+	if err != nil {
+		return nil, resilient.HideNotFound(err)
+	}
+	f.others["firewall_direction"] = orNull(string(nic.FirewallDirection))
+	return f, nil
+}
+
+func readNICFirewall(ctx context.Context, c *call) (*found, error) {
+	rules, err := c.Firewall.ListConsistent(ctx, nicOf(c))
+	if err != nil {
+		return nil, err
+	}
+	nic, _, err := c.Firewall.GetNIC(ctx, nicOf(c))
+	if err != nil {
+		return nil, resilient.HideNotFound(err) // One 404 does not show that the NIC is gone.
+	}
+	f := foundRules(rules)
+	asObject(f.document)["firewallActive"] = nic.FirewallActive
+	f.others["id"] = ruleSetID(c.attributes)
+	f.others["firewall_direction"] = orNull(string(nic.FirewallDirection))
+
+	// The state holds the rules in one form. After an import that is the list, the only one that both kinds of configuration can keep.
+	if len(objects(c.attributes["rule"])) > 0 {
+		f.others["rules"] = nil
+		return f, nil
+	}
+	f.others["rule"] = nil
 	if len(rules) == 0 {
-		f.others["rules"] = []any{} // not null, as the argument is required
+		f.others["rules"] = []any{}
 	}
-	return f
+	return f, nil
 }

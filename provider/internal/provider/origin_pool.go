@@ -1,49 +1,53 @@
 package provider
 
-import (
-	"maps"
-
-	"github.com/steady-sdk/steady/f5xc"
-)
-
-// atSite adds the attributes of an origin server that is reached through a site.
-func atSite(s schemas) schemas {
-	maps.Copy(s, schemas{
-		"site_locator": object(required, "Where it is: set one of these.", schemas{
-			"site":         object(optional, "A reference to a site.", reference()),
-			"virtual_site": object(optional, "A reference to a virtual site.", reference()),
-		}),
-		"inside_network":  flag(optional, "Reach it on the site's inside network."),
-		"outside_network": flag(optional, "Reach it on the site's outside network."),
-	})
-	return s
-}
+import "github.com/steady-sdk/steady/f5xc"
 
 func originPool() definition {
-	ip, dnsName := text(required, "An IP address."), text(required, "A DNS name.")
+	arguments := f5xcArguments{
+		"port":                   {doc: "The servers' port.", managed: true},
+		"health_check_port":      {doc: "The port for health checks. Default: the servers' port."},
+		"healthcheck":            {doc: "References to health checks.", managed: true},
+		"loadbalancer_algorithm": {doc: "Default `ROUND_ROBIN`.", managed: true, fallback: "ROUND_ROBIN"},
+		"endpoint_selection":     {doc: "Default `DISTRIBUTED`.", managed: true, fallback: "DISTRIBUTED"},
+		"advanced_options":       {doc: "Timeouts, circuit breaking, outlier detection and subsets."},
+
+		"upstream_conn_pool_reuse_type": {doc: "Whether connections to the servers are reused."},
+
+		"use_tls":                          {doc: "Speak TLS to the servers.", managed: true},
+		"use_tls.tls_config":               {doc: "The TLS versions and ciphers. A new pool gets `default_security`."},
+		"use_tls.sni":                      {doc: "The server name to ask for.", managed: true},
+		"use_tls.skip_server_verification": {doc: "Accept any certificate.", managed: true},
+		"use_tls.use_mtls_obj":             {doc: "A reference to the client certificate.", managed: true},
+
+		"origin_servers": {doc: "The servers. Give each one kind of server. It is required, here or in `spec_json`.", managed: true},
+	}
+	arguments.add("origin_servers", f5xcArguments{
+		"labels":                    {doc: "The server's labels.", managed: true},
+		"public_ip":                 {doc: "A server on the internet.", managed: true},
+		"public_ip.ip":              {doc: "An IP address.", managed: true},
+		"public_name":               {doc: "A server on the internet.", managed: true},
+		"public_name.dns_name":      {doc: "A DNS name.", managed: true},
+		"private_ip":                {doc: "A server at a site.", managed: true},
+		"private_ip.ip":             {doc: "An IP address.", managed: true},
+		"private_name":              {doc: "A server at a site.", managed: true},
+		"private_name.dns_name":     {doc: "A DNS name.", managed: true},
+		"k8s_service":               {doc: "A Kubernetes service at a site.", managed: true},
+		"k8s_service.service_name":  {doc: "`SERVICE.NAMESPACE`.", managed: true},
+		"k8s_service.vk8s_networks": {doc: "Reach it on the virtual Kubernetes network.", managed: true},
+	})
+	for _, server := range []string{"private_ip", "private_name", "k8s_service"} {
+		arguments.add("origin_servers."+server, f5xcArguments{
+			"site_locator":              {doc: "Where it is: set one of these.", managed: true},
+			"site_locator.site":         {doc: "A reference to a site.", managed: true},
+			"site_locator.virtual_site": {doc: "A reference to a virtual site.", managed: true},
+			"inside_network":            {doc: "Reach it on the site's inside network. This is the default.", managed: true},
+			"outside_network":           {doc: "Reach it on the site's outside network.", managed: true},
+		})
+	}
 	return f5xcObject{
-		service: func(c *clients) *f5xc.Service { return c.f5xc.OriginPools },
-		spec: schemas{
-			"origin_servers": objectList(required, "The servers. Set one attribute of each.", schemas{
-				"public_ip":    object(optional, "A server on the internet.", schemas{"ip": ip}),
-				"public_name":  object(optional, "A server on the internet.", schemas{"dns_name": dnsName}),
-				"private_ip":   object(optional, "A server at a site.", atSite(schemas{"ip": ip})),
-				"private_name": object(optional, "A server at a site.", atSite(schemas{"dns_name": dnsName})),
-				"k8s_service": object(optional, "A Kubernetes service at a site.", atSite(schemas{
-					"service_name":  text(required, "`SERVICE.NAMESPACE`."),
-					"vk8s_networks": flag(optional, "Reach it on the virtual Kubernetes network."),
-				})),
-				"labels": textMap("The server's labels."),
-			}),
-			"port":                   number(optional, "The servers' port."),
-			"loadbalancer_algorithm": text(defaulted, "Default `ROUND_ROBIN`."),
-			"endpoint_selection":     text(defaulted, "Default `DISTRIBUTED`."),
-			"healthcheck":            objectList(optional, "References to health checks.", reference()),
-			"use_tls": object(optional, "Speak TLS to the servers.", schemas{
-				"sni":                      text(optional, "The server name to ask for."),
-				"skip_server_verification": flag(optional, "Accept any certificate."),
-				"use_mtls_obj":             object(optional, "A reference to the client certificate.", reference()),
-			}),
-		},
+		schema:    f5xc.OriginPoolSchema(),
+		arguments: arguments,
+		rules:     f5xc.OriginPoolRules,
+		service:   func(c *clients) *f5xc.Service { return c.f5xc.OriginPools },
 	}.definition("origin_pool", "An origin pool of F5 Distributed Cloud.", "volterra_origin_pool")
 }

@@ -1,6 +1,6 @@
 // Package provider is the Terraform provider. Each resource is a definition:
 // a schema, where its attributes lie in the API's document, and one SDK call
-// for each operation. resource.go runs them all.
+// for each operation. Package steadytf runs them all.
 package provider
 
 import (
@@ -28,11 +28,13 @@ func (steadyProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *
 
 func (steadyProvider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
 	if !req.Config.Raw.IsFullyKnown() {
-		resp.ResourceData = unconfigured() // new objects can still be planned
+		resp.ResourceData = unconfigured() // New objects can still be planned.
+		resp.DataSourceData = resp.ResourceData
 		return
 	}
 	var s settings
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &s)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &s)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	c, err := s.connect("terraform-provider-steady/" + steady.Version + " Terraform/" + req.TerraformVersion)
@@ -40,20 +42,30 @@ func (steadyProvider) Configure(ctx context.Context, req provider.ConfigureReque
 		resp.Diagnostics.AddError("Cannot configure the provider", err.Error())
 		return
 	}
-	resp.ResourceData = c
+	resp.ResourceData, resp.DataSourceData = c, c
 }
 
-func (steadyProvider) DataSources(context.Context) []func() datasource.DataSource { return nil }
+func (steadyProvider) DataSources(context.Context) []func() datasource.DataSource {
+	var sources []func() datasource.DataSource
+	for _, d := range []dataSource{
+		deviceDataSource(), vlanDataSource(),
+		datacenterDataSource(), serverDataSource(), nicDataSource(), securityGroupDataSource(),
+	} {
+		sources = append(sources, func() datasource.DataSource { return &dataSourceRunner{dataSource: d, clients: unconfigured()} })
+	}
+	return sources
+}
 
 func (steadyProvider) Resources(context.Context) []func() resource.Resource {
 	var resources []func() resource.Resource
 	for _, d := range []definition{
 		device(), deviceNetworkType(), vlan(), portVLANAttachment(),
-		firewallRule(), nicFirewall(),
+		nodeNetwork(),
+		firewallRule(), nicFirewall(), securityGroup(), securityGroupAttachment(),
 		routerBGPPeer(), instanceTemplate(),
 		originPool(), httpLoadBalancer(),
 	} {
-		resources = append(resources, func() resource.Resource { return &managed{definition: d, clients: unconfigured()} })
+		resources = append(resources, d.resource().Factory())
 	}
 	return resources
 }

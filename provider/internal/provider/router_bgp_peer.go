@@ -3,10 +3,14 @@ package provider
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
 
+	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/gce"
 	"github.com/steady-sdk/steady/provider/steadytf"
 )
@@ -22,9 +26,9 @@ var peerFields = steadytf.Fields{
 	"advertised_route_priority":     {API: "advertisedRoutePriority"},
 	"custom_learned_ip_ranges":      {API: "customLearnedIpRanges", Fields: steadytf.Fields{"range": {}}},
 	"custom_learned_route_priority": {API: "customLearnedRoutePriority"},
-	"enable": {
+	"enable": { // The API spells it "TRUE" or "FALSE".
 		Default: true,
-		ToAPI:   func(v any) any { return map[any]any{true: "TRUE", false: "FALSE"}[v] },
+		ToAPI:   func(v any) any { return strings.ToUpper(fmt.Sprint(v)) },
 		FromAPI: func(v any) any { return v != "FALSE" },
 	},
 	"enable_ipv4": {API: "enableIpv4"}, "enable_ipv6": {API: "enableIpv6"},
@@ -73,9 +77,13 @@ func peerSchema() schemas {
 		}),
 		"import_policies":             textList(optional, "Names of route policies, in order."),
 		"export_policies":             textList(optional, "Names of route policies, in order."),
-		"md5_authentication_key_name": text(optional, "The name of a key that the router has."),
-		"router_appliance_instance":   text(optional, "A link to the instance that acts as the peer."),
-		"management_type":             text(computed, "`MANAGED_BY_USER` or `MANAGED_BY_ATTACHMENT`."),
+		"md5_authentication_key_name": text(optional, "The name of the session's MD5 key. Without `md5_authentication_key`, the router must have that key already."),
+		// It is an object since a new sensitive attribute at the top level, even a null one, makes Terraform plan an update for older state.
+		"md5_authentication_key": object(optional, "The key that `md5_authentication_key_name` names.", schemas{
+			"value": secret(required, "At most 80 printable ASCII characters. The API never shows it, so a change made outside Terraform is not seen."),
+		}),
+		"router_appliance_instance": text(optional, "A link to the instance that acts as the peer."),
+		"management_type":           text(computed, "`MANAGED_BY_USER` or `MANAGED_BY_ATTACHMENT`."),
 	}
 }
 
@@ -83,15 +91,15 @@ func routerBGPPeer() definition {
 	return definition{
 		name: "router_bgp_peer", api: gceAPI, schema: peerSchema(),
 		doc: "A BGP peer of a Google Cloud Router. Everything but its name and interface updates in place, and the router's other peers stay as they are. " +
-			"A peer that an interconnect attachment manages is adopted on create, and only forgotten on destroy.",
-		fields: always(peerFields),
-		rules:  fixedRules(gce.PeerRules()),
-		validate: func(c *call) error {
-			_, err := send(c, func(p gce.Peer) (any, error) { return nil, p.Validate() })
-			return err
-		},
+			"A peer that an interconnect attachment manages is adopted on create, and only forgotten on destroy. " +
+			"A `moved` block takes over a `google_compute_router_peer`.",
+		fields:   always(peerFields),
+		rules:    fixedRules(gce.PeerRules()),
+		validate: validatePeer,
+		plan:     planPeer,
+		culprits: steadytf.Fields{"md5_authentication_key": {API: "md5AuthenticationKey"}},
 		create: func(ctx context.Context, c *call) (*found, error) {
-			p, err := send(c, func(p gce.Peer) (*gce.Peer, error) { return c.gce.Peers.Create(ctx, router(c), p) })
+			p, err := send(c, func(p gce.Peer) (*gce.Peer, error) { return c.gce.Peers.Create(ctx, router(c), withKey(c, p)) })
 			return foundPeer(c, p), orImport(err, router(c).PeerID(c.Text("name")))
 		},
 		read: func(ctx context.Context, c *call) (*found, error) {
@@ -99,7 +107,7 @@ func routerBGPPeer() definition {
 			return foundPeer(c, p), err
 		},
 		update: func(ctx context.Context, c *call) (*found, error) {
-			p, err := send(c, func(p gce.Peer) (*gce.Peer, error) { return c.gce.Peers.Update(ctx, router(c), p) })
+			p, err := send(c, func(p gce.Peer) (*gce.Peer, error) { return c.gce.Peers.Update(ctx, router(c), withKey(c, p)) })
 			return foundPeer(c, p), err
 		},
 		delete: func(ctx context.Context, c *call) error {
@@ -114,8 +122,63 @@ func routerBGPPeer() definition {
 			r, name, err := gce.ParsePeerID(id)
 			return attributes{"project": r.Project, "region": r.Region, "router": r.Name, "name": name}, err
 		},
-		idDoc: "its `id`, or by `PROJECT/REGION/ROUTER/NAME`",
+		idDoc:  "its `id`, or by `PROJECT/REGION/ROUTER/NAME`",
+		movers: []resource.StateMover{steadytf.StateMover("google_compute_router_peer", fromGooglePeer)},
 	}
+}
+
+// withKey adds the MD5 key if the router does not have it yet. Giving it always causes a write.
+func withKey(c *call, p gce.Peer) gce.Peer {
+	key := asObject(c.attributes["md5_authentication_key"]).Text("value")
+	priorKey := asObject(c.prior["md5_authentication_key"]).Text("value")
+	renamed := c.Text("md5_authentication_key_name") != c.prior.Text("md5_authentication_key_name")
+	if c.creating || renamed || key != priorKey {
+		p.MD5AuthenticationKey = key
+	}
+	return p
+}
+
+// peerPlaceholders stand in for unknown values that the checks of other attributes depend on.
+var peerPlaceholders = attributes{"name": "peer", "peer_asn": 1, "advertise_mode": string(gce.AdvertiseCustom), "md5_authentication_key_name": "key"}
+
+func validatePeer(c *call) error {
+	for name, placeholder := range peerPlaceholders {
+		if c.attributes[name] == drift.Unknown {
+			c.attributes[name] = placeholder
+		}
+	}
+	// Validate reports only the first fault, so an unknown range must not be one.
+	for _, name := range []string{"advertised_ip_ranges", "custom_learned_ip_ranges"} {
+		ranges, _ := c.attributes[name].([]any)
+		for i, item := range ranges {
+			if item == drift.Unknown || asObject(item)["range"] == drift.Unknown {
+				ranges[i] = map[string]any{"range": fmt.Sprintf("100::%x/128", i)} // a block reserved for discarding traffic
+			}
+		}
+	}
+	p, err := request[gce.Peer](c)
+	if err != nil {
+		return err
+	}
+	return withKey(c, p).Validate()
+}
+
+// planPeer refuses a replacement that would drop what the configuration leaves to the server.
+func planPeer(_ context.Context, c *call) error {
+	if c.creating {
+		return refuseLoss(c, "Add each to the configuration.")
+	}
+	var lost []string
+	keyName := c.prior.Text("md5_authentication_key_name")
+	if keyName != "" && keyName == c.Text("md5_authentication_key_name") && c.config["md5_authentication_key"] == nil {
+		lost = append(lost, "md5_authentication_key") // A key is deleted with its peer.
+	}
+	mode := asObject(c.prior["bfd"]).Text("session_initialization_mode")
+	if mode != "" && mode != "DISABLED" && c.config["bfd"] == nil {
+		lost = append(lost, "bfd")
+	}
+	c.setNotes(notes{Lost: lost})
+	return nil
 }
 
 func router(c *call) gce.RouterRef {

@@ -80,3 +80,15 @@ func objectList(u use, doc string, nested schemas) schema.Attribute {
 		NestedObject: schema.NestedAttributeObject{Attributes: nested}, Validators: []validator.List{listvalidator.NoNullValues()},
 	}
 }
+
+func readOnlyTexts(doc string) schema.Attribute {
+	return schema.SetAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: doc}
+}
+
+func readOnlyTextList(doc string) schema.Attribute {
+	return schema.ListAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: doc}
+}
+
+func readOnlyObjects(doc string, nested schemas) schema.Attribute {
+	return schema.ListNestedAttribute{Computed: true, MarkdownDescription: doc, NestedObject: schema.NestedAttributeObject{Attributes: nested}}
+}

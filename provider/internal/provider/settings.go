@@ -15,17 +15,23 @@ import (
 
 // settings is the provider block.
 type settings struct {
-	MetalURL      types.String `tfsdk:"metal_url"`
-	MetalToken    types.String `tfsdk:"metal_token"`
-	IONOSURL      types.String `tfsdk:"ionos_url"`
-	IONOSToken    types.String `tfsdk:"ionos_token"`
-	IONOSUsername types.String `tfsdk:"ionos_username"`
-	IONOSPassword types.String `tfsdk:"ionos_password"`
-	IONOSContract types.Int64  `tfsdk:"ionos_contract_number"`
-	GCEURL        types.String `tfsdk:"gce_url"`
-	GCEToken      types.String `tfsdk:"gce_token"`
-	F5XCURL       types.String `tfsdk:"f5xc_url"`
-	F5XCToken     types.String `tfsdk:"f5xc_token"`
+	MetalURL       types.String `tfsdk:"metal_url"`
+	MetalToken     types.String `tfsdk:"metal_token"`
+	IONOSURL       types.String `tfsdk:"ionos_url"`
+	IONOSToken     types.String `tfsdk:"ionos_token"`
+	IONOSUsername  types.String `tfsdk:"ionos_username"`
+	IONOSPassword  types.String `tfsdk:"ionos_password"`
+	IONOSContract  types.Int64  `tfsdk:"ionos_contract_number"`
+	GCEURL         types.String `tfsdk:"gce_url"`
+	GCEToken       types.String `tfsdk:"gce_token"`
+	GCECredentials types.String `tfsdk:"gce_credentials"`
+	F5XCURL        types.String `tfsdk:"f5xc_url"`
+	F5XCToken      types.String `tfsdk:"f5xc_token"`
+	OpenStackCloud types.String `tfsdk:"openstack_cloud"`
+
+	IONOSConfigFile types.String `tfsdk:"ionos_config_file"`
+	IONOSProfile    types.String `tfsdk:"ionos_profile"`
+	IONOSPinnedCert types.String `tfsdk:"ionos_pinned_cert"`
 
 	GetExcludes []string         `tfsdk:"http_get_excludes"`
 	Retry       *retrySettings   `tfsdk:"retry"`
@@ -72,10 +78,16 @@ func settingsSchema() schema.Schema {
 			"ionos_username":        plain("Environment: `IONOS_USERNAME`."),
 			"ionos_password":        secret("Environment: `IONOS_PASSWORD`."),
 			"ionos_contract_number": count("For users with several contracts. Environment: `IONOS_CONTRACT_NUMBER`."),
+			"ionos_config_file":     plain("The configuration file of IONOS's own tools. Environment: `IONOS_CONFIG_FILE`. Default: `~/.ionos/config`, or the file of `ionosctl`."),
+			"ionos_profile":         plain("A profile in that file. Environment: `IONOS_CURRENT_PROFILE`. Default: the file's `currentProfile`."),
+			"ionos_pinned_cert":     plain("The SHA-256 fingerprint of the only server certificate to trust. Environment: `IONOS_PINNED_CERT`."),
 			"gce_url":               plain("Base URL of Compute Engine v1. Environment: `GOOGLE_COMPUTE_CUSTOM_ENDPOINT`. Default: the public endpoint."),
-			"gce_token":             secret("An OAuth access token. Environment: `GOOGLE_OAUTH_ACCESS_TOKEN`."),
-			"f5xc_url":              plain("The tenant's URL, with or without `/api` or `/api/config`. Environment: `F5XC_API_URL` or `VOLT_API_URL`."),
-			"f5xc_token":            secret("An API token. Environment: `F5XC_API_TOKEN` or `VOLTERRA_TOKEN`."),
+			"gce_token":             secret("An OAuth access token, which is not renewed. It wins over credentials from the same source. Environment: `GOOGLE_OAUTH_ACCESS_TOKEN`."),
+			"gce_credentials": secret("A service account's key or a user's refresh token, as JSON or the path of its file. The provider gets and renews its token with it, " +
+				"and looks nowhere else. Environment: `GOOGLE_CREDENTIALS` or `GOOGLE_APPLICATION_CREDENTIALS`."),
+			"f5xc_url":        plain("The tenant's URL, with or without `/api` or `/api/config`. Environment: `F5XC_API_URL` or `VOLT_API_URL`."),
+			"f5xc_token":      secret("An API token. Environment: `F5XC_API_TOKEN` or `VOLTERRA_TOKEN`."),
+			"openstack_cloud": plain("An entry in `clouds.yaml`. Environment: `OS_CLOUD`. Without one, the `OS_*` variables of an openrc file are used."),
 			"http_get_excludes": schema.ListAttribute{
 				Optional: true, ElementType: types.StringType,
 				MarkdownDescription: "Fields excluded from every Metal GET, which gives those reads a cache key of their own. Default `[\"project_lite\"]`; `[]` sends none.",
@@ -103,7 +115,7 @@ func settingsSchema() schema.Schema {
 					"max_staleness": duration("States that every write is visible to all reads this long after it took effect. A read that decides something then waits that long, " +
 						"and a port write that was acknowledged and still does not show is sent again. Default: unknown, so that write fails the apply at the timeout."),
 					"max_write_delay": duration("States that a failed write which has not taken effect after this long never will. " +
-						"Only then is a create of unknown outcome sent again. Default: unknown, so the apply fails instead."),
+						"Only with this and `max_staleness` is a create of unknown outcome sent again. Default: unknown, so the apply fails instead."),
 				},
 			},
 		},

@@ -3,6 +3,8 @@ package provider
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"strconv"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
 
@@ -13,7 +15,8 @@ import (
 func vlan() definition {
 	return definition{
 		name: "vlan", api: metalAPI,
-		doc: "A VLAN in a metro. The API refuses to delete one that is still on a port.",
+		doc: "A VLAN in a metro. The API refuses to delete one that is still on a port. " +
+			"A `moved` block takes over an `equinix_metal_vlan`.",
 		schema: schemas{
 			"id":          text(computed, "The VLAN's id."),
 			"project_id":  address(required, "The project's id."),
@@ -29,8 +32,9 @@ func vlan() definition {
 		read:    readVLAN,
 		update:  updateVLAN,
 		delete:  deleteVLAN,
-		parseID: idForms("id"),
-		idDoc:   "its id",
+		parseID: parseVLANID,
+		idDoc:   "its id, or by `PROJECT_ID/METRO/NUMBER`",
+		movers:  fromEquinix("vlan"),
 	}
 }
 
@@ -43,7 +47,26 @@ func foundVLAN(c *call, v *steady.VLAN) *found {
 	}}
 }
 
+func parseVLANID(id string) (attributes, error) {
+	a, err := idForms("id", "project_id/metro/number")(id)
+	if a["number"] == nil {
+		return a, err
+	}
+	n, err := strconv.Atoi(a.Text("number"))
+	if err != nil {
+		return nil, fmt.Errorf("%q is not a VLAN's number", a.Text("number"))
+	}
+	return attributes{"project_id": a["project_id"], "metro": a["metro"], "vxlan": n}, nil
+}
+
 func vlanID(ctx context.Context, c *call) (string, error) {
+	if importedByName(c) {
+		v, err := c.VLANs.FindByNumber(ctx, c.Text("project_id"), c.Text("metro"), integer(c.attributes["vxlan"]))
+		if err != nil {
+			return "", err
+		}
+		return v.ID, nil
+	}
 	return resolveID(ctx, c, c.Text("project_id"), c.VLANs.FindByCreateKey, func(v *steady.VLAN) string { return v.ID })
 }
 

@@ -1,0 +1,3 @@
+data "steady_datacenter" "frankfurt" {
+  name = "frankfurt"
+}

@@ -1,0 +1,4 @@
+data "steady_device" "app" {
+  project_id = local.project
+  hostname   = steady_device.app.hostname
+}

@@ -1,0 +1,5 @@
+data "steady_vlan" "backend" {
+  project_id = local.project
+  metro      = "da"
+  vxlan      = steady_vlan.backend.vxlan
+}

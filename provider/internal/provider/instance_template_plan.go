@@ -1,0 +1,250 @@
+package provider
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/steady-sdk/steady/drift"
+	"github.com/steady-sdk/steady/gce"
+	"github.com/steady-sdk/steady/provider/steadytf"
+)
+
+// An imported template may have settings that its configuration leaves out, so
+// the rules take an unset one for "whatever the server has". This file closes
+// the two gaps which that leaves: a setting that is deleted from the
+// configuration must go, and one that was never in it must not be lost.
+
+// templateSettings are those attributes, by the list that they lie in.
+var templateSettings = map[string][]string{
+	"": {
+		"metadata", "tags", "service_account", "extra_json",
+		"preemptible", "automatic_restart", "on_host_maintenance", "provisioning_model", "instance_termination_action",
+	},
+	"disks":              {"size_gb", "disk_type", "interface", "extra_json"},
+	"network_interfaces": {"network", "subnetwork", "external_address", "extra_json"},
+}
+
+// serverDefaults are what a new template gets anyway.
+var serverDefaults = map[string]any{
+	"preemptible": false, "automatic_restart": true, "on_host_maintenance": "MIGRATE", "provisioning_model": "STANDARD",
+	"extra_json.canIpForward": false, "disks[*].interface": "SCSI",
+	"network_interfaces[*].external_address.network_tier": "PREMIUM",
+	"network_interfaces[*].extra_json.stackType":          "IPV4_ONLY",
+}
+
+const templateLossAdvice = "Add each to the configuration: `terraform state show` has their values. " +
+	"To drop one, give it an empty value or its default, or null inside extra_json."
+
+func planTemplate(ctx context.Context, c *call) error {
+	if c.creating {
+		return planNewTemplate(ctx, c)
+	}
+	if c.config["extra_json"] == nil { // It stands for the whole of the properties, so any change would seem to be its.
+		c.attributes["extra_json"] = c.prior["extra_json"]
+	}
+	if c.action == drift.None { // A new spelling that is stored must still resolve as the old one did.
+		if err := resolveImages(ctx, c, "resolved_image"); err != nil {
+			return err
+		}
+	}
+	n := c.notes()
+	n.Exists = true
+	c.setNotes(n)
+	if n.Configured != nil {
+		replaceForRemovals(c, n.Configured)
+		return nil
+	}
+	held := c.prior
+	if !c.firstPlan && c.action != drift.None { // The state may be from a release that stored fewer settings.
+		t, err := c.gce.Templates.Get(ctx, c.prior.Text("project"), c.prior.Text("name"))
+		if err != nil {
+			return unlessGone(err)
+		}
+		doc, err := drift.Document(t)
+		if err != nil {
+			return err
+		}
+		held = c.fields.FromAPI(doc)
+	}
+	n.Lost = missingSettings(countSettings(held, isSet), c.config)
+	c.setNotes(n)
+	return nil
+}
+
+func planNewTemplate(ctx context.Context, c *call) error {
+	if err := refuseLoss(c, templateLossAdvice); err != nil {
+		return err
+	}
+	for _, name := range []string{"metadata", "tags", "service_account"} {
+		c.attributes[name] = c.config[name] // The server adds none of these.
+	}
+	if !steadytf.Known(c.config) {
+		return validateKnownParts(c)
+	}
+	want, err := request[gce.InstanceTemplate](c)
+	if err != nil {
+		return err
+	}
+	if !c.notes().Exists || c.unusable[gceAPI] != nil {
+		return want.Validate()
+	}
+	// It is a replacement, so a name that does not resolve must fail before the old template is deleted.
+	_, err = c.gce.Templates.Canonical(ctx, c.Text("project"), want)
+	return err
+}
+
+// validateKnownParts checks a template that has unknown values, with a harmless stand-in for each.
+func validateKnownParts(c *call) error {
+	known := maps.Clone(c.config)
+	if known["name"] == drift.Unknown {
+		known["name"] = "template"
+	}
+	tags, _ := known["tags"].([]any)
+	known["tags"] = slices.DeleteFunc(slices.Clone(tags), func(tag any) bool { return tag == drift.Unknown })
+	known["disks"] = withKnownDisks(known["disks"])
+	want, err := request[gce.InstanceTemplate](&call{attributes: known, fields: c.fields})
+	if err != nil {
+		return err
+	}
+	return want.Validate()
+}
+
+// withKnownDisks returns the disks, each at its own index, with a plain disk in place of any whose kind is unknown.
+func withKnownDisks(v any) []any {
+	list, _ := v.([]any)
+	disks := slices.Clone(list)
+	hasBootDisk := slices.ContainsFunc(objects(v), func(disk attributes) bool { return disk["boot"] == true })
+	for i, item := range list {
+		disk := asObject(item)
+		deciding := []any{disk["boot"], disk["type"], disk["source"], disk["source_image"], disk["extra_json"]}
+		if disk != nil && steadytf.Known(deciding) {
+			continue
+		}
+		mayBoot := disk == nil || disk["boot"] == drift.Unknown
+		boots := disk["boot"] == true || (mayBoot && !hasBootDisk)
+		hasBootDisk = hasBootDisk || boots
+		disks[i] = map[string]any{"boot": boots, "source_image": "image", "device_name": disk["device_name"]}
+	}
+	return disks
+}
+
+// replaceForRemovals forces a replacement if the template was created with a setting that is now deleted.
+func replaceForRemovals(c *call, configured map[string]int) {
+	removed := missingSettings(configured, c.config)
+	if len(removed) == 0 || c.action == drift.Replace {
+		return
+	}
+	c.attributes["template_id"] = drift.Unknown
+	*c.requiresReplace = append(*c.requiresReplace, "template_id")
+	c.diags.AddWarning("The template must be replaced", "The configuration no longer has "+strings.Join(removed, ", ")+".")
+}
+
+// missingSettings returns those in held that the configuration does not mention as often.
+func missingSettings(held map[string]int, config attributes) []string {
+	mentioned := countSettings(config, func(string, any) bool { return true })
+	var missing []string
+	for _, name := range slices.Sorted(maps.Keys(held)) {
+		wanted := held[name]
+		if list, _, nested := strings.Cut(name, "[*]"); nested {
+			wanted = min(wanted, len(objects(config[list])))
+		}
+		// Mentioning an object as a whole, as null or as unknown, covers all that is in it.
+		count := mentioned[name]
+		for i := range name {
+			if name[i] == '.' {
+				count += mentioned[name[:i]]
+			}
+		}
+		if count < wanted {
+			missing = append(missing, name)
+		}
+	}
+	return missing
+}
+
+// isSet reports whether a template with this value differs from one without it.
+func isSet(name string, v any) bool {
+	if list, ok := v.([]any); ok {
+		return len(list) > 0
+	}
+	if object := asObject(v); object != nil {
+		return len(object) > 0 && (name != "service_account" || object["email"] != "")
+	}
+	text, _ := v.(string)
+	switch name {
+	case "network_interfaces[*].external_address.name":
+		return false // The server makes one up, and nothing depends on it.
+	case "network_interfaces[*].network":
+		return lastSegment(text) != "default"
+	case "disks[*].disk_type":
+		return text != "pd-standard" && text != "local-ssd"
+	}
+	return v != nil && v != serverDefaults[name]
+}
+
+// countSettings counts the settings that pass a test, by name. Each field of an
+// extra_json or an external address is a setting of its own.
+func countSettings(a attributes, counts func(name string, v any) bool) map[string]int {
+	total := map[string]int{}
+	var add func(name string, v any, split bool)
+	add = func(name string, v any, split bool) {
+		if object := asObject(v); split && object != nil {
+			for key, field := range object {
+				add(name+"."+key, field, true)
+			}
+		} else if counts(name, v) {
+			total[name]++
+		}
+	}
+	eachSetting(a, func(name string, holder attributes, key string) {
+		v := holder[key]
+		switch {
+		case v == nil:
+		case key == "extra_json":
+			add(name, parseJSON(v), true)
+		case key == "external_address" && asObject(v)["enabled"] == true:
+			set := maps.Clone(asObject(v))
+			maps.DeleteFunc(set, func(_ string, field any) bool { return field == nil })
+			add(name, map[string]any(set), true)
+		case key == "external_address" && asObject(v)["enabled"] == false:
+			add(name, nil, false)
+		default:
+			add(name, v, false)
+		}
+	})
+	return total
+}
+
+// eachSetting visits each setting, with the object that holds it and its key there.
+func eachSetting(a attributes, visit func(name string, holder attributes, key string)) {
+	for _, key := range templateSettings[""] {
+		visit(key, a, key)
+	}
+	for _, list := range templateLists {
+		for _, item := range objects(a[list]) {
+			for _, key := range templateSettings[list] {
+				visit(list+"[*]."+key, item, key)
+			}
+		}
+	}
+}
+
+// fillSettings gives each null setting of state its observed value. The lists of the two are in the same order.
+func fillSettings(state, observed attributes) {
+	fill := func(dst, src attributes, keys []string) {
+		for _, key := range keys {
+			if dst[key] == nil {
+				dst[key] = src[key]
+			}
+		}
+	}
+	fill(state, observed, templateSettings[""])
+	for _, list := range templateLists {
+		stored, read := objects(state[list]), objects(observed[list])
+		for i := range min(len(stored), len(read)) {
+			fill(stored[i], read[i], templateSettings[list])
+		}
+	}
+}

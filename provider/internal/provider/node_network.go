@@ -1,0 +1,198 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/mapvalidator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/setvalidator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/ironic"
+	"github.com/steady-sdk/steady/provider/steadytf"
+)
+
+// nodeNetwork has no drift rules. Only the cloud knows whether two names stand for
+// one port or network, so a dry run of the conversion decides what is a change.
+func nodeNetwork() definition {
+	return definition{
+		name: "node_network", api: openStackAPI, schema: nodeNetworkSchema(),
+		doc: "The network type and all the VLANs of an active bare-metal node in OpenStack Ironic. An apply succeeds once Neutron's bindings show them. " +
+			"One that fails taints nothing, and the next apply resumes it. Only the switch changes, and not the server's own network configuration. " +
+			"Destroying this resource leaves the node as it is.\n\n" +
+			"A network is given by id, name or VLAN number. A port is given by name, `extra.name`, MAC or id. Ports with no name are `eth0`, `eth1`... " +
+			"in MAC order, and port groups are `bond0` and `bond1`. Another way to write the same thing plans nothing.\n\n" +
+			"Each plan tries the conversion as a dry run, and warns if a link will go down or the apply would be refused. " +
+			"The provider logs in as `openstack_cloud` says, and needs the admin role.",
+		fields: always(steadytf.Fields{}),
+		culprits: steadytf.Fields{
+			"node": {}, "type": {}, "management_network": {}, "vlans": {}, "native_vlans": {}, "change_bonds": {}, "bond_mode": {}, "detach_vlans": {},
+		},
+		validate: validateNodeNetwork,
+		plan:     planNodeNetwork,
+		create:   convertNode,
+		read:     readNodeNetwork,
+		update:   convertNode,
+		delete:   func(context.Context, *call) error { return nil },
+		parseID:  idForms("node"),
+		idDoc:    "the node's name or id",
+	}
+}
+
+func nodeNetworkSchema() schemas {
+	var targets []string
+	for _, t := range steady.NetworkTypes() {
+		targets = append(targets, string(t))
+	}
+	notEmpty := stringvalidator.LengthAtLeast(1)
+	return schemas{
+		"id":   text(computed, "The node's id."),
+		"node": text(required, "The node's name or id. Another node forces a replacement, which leaves the first one as it is.", notEmpty),
+		"type": text(required, "`layer3`, `hybrid`, `hybrid-bonded`, `layer2-bonded` or `layer2-individual`. "+
+			"A node that is half converted, or whose bindings differ from Ironic's records, reads as `mixed`.", stringvalidator.OneOf(targets...)),
+		"management_network": text(defaulted, "The network that is native on `bond0` under `layer3`, `hybrid` and `hybrid-bonded`. "+
+			"Default: that of the node's management port, if it has one.", notEmpty),
+		"vlans": schema.MapAttribute{
+			Optional: true, Computed: true, ElementType: types.SetType{ElemType: types.StringType},
+			MarkdownDescription: "The VLANs of each port or bond, the native one included, such as `{ bond0 = [\"web\", 200] }`. " +
+				"The management network need not be listed. A port that is left out has none, so a VLAN added outside Terraform is planned for removal. " +
+				"Other tagged VLANs take no link down.",
+			Validators: []validator.Map{mapvalidator.NoNullValues(), mapvalidator.ValueSetsAre(setvalidator.NoNullValues())},
+		},
+		"native_vlans": schema.MapAttribute{
+			Optional: true, Computed: true, ElementType: types.StringType,
+			MarkdownDescription: "The untagged VLAN of each port or bond, which one with tagged VLANs must have. Changing it takes the link down for a moment. " +
+				"Default: the management network on `bond0`, or else the port's only VLAN, or else the one that is native now.",
+			Validators: []validator.Map{mapvalidator.NoNullValues(), mapvalidator.ValueStringsAre(notEmpty)},
+		},
+		"change_bonds": flag(defaulted, "Allows changing a bond's members. That puts the node in maintenance for a moment and takes the bond's link down, "+
+			"and not every switch driver follows it. Default `false`. Changing only this plans nothing."),
+		"detach_vlans": flag(defaulted, "Allows dropping, for good, what no plan has shown: the VLANs of ports that `vlans` leaves out when the resource is created, "+
+			"and a management port that another one replaces. Default `false`. Changing only this plans nothing."),
+		"bond_mode": text(defaulted, "The mode of a bond that has to be created, such as `802.3ad`. If it is set, a bond that has another mode is refused. "+
+			"Default: Ironic's.", notEmpty),
+		"management_addresses": readOnlyTextList("The addresses of the management port. Under a layer-2 type they are kept for the node, and cannot be reached."),
+		"ports": readOnlyObjects("The node's bonds, and then its physical ports.", schemas{
+			"name":         schema.StringAttribute{Computed: true, MarkdownDescription: "Such as `bond0` or `eth1`."},
+			"mac":          schema.StringAttribute{Computed: true, MarkdownDescription: "Its MAC address, which a bond may lack."},
+			"bond":         schema.StringAttribute{Computed: true, MarkdownDescription: "The bond that a physical port is in, or null."},
+			"native_vlan":  number(computed, "The number of its untagged VLAN, which may be the management network. It is null if there is none."),
+			"tagged_vlans": schema.ListAttribute{Computed: true, ElementType: types.Int64Type, MarkdownDescription: "Its VLAN tags, in ascending order."},
+		}),
+	}
+}
+
+// texts returns the known strings in a list or set.
+func texts(v any) []string {
+	list, _ := v.([]any)
+	all := []string{}
+	for _, item := range list {
+		if s, known := item.(string); known {
+			all = append(all, s)
+		}
+	}
+	return all
+}
+
+// configuredConversion returns the options that the configuration spells out. An unknown value counts as unset.
+func configuredConversion(config attributes) *ironic.ConvertOptions {
+	opts := &ironic.ConvertOptions{
+		ManagementNetwork: config.Text("management_network"), BondMode: config.Text("bond_mode"),
+		ChangeBonds: config["change_bonds"] == true, DetachVLANs: config["detach_vlans"] == true,
+		VLANs: map[string][]string{}, NativeVLANs: map[string]string{},
+	}
+	for port, networks := range asObject(config["vlans"]) {
+		opts.VLANs[port] = texts(networks)
+	}
+	natives := asObject(config["native_vlans"])
+	for port := range natives {
+		opts.NativeVLANs[port] = natives.Text(port)
+	}
+	return opts
+}
+
+func validateNodeNetwork(c *call) error {
+	// The schema checks the type, and the other checks do not depend on it.
+	return inArgumentNames(configuredConversion(c.config).Validate(steady.NetworkTypeLayer3))
+}
+
+// nodeConversion returns the options that give the node the configured VLANs and no others. The SDK leaves
+// a port alone unless it is named, so this names the rest. It refuses to empty one that the plan did not show.
+func nodeConversion(c *call, node *ironic.Node) (*ironic.ConvertOptions, error) {
+	opts := configuredConversion(c.config)
+	for _, port := range linksOf(node) {
+		if namesPort(c.config["vlans"], node, port) {
+			continue
+		}
+		vlans := vlansOn(node, port)
+		wasShown := !c.creating && namesPort(c.prior["vlans"], node, port)
+		if len(vlans) > 0 && !wasShown && !opts.DetachVLANs {
+			reason := fmt.Sprintf("it leaves out %q, which has %v: list that port, import the node, or set detach_vlans", port.Name, vlans)
+			return nil, &steady.ValidationError{Field: "vlans", Reason: reason}
+		}
+		opts.VLANs[port.ID] = []string{}
+	}
+	return opts, nil
+}
+
+// namesPort reports whether a map by port has a key for this one.
+func namesPort(byPort any, node *ironic.Node, port *ironic.Port) bool {
+	names := slices.Collect(maps.Keys(asObject(byPort)))
+	return slices.ContainsFunc(names, func(name string) bool { return node.Port(name) == port })
+}
+
+func configuredNode(ctx context.Context, c *call) (*ironic.Node, error) {
+	return c.ironic.Nodes.Get(ctx, c.config.Text("node"), &ironic.GetOptions{ManagementNetwork: c.config.Text("management_network")})
+}
+
+// convertNode stores nothing after an error, since running it again finishes the job.
+func convertNode(ctx context.Context, c *call) (*found, error) {
+	node, err := configuredNode(ctx, c)
+	if err != nil {
+		return nil, inArgumentNames(err)
+	}
+	if !c.creating && node.ID != c.prior.Text("id") {
+		return nil, fmt.Errorf("%q is now the node %s, and the plan was made for %s: plan again", c.Text("node"), node.ID, c.prior.Text("id"))
+	}
+	opts, err := nodeConversion(c, node)
+	if err != nil {
+		return nil, err
+	}
+	conversion, err := c.ironic.Nodes.ConvertNetworkType(ctx, node.ID, steady.NetworkType(c.Text("type")), opts)
+	if err == nil {
+		return &found{others: describeNode(conversion.Node, c.attributes)}, nil
+	}
+	if len(conversion.Steps) == 0 && conversion.InDoubt == nil {
+		return nil, inArgumentNames(err)
+	}
+	planned := len(conversion.Steps) + len(conversion.Remaining)
+	if conversion.InDoubt != nil {
+		planned++
+	}
+	return nil, fmt.Errorf("%w\n\n%d of %d steps are done, and the next apply resumes from there", err, len(conversion.Steps), planned)
+}
+
+// inArgumentNames words a refusal of the SDK's with this resource's arguments in place of its options.
+func inArgumentNames(err error) error {
+	invalid, ok := errors.AsType[*steady.ValidationError](err)
+	if !ok {
+		return err
+	}
+	options := []string{
+		"ManagementNetwork", "management_network", "NativeVLANs", "native_vlans",
+		"ChangeBonds", "change_bonds", "BondMode", "bond_mode", "DetachVLANs", "detach_vlans",
+	}
+	// In a sentence, these are ordinary words.
+	fields := append([]string{"VLANs", "vlans", "native VLAN", "native_vlans", "network type", "type"}, options...)
+	return &steady.ValidationError{
+		Field: strings.NewReplacer(fields...).Replace(invalid.Field), Reason: strings.NewReplacer(options...).Replace(invalid.Reason),
+	}
+}

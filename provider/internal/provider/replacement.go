@@ -1,0 +1,41 @@
+package provider
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+)
+
+// notes is what a resource keeps in Terraform's private state.
+type notes struct {
+	// Exists is set by the plan of an object that exists, which tells a replacement from a first create.
+	Exists bool `json:"exists,omitempty"`
+	// Lost names what the object holds and a replacement would lack.
+	Lost []string `json:"lost,omitempty"`
+	// Configured counts the settings that the object was created with. It is nil for one that was imported.
+	Configured map[string]int `json:"configured,omitzero"`
+}
+
+func (c *call) notes() notes {
+	var n notes
+	_ = json.Unmarshal(*c.private, &n) // An object with no notes has no JSON.
+	return n
+}
+
+func (c *call) setNotes(n notes) {
+	*c.private = nil
+	if n.Exists || n.Lost != nil || n.Configured != nil {
+		*c.private, _ = json.Marshal(n) // Strings and numbers always encode.
+	}
+}
+
+// refuseLoss fails the plan of a replacement that would drop something. Terraform
+// plans a replacement as an update and then as a create, and hands the notes of
+// the first plan to the second. So this also covers a new name, and -replace.
+func refuseLoss(c *call, advice string) error {
+	lost := c.notes().Lost
+	if !c.creating || len(lost) == 0 {
+		return nil
+	}
+	return fmt.Errorf("the replacement would lack what the existing object has: %s.\n\n%s", strings.Join(lost, ", "), advice)
+}

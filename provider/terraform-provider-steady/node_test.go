@@ -1,0 +1,80 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/steady-sdk/steady/internal/ironiclab"
+)
+
+const nodeAddress = "steady_node_network.x"
+
+// newLabWorkspace returns a workspace with default settings that logs in to the lab, and a node in layer3.
+func newLabWorkspace(t *testing.T) (*workspace, *ironiclab.Node) {
+	lab := ironiclab.Use(t)
+	w := newWorkspace(t)
+	w.settings = ""
+	for _, variable := range os.Environ() {
+		if strings.HasPrefix(variable, "OS_") {
+			w.env = append(w.env, variable)
+		}
+	}
+	node, _ := lab.NewBondedNode()
+	return w, node
+}
+
+func nodeConfig(node, networkType string, lines ...string) string {
+	return block("node_network", append(lines, fmt.Sprintf("node = %q", node), fmt.Sprintf("type = %q", networkType))...)
+}
+
+func TestLabNodeNetworkLifecycle(t *testing.T) {
+	w, node := newLabWorkspace(t)
+	w.configure(nodeConfig(node.Name, "hybrid-bonded", `vlans = { bond0 = ["web", 200] }`)).apply()
+	require.Equal(t, []string{"bond(eth0 eth1): 10 +100 +200"}, node.Switch())
+	w.requireEmptyPlan()
+	w.configure(nodeConfig(node.ID, "hybrid-bonded", `vlans = { bond0 = [100, "db"] }`)).requireEmptyPlan()
+
+	hybrid := nodeConfig(node.Name, "hybrid", `vlans = { eth1 = ["db"] }`, "change_bonds = true")
+	require.Contains(t, w.configure(hybrid).planText(), "A link of the node will go down")
+	w.plan(nodeAddress, "update")
+	w.applyPlan()
+	require.Equal(t, []string{"bond(eth0): 10", "eth1: 200"}, node.Switch())
+	require.Empty(t, node.Leftovers())
+	w.requireEmptyPlan()
+
+	events := len(node.Events())
+	w.run("state", "rm", nodeAddress)
+	w.run("import", nodeAddress, node.Name)
+	w.requireEmptyPlan()
+	w.destroy()
+	require.Len(t, node.Events(), events, "neither an import nor a destroy tells the switch anything")
+}
+
+func TestLabNodeNetworkRefusesAndRepairs(t *testing.T) {
+	w, node := newLabWorkspace(t)
+	w.configure(nodeConfig(node.Name, "hybrid", `vlans = { eth1 = ["db"] }`))
+	require.Contains(t, w.planText(), "set change_bonds")
+	require.Contains(t, w.applyFails(), "set change_bonds")
+	require.Equal(t, []string{"bond(eth0 eth1): 10"}, node.Switch())
+
+	w.configure(nodeConfig(node.Name, "hybrid", `vlans = { eth1 = ["db"] }`, "change_bonds = true")).apply()
+	vif := node.Get("/v1/ports/" + node.Ports[1]).At("internal_info").Text("tenant_vif_port_id")
+	node.Do(http.MethodDelete, node.Path("vifs/"+vif), nil)
+	require.Equal(t, []string{"bond(eth0): 10"}, node.Switch())
+	w.plan(nodeAddress, "update")
+	w.applyPlan()
+	require.Equal(t, []string{"bond(eth0): 10", "eth1: 200"}, node.Switch())
+	require.Empty(t, node.Leftovers())
+	w.requireEmptyPlan()
+}
+
+func TestNodeNetworkChecksItsInputWithoutACloud(t *testing.T) {
+	w := newWorkspace(t)
+	require.Contains(t, w.configure(nodeConfig("node-1", "layer3", `bond_mode = "lacp"`)).fails("validate"), `"lacp" is not one of`)
+	require.Contains(t, w.configure(nodeConfig("node-1", "layer3")).applyFails(), "no OpenStack credentials")
+}

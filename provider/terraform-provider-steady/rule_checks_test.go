@@ -1,0 +1,201 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/steady-sdk/steady/sim"
+)
+
+// slip returns a configuration from testdata/slips.
+func (w *workspace) slip(name string) string {
+	return strings.ReplaceAll(readFile(w.t, "testdata/slips/"+name+".tf"), "local.security_group", "local.group")
+}
+
+// planText returns the output of a plan, with runs of space made one.
+func (w *workspace) planText(flags ...string) string {
+	w.t.Helper()
+	return strings.Join(strings.Fields(w.run(append([]string{"plan"}, flags...)...)), " ")
+}
+
+// asBlocks rewrites rules such as sshRule as blocks.
+func asBlocks(rules ...string) string {
+	lines := []string{onNIC}
+	for _, rule := range rules {
+		lines = append(lines, ruleBlock(rule))
+	}
+	return block("nic_firewall", lines...)
+}
+
+func TestSlipMistypedKey(t *testing.T) {
+	w := newWorkspace(t)
+	plan := w.configure(w.slip("mistyped-key")).planText()
+	require.Regexp(t, `open by omission.*"db" INGRESS IPv4 TCP allows every port and every source`, plan)
+	require.NotRegexp(t, `"ssh"[^-]* allows every`, plan)
+	require.Contains(t, plan, "192.0.2.1/3 has host bits set, and stands for all of 192.0.0.0/3")
+
+	failure := w.configure(asBlocks(`{ name = "db", protocol = "TCP", sourceIp = "10.0.0.0/8", port = 5432 }`)).fails("plan")
+	require.Regexp(t, `"sourceIp" is not expected here`, failure)
+	require.Regexp(t, `"port" is not expected here`, failure)
+	require.Regexp(t, `host bits.*"slip"`, w.configure(asBlocks(sshRule, `{ name = "slip", protocol = "TCP", source_ip = "192.0.2.1/3" }`)).fails("plan"))
+	require.Contains(t, w.configure(block("nic_firewall", onNIC, "rules = []", `rule { protocol = "ANY" }`)).fails("plan"), "not both")
+}
+
+func TestSlipNullAddress(t *testing.T) {
+	w := newWorkspace(t)
+	w.configure(w.slip("null-address")).apply()
+	require.NotContains(t, w.planText(), "widen")
+	plan := w.planText("-var", "type=layer2-bonded")
+	require.Regexp(t, `source_ip = "[\d.]+" -> null`, plan)
+	require.Regexp(t, `A firewall rule widens.*port 5432 from [\d.]+ becomes INGRESS IPv4 TCP port 5432 It`, plan)
+	require.Regexp(t, "A firewall rule may widen.*source_ip that is not known", w.planText("-var", "type=hybrid"))
+	w.run("apply", "-auto-approve", "-var", "type=layer2-bonded")
+	w.requireEmptyPlan("-var", "type=layer2-bonded")
+}
+
+func TestSlipLateValidation(t *testing.T) {
+	w := newWorkspace(t)
+	failure := w.configure(w.slip("late-validation")).fails("plan")
+	for _, want := range []string{`"banana" is not one of`, "99999 is not between", "5 is below"} {
+		require.Contains(t, failure, want)
+	}
+
+	const later = `resource "terraform_data" "n" { input = 80 }`
+	unknownEnd := `{ protocol = "TCP", port_range_start = 80, port_range_end = terraform_data.n.output }`
+	for _, form := range []func(...string) string{asBlocks, ruleSetConfig} {
+		w.configure(later + form(unknownEnd)).run("plan")
+		require.Contains(t, w.configure(later+form(strings.Replace(unknownEnd, "80", "0", 1))).fails("plan"), "0 is not between")
+	}
+	failure = w.configure(later + peerConfig("peer_asn = terraform_data.n.output", `ip_address = "nowhere"`)).fails("plan")
+	require.Contains(t, failure, `"nowhere" is not an IP address`)
+}
+
+func TestSlipDroppedSettings(t *testing.T) {
+	w := newWorkspace(t)
+	w.configure(w.slip("dropped-settings")).apply()
+	spec := dig(w.F5XC.Object(sim.F5XCLoadBalancers, "shop", "lb"), "spec")
+	var sent string
+	for _, r := range w.Writes() {
+		sent += r.Body
+	}
+	for _, path := range []string{
+		"https.enable_path_normalize", "https.connection_idle_timeout", "https.tls_cert_params.no_mtls", "https.tls_cert_params.tls_config",
+		"routes.0.simple_route.auto_host_rewrite", "routes.0.simple_route.advanced_options", "routes.0.simple_route.incoming_port",
+	} {
+		require.NotNil(t, dig(spec, path), path)
+		require.Contains(t, sent, path[strings.LastIndex(path, ".")+1:], "the server did not just fill it in")
+	}
+	w.requireEmptyPlan()
+}
+
+func TestRuleBlocksAndTheListAreInterchangeable(t *testing.T) {
+	const address = "steady_nic_firewall.x"
+	const pong = `{ protocol = "ICMP", icmp_type = 0, source_ip = "10.0.0.1" }`
+	w := newWorkspace(t)
+	w.configure(ruleSetConfig(sshRule, adminRule)).apply()
+	require.Contains(t, w.configure(asBlocks(adminRule, sshRule)).planText(), "No changes")
+
+	w.configure(asBlocks(adminRule, sshRule, pong)).apply()
+	require.Nil(t, w.state(address).Attributes["rules"])
+	require.Len(t, w.IONOS.Rules(sim.DemoNIC), 3)
+	w.configure(asBlocks(strings.Replace(pong, "10.0.0.1", "10.0.0.1/32", 1), sshRule, adminRule)).requireEmptyPlan()
+
+	w.IONOS.AddRule(sim.DemoNIC, sim.IONOSRule{Name: "stray", Protocol: "GRE"})
+	require.Regexp(t, `- rule \{[^}]*"stray"`, w.planText())
+	w.apply()
+	w.run("state", "rm", address)
+	w.run("import", address, nicPath)
+	w.requireEmptyPlan()
+
+	w.configure(asBlocks(sshRule)).apply()
+	w.configure(ruleSetConfig(sshRule, pong)).apply()
+	w.requireEmptyPlan()
+	w.configure(asBlocks()).apply()
+	require.Empty(t, w.IONOS.Rules(sim.DemoNIC))
+	w.requireEmptyPlan()
+}
+
+func TestPlanSaysWhenARuleInASetWidens(t *testing.T) {
+	const widens, may = "A firewall rule widens", "A firewall rule may widen"
+	w := newWorkspace(t)
+	w.configure(asBlocks(sshRule, adminRule)).apply()
+	edit := func(pairs ...string) string {
+		return asBlocks(strings.NewReplacer(pairs...).Replace(sshRule), adminRule)
+	}
+	const later = `resource "terraform_data" "x" { input = "10.0.0.1" }`
+	for name, c := range map[string]struct{ config, want string }{
+		"narrower":          {edit("/24", "/25"), ""},
+		"another rule":      {asBlocks(sshRule, adminRule, `{ name = "dns", protocol = "UDP" }`), ""},
+		"wider":             {edit("100.0/24", "0.0/16"), widens},
+		"wider and renamed": {edit("end = 22", "end = 23", "ssh", "shell"), widens},
+		"unknown source":    {later + edit(`"198.51.100.0/24"`, "terraform_data.x.output"), may},
+		"unknown blocks": {later + block("nic_firewall", onNIC, `dynamic "rule" {`, `for_each = split(",", terraform_data.x.output)`,
+			"content {", `protocol = "ANY"`, "source_ip = rule.value", "}", "}"), may},
+	} {
+		plan := w.configure(c.config).planText()
+		require.Equal(t, c.want == widens, strings.Contains(plan, widens), "%s: %s", name, plan)
+		require.Equal(t, c.want == may, strings.Contains(plan, may), "%s: %s", name, plan)
+	}
+}
+
+// A new protocol replaces the rule, which Terraform plans in two calls.
+func TestPlanSaysWhenAReplacedRuleWidens(t *testing.T) {
+	w := newWorkspace(t)
+	w.configure(ruleConfig(`protocol = "TCP"`, `source_ip = "10.0.0.1"`)).apply()
+	require.Regexp(t, "must be replaced.*A firewall rule widens", w.configure(ruleConfig(`protocol = "ANY"`, `source_ip = "10.0.0.1"`)).planText())
+}
+
+func TestPlanSaysWhenADirectionIsNotFiltered(t *testing.T) {
+	w := newWorkspace(t)
+	egressRule := ruleConfig(`protocol = "GRE"`, `type = "EGRESS"`)
+	require.Contains(t, w.configure(egressRule).planText(), "The rule has no effect")
+
+	nic, _ := w.IONOS.NIC(sim.DemoNIC)
+	nic.FirewallType = "BIDIRECTIONAL"
+	w.IONOS.SetNIC(sim.DemoNIC, nic)
+	require.NotContains(t, w.planText(), "no effect")
+	adopting := asBlocks(sshRule, adminRule)
+	require.NotContains(t, w.configure(adopting).planText(), "stop filtering")
+	require.Contains(t, w.configure(strings.Replace(adopting, onNIC, onNIC+"\nfirewall_direction = \"INGRESS\"", 1)).planText(), "stop filtering")
+}
+
+func TestFirewallThatIsOffIsDrift(t *testing.T) {
+	w := newWorkspace(t)
+	nicState := func() sim.IONOSNICState {
+		nic, _ := w.IONOS.NIC(sim.DemoNIC)
+		return nic
+	}
+	config := asBlocks(sshRule, adminRule)
+	w.configure(config).apply()
+	nic := nicState()
+	nic.FirewallActive = false
+	w.IONOS.SetNIC(sim.DemoNIC, nic)
+	require.Regexp(t, "firewall_active = false -> true.*The firewall is off", w.planText())
+	require.Contains(t, w.configure(ruleConfig(`protocol = "GRE"`)).planText(), "The rule has no effect")
+	w.configure(config).apply()
+	require.True(t, nicState().FirewallActive)
+
+	config = strings.Replace(config, onNIC, onNIC+"\nfirewall_active = false\nfirewall_direction = \"BIDIRECTIONAL\"", 1)
+	require.Contains(t, w.configure(config).planText(), "will be turned off")
+	w.apply()
+	require.False(t, nicState().FirewallActive)
+	require.Equal(t, "BIDIRECTIONAL", nicState().FirewallType)
+	w.requireEmptyPlan()
+}
+
+// The state has the rules in another order, and the unknown value turns out to be what it was.
+func TestFinalPlanAgreesWithTheFirst(t *testing.T) {
+	for name, form := range map[string]func(...string) string{"list": ruleSetConfig, "blocks": asBlocks} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorkspace(t)
+			w.configure(ruleSetConfig(adminRule, sshRule)).apply()
+			w.ClearRequests()
+			unknownSSH := strings.Replace(sshRule, `"198.51.100.0/24"`, "terraform_data.x.output", 1)
+			w.configure(`resource "terraform_data" "x" { input = "198.51.100.0/24" }` + form(unknownSSH, adminRule)).apply()
+			require.Empty(t, w.Writes())
+			w.requireEmptyPlan()
+		})
+	}
+}
