@@ -89,9 +89,9 @@ func healthyConversions(r *report) {
 			}
 		}
 	}
-	r.table("Conversion on a healthy API", "24 pairs at 20 ms", "Time", "Ratio", "Writes", "Pairs with fewer writes than steady", "Reads")
+	r.table("Conversion on a healthy API", "24 pairs at 20 ms", "Requests", "Writes", "Pairs with fewer writes than steady", "Time", "Ratio")
 	for _, c := range clients {
-		r.row(c.name, seconds(c.took), ratio(c.took, clients[0].took), fmt.Sprint(c.writes), fmt.Sprint(c.won), fmt.Sprint(c.reads))
+		r.row(c.name, fmt.Sprint(c.reads+c.writes), fmt.Sprint(c.writes), fmt.Sprint(c.won), seconds(c.took), ratio(c.took, clients[0].took))
 	}
 }
 
@@ -139,7 +139,8 @@ func conversionsUnderFaults(r *report) {
 			}
 			id := p.seed(api)
 			err := clients[cell%len(clients)](api.Metal.URL(), api.Client())(id, p.to)
-			if api.Advance(time.Minute); err == nil && api.Metal.Device(id).NetworkType() == p.to {
+			api.Advance(time.Minute)
+			if err == nil && api.Metal.Device(id).NetworkType() == p.to {
 				succeeded[cell].Add(1)
 			}
 		})

@@ -7,14 +7,16 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/steady-sdk/steady"
 	"github.com/steady-sdk/steady/sim"
 )
 
 const (
 	fleetConcurrency = 64
-	// fleetRoundTrips is what layer3 to hybrid waits for in turn: the device, its ports, the write, and the confirming look.
-	fleetRoundTrips = 4
+	// fleetRoundTrips is the least that layer3 to hybrid waits for in turn: a read, the write, and a read that confirms it.
+	fleetRoundTrips = 3
 )
 
 // timeFleet times how convert takes n devices from layer3 to hybrid.
@@ -38,26 +40,8 @@ func steadyFleet(api *sim.Server, n int, opts ...steady.Option) time.Duration {
 	})
 }
 
-// bareFleet sends the requests that steady sends, decodes the reads and decides
-// nothing. It shows what the machine, net/http and the simulator cost.
-func bareFleet(api *sim.Server, n int) time.Duration {
-	url, hc := api.Metal.URL(), &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 4 * fleetConcurrency}}
-	defer hc.CloseIdleConnections()
-	convert := func(id string) {
-		device := func() steady.Device { return bareGet[steady.Device](hc, url+"/devices/"+id+"?"+deviceQuery) }
-		ports := device().NetworkPorts
-		port := func(i int) { bareGet[steady.Port](hc, url+"/ports/"+ports[i].ID+"?"+portQuery) }
-		together(len(ports), port)
-		eth1 := ports[slices.IndexFunc(ports, func(p steady.Port) bool { return p.Name == "eth1" })]
-		bareSend(hc, http.MethodPost, url+"/ports/"+eth1.ID+"/disbond?"+portQuery, `{"bulk_disable":false}`)
-		together(len(ports)+1, func(i int) {
-			if i < len(ports) {
-				port(i)
-			} else {
-				device()
-			}
-		})
-	}
+// convertEach times a fleet that is converted one call a device.
+func convertEach(api *sim.Server, n int, convert func(id string)) time.Duration {
 	return timeFleet(api, n, func(ids []string) {
 		var next atomic.Int64
 		together(fleetConcurrency, func(int) {
@@ -68,8 +52,55 @@ func bareFleet(api *sim.Server, n int) time.Duration {
 	})
 }
 
+// bareFleet sends the three requests that a device needs, decodes the reads and decides
+// nothing. It shows what the machine, net/http and the simulator cost.
+func bareFleet(api *sim.Server, n int) time.Duration {
+	url, hc := api.Metal.URL(), pooled()
+	defer hc.CloseIdleConnections()
+	return convertEach(api, n, func(id string) {
+		deviceURL := url + "/devices/" + id + "?" + deviceQuery
+		ports := bareGet[steady.Device](hc, deviceURL).NetworkPorts
+		eth1 := ports[slices.IndexFunc(ports, func(p steady.Port) bool { return p.Name == "eth1" })]
+		bareSend(hc, http.MethodPost, url+"/ports/"+eth1.ID+"/disbond?"+portQuery, `{"bulk_disable":false}`)
+		bareGet[steady.Device](hc, deviceURL)
+	})
+}
+
+// paced makes each request wait for a limiter.
+type paced struct {
+	limiter *rate.Limiter
+	next    http.RoundTripper
+}
+
+func (p paced) RoundTrip(req *http.Request) (*http.Response, error) {
+	if err := p.limiter.Wait(req.Context()); err != nil {
+		return nil, err
+	}
+	return p.next.RoundTrip(req)
+}
+
+// fleetsUnderOneLimit tells both clients the limit. packngo has no setting for it, so its transport is paced.
+func fleetsUnderOneLimit(r *report) {
+	const perSecond, told = 500, 0.98 * 500
+	n := r.size(1000)
+	r.table("A fleet under one rate limit", fmt.Sprintf("%d devices, 64 at a time, %d requests a second", n, perSecond), "Requests a device", "Time", "Ratio")
+	options := sim.Options{Latency: 20 * time.Millisecond, RateLimit: sim.RateLimit{Requests: perSecond, NoHeaders: true}, MaxLog: 100 * n}
+	ourAPI, theirAPI := start(options), start(options)
+	defer ourAPI.Close()
+	defer theirAPI.Close()
+
+	ours := steadyFleet(ourAPI, n, steady.WithRateLimit(told))
+	hc := &http.Client{Transport: paced{rate.NewLimiter(told, 1), pooled().Transport}}
+	convert := packngoConverter(theirAPI.Metal.URL(), retrying(hc), true)
+	theirs := convertEach(theirAPI, n, func(id string) { check(convert(id, "hybrid")) })
+
+	perDevice := func(api *sim.Server) string { return fmt.Sprintf("%.2f", float64(len(api.Requests()))/float64(n)) }
+	r.row("steady", perDevice(ourAPI), seconds(ours), ratio(ours, theirs))
+	r.row("packngo", perDevice(theirAPI), seconds(theirs), ratio(theirs, theirs))
+}
+
 func fleets(r *report) {
-	r.table("Fleets", "layer3 to hybrid, 64 at a time", "Latency alone", "steady", "Ratio", "bare, the same requests", "Ratio")
+	r.table("Fleets", "layer3 to hybrid, 64 at a time", "Latency alone", "steady", "Ratio", "bare, three requests a device", "Ratio")
 	for _, latency := range []time.Duration{50 * time.Millisecond, 20 * time.Millisecond} {
 		for _, n := range []int{r.size(1000), r.size(10_000)} {
 			api, other := start(sim.Options{Latency: latency}), start(sim.Options{Latency: latency})
@@ -86,8 +117,8 @@ func fleets(r *report) {
 
 func rateLimits(r *report) {
 	const perSecond = 500
-	n := r.size(1000)
-	r.table("Under a rate limit", fmt.Sprintf("%d devices, 64 at a time, %d requests a second", n, perSecond), "Allowance used", "Refused")
+	n := r.size(3000)
+	r.table("Under a rate limit", fmt.Sprintf("%d devices, 64 at a time, %d requests a second", n, perSecond), "Share of the limit used", "Refused")
 	for _, c := range []struct {
 		name  string
 		limit sim.RateLimit

@@ -30,6 +30,7 @@ var sections = []section{
 	{"get", costPerGet},
 	{"connections", connections},
 	{"fleet", fleets},
+	{"limited", fleetsUnderOneLimit},
 	{"ratelimit", rateLimits},
 }
 

@@ -13,7 +13,7 @@ func TestQuickRun(t *testing.T) {
 	var out strings.Builder
 	require.NoError(t, run(&out, true, nil))
 	assert.Equal(t, len(sections), strings.Count(out.String(), "\n### "))
-	assert.Regexp(t, "packngo `DeviceToNetworkType`( \\|[^|]+){3} \\| 0 \\|", out.String(), "packngo needs fewer writes on some pair")
+	assert.Regexp(t, "packngo `DeviceToNetworkType`( \\|[^|]+){2} \\| 0 \\|", out.String(), "packngo needs fewer writes on some pair")
 	assert.Contains(t, out.String(), "| GETs cached by URL | 100.0% | 0.0% | 0.0% |")
 	assert.ErrorContains(t, run(&out, true, []string{"nope"}), "no section")
 }

@@ -1,6 +1,8 @@
 package ionos
 
 import (
+	"cmp"
+	"fmt"
 	"net/http"
 	"testing"
 
@@ -121,4 +123,79 @@ func TestWeReadWhatTheOfficialSDKWrote(t *testing.T) {
 	_, resp, err = p.theirs.SecurityGroupsApi.DatacentersSecuritygroupsFirewallrulesPost(ctx, dc, group.GroupID).FirewallRule(officialEchoReply()).Execute()
 	p.done(resp, err)
 	inSync(group, echoReply)
+}
+
+func TestOfficialSDKFindsWhatOurInventoryHas(t *testing.T) {
+	p, ctx := newPair(t, nil), t.Context()
+	p.sim.SeedDemo()
+	inventory, err := p.ours.Inventory(ctx, "")
+	require.NoError(t, err)
+	var ours, theirs []string
+	for _, datacenter := range inventory.Datacenters {
+		for _, server := range datacenter.Servers {
+			for _, nic := range server.NICs {
+				ours = append(ours, fmt.Sprintln(datacenter.Name, server.Name, nic.Name, nic.NICID, nic.FirewallActive, len(nic.Rules)))
+			}
+		}
+	}
+
+	datacenters, _, err := p.theirs.DataCentersApi.DatacentersGet(ctx).Depth(1).Execute()
+	require.NoError(t, err)
+	for _, datacenter := range *datacenters.Items {
+		servers, _, err := p.theirs.ServersApi.DatacentersServersGet(ctx, *datacenter.Id).Depth(5).Execute()
+		require.NoError(t, err)
+		for _, server := range *servers.Items {
+			for _, nic := range *server.Entities.Nics.Items {
+				theirs = append(theirs, fmt.Sprintln(text(datacenter.Properties.Name), text(server.Properties.Name), text(nic.Properties.Name),
+					*nic.Id, *nic.Properties.FirewallActive, len(*nic.Entities.Firewallrules.Items)))
+			}
+		}
+	}
+	assert.ElementsMatch(t, ours, theirs)
+	assert.Len(t, ours, 8)
+
+	lans, _, err := p.theirs.LANsApi.DatacentersLansGet(ctx, sim.DemoDatacenter).Depth(1).Execute()
+	require.NoError(t, err)
+	require.Len(t, *lans.Items, 2)
+	assert.True(t, *(*lans.Items)[0].Properties.Public)
+	server, _, err := p.theirs.ServersApi.DatacentersServersFindById(ctx, sim.DemoDatacenter, sim.DemoServer).Execute()
+	require.NoError(t, err)
+	assert.Equal(t, "web-1", *server.Properties.Name)
+}
+
+func text(s *string) string { return *cmp.Or(s, new("")) }
+
+func TestBothClientsChangeNICsAndAttachGroups(t *testing.T) {
+	p, ctx := newPair(t, nil), t.Context()
+	dc, server, nics := p.nic.DatacenterID, p.nic.ServerID, p.theirs.NetworkInterfacesApi
+	first, second := p.sim.IONOS.AddGroup(sim.IONOSGroup{DatacenterID: dc}).GroupID, p.sim.IONOS.AddGroup(sim.IONOSGroup{DatacenterID: dc}).GroupID
+
+	_, resp, err := nics.DatacentersServersNicsPatch(ctx, dc, server, p.nic.NICID).Nic(official.NicProperties{FirewallActive: new(false)}).Execute()
+	p.done(resp, err)
+	_, resp, err = p.theirs.SecurityGroupsApi.DatacentersServersNicsSecuritygroupsPut(ctx, dc, server, p.nic.NICID).
+		Securitygroups(official.ListOfIds{Ids: &[]string{first}}).Execute()
+	p.done(resp, err)
+	_, resp, err = p.theirs.SecurityGroupsApi.DatacentersServersSecuritygroupsPut(ctx, dc, server).
+		Securitygroups(official.ListOfIds{Ids: &[]string{second}}).Execute()
+	p.done(resp, err)
+	nic, _, err := p.ours.GetNIC(ctx, p.nic)
+	require.NoError(t, err)
+	assert.False(t, nic.FirewallActive)
+	onServer, err := p.ours.AttachedSecurityGroups(ctx, steady.ServerRef{DatacenterID: dc, ServerID: server})
+	require.NoError(t, err)
+	assert.Equal(t, []string{second}, onServer)
+
+	_, _, err = p.ours.UpdateNIC(ctx, p.nic, steady.NICPatch{FirewallActive: steady.Some(true), FirewallDirection: steady.Some(steady.DirectionEgress)})
+	require.NoError(t, err)
+	_, err = p.ours.AttachSecurityGroups(ctx, p.nic, second)
+	require.NoError(t, err)
+	read, _, err := nics.DatacentersServersNicsFindById(ctx, dc, server, p.nic.NICID).Depth(2).Execute()
+	require.NoError(t, err)
+	assert.True(t, *read.Properties.FirewallActive)
+	assert.Equal(t, "EGRESS", *read.Properties.FirewallType)
+	var attached []string
+	for _, group := range *read.Entities.Securitygroups.Items {
+		attached = append(attached, *group.Id)
+	}
+	assert.ElementsMatch(t, []string{first, second}, attached)
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/getkin/kin-openapi/openapi3"
@@ -41,8 +42,13 @@ func loadSpec(t *testing.T, update bool) routers.Router {
 	schema("NicProperties").Properties["deviceNumber"].Value.Nullable = true
 	// Inline rules are sent as items.
 	schema("FirewallRules").Properties["items"].Value.ReadOnly = false
-	// The protocol is required, yet forbidden in an update.
+	// Below the depth that a read asks for, an object is a reference with no properties.
+	for _, name := range []string{"FirewallRule", "Nic", "SecurityGroup", "Server"} {
+		schema(name).Required = nil
+	}
+	// The protocol is required, yet forbidden in an update. A PATCH of a NIC need not repeat its LAN.
 	if update {
+		schema("NicProperties").Required = nil
 		rule.Required = nil
 		delete(rule.Properties, "protocol")
 	}
@@ -65,8 +71,10 @@ func loadSpec(t *testing.T, update bool) routers.Router {
 // validator checks each request and reply that passes through it.
 type validator struct {
 	spec, updateSpec routers.Router
-	operations       []string
-	faults           []error
+
+	mu         sync.Mutex
+	operations []string
+	faults     []error
 }
 
 func newValidator(t *testing.T) *validator {
@@ -93,6 +101,8 @@ func reread(body *io.ReadCloser) []byte {
 }
 
 func (v *validator) RoundTrip(req *http.Request) (*http.Response, error) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
 	req = req.Clone(req.Context())
 	sent := reread(&req.Body)
 	requestSpec := v.spec
@@ -143,6 +153,20 @@ func TestTrafficFitsTheVendorsSpec(t *testing.T) {
 		_, err = p.ours.Sync(ctx, owner, wanted, &steady.SyncOptions{Prune: true})
 		require.NoError(t, err)
 	}
+	_, _, err = p.ours.UpdateNIC(ctx, nic.NICRef, steady.NICPatch{
+		FirewallActive: steady.Some(true), FirewallDirection: steady.Some(steady.DirectionBidirectional), IPs: steady.Some([]string{"192.0.2.9"}),
+	})
+	require.NoError(t, err)
+	_, _, err = p.ours.UpdateSecurityGroup(ctx, group.SecurityGroupRef, steady.SecurityGroupPatch{Description: steady.Some("web")})
+	require.NoError(t, err)
+	for _, member := range []steady.GroupMember{nic, steady.ServerRef{DatacenterID: nic.DatacenterID, ServerID: nic.ServerID}} {
+		_, err = p.ours.AttachSecurityGroups(ctx, member, group.GroupID)
+		require.NoError(t, err)
+		_, err = p.ours.Audit(ctx, steady.AuditQuery{Port: 22})
+		require.NoError(t, err)
+		_, err = p.ours.DetachSecurityGroups(ctx, member, group.GroupID)
+		require.NoError(t, err)
+	}
 	_, err = p.ours.DeleteNIC(ctx, nic.NICRef)
 	require.NoError(t, err)
 	_, err = p.ours.DeleteSecurityGroup(ctx, group.SecurityGroupRef)
@@ -150,7 +174,7 @@ func TestTrafficFitsTheVendorsSpec(t *testing.T) {
 
 	require.NoError(t, errors.Join(v.faults...))
 	covered := slices.Compact(slices.Sorted(slices.Values(v.operations)))
-	assert.Len(t, covered, 20, "every operation that the client uses")
+	assert.Len(t, covered, 30, "every operation that the client uses")
 	t.Logf("%d exchanges over %d operations", len(v.operations), len(covered))
 }
 

@@ -18,8 +18,6 @@ func TestPackngoWorksUnchanged(t *testing.T) {
 	defer api.Close()
 	theirs, err := packngo.NewClientWithBaseURL("", api.Token(), nil, api.Metal.URL()+"/")
 	require.NoError(t, err)
-	ours, err := steady.NewClient(steady.WithMetal(api.Metal.URL(), api.Token()))
-	require.NoError(t, err)
 
 	types := []string{"layer3", "hybrid", "layer2-bonded", "layer2-individual"}
 	for _, plan := range []string{"c3.small.x86", "n3.xlarge.x86"} {
@@ -36,6 +34,10 @@ func TestPackngoWorksUnchanged(t *testing.T) {
 				require.NoError(t, err, "%s: %s to %s", plan, from, to)
 				assert.Equal(t, to, api.Metal.Device(d.ID).NetworkType())
 
+				// Each pair gets a new client. One that had just taken the device out of
+				// this state would take packngo's change for a stale read, for a minute.
+				ours, err := steady.NewClient(steady.WithMetal(api.Metal.URL(), api.Token()))
+				require.NoError(t, err)
 				back, err := ours.Devices.ConvertNetworkType(t.Context(), d.ID, steady.NetworkType(from), nil)
 				require.NoError(t, err)
 				assert.NotEmpty(t, back.Steps)
