@@ -29,7 +29,7 @@ linters:
         - name: superfluous-else
         - name: unreachable-code
         - name: var-naming
-    # Who may import whom: see docs/architecture.md. Tests may also use the simulator.
+    # Who may import whom: see docs/architecture.md. Most rules leave tests free to use the simulator.
     depguard:
       rules:
         neutral:
@@ -37,6 +37,13 @@ linters:
           deny:
             - pkg: github.com/steady-sdk/steady
               desc: resilient, drift and sim import nothing else of ours
+        test-kit:
+          files: ["${base-path}/steadytest/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/steady-sdk/steady/sim, github.com/steady-sdk/steady/resilient]
+          deny:
+            - pkg: github.com/steady-sdk/steady
+              desc: steadytest imports only sim and resilient
         request-path:
           files: ["${base-path}/internal/rest/**", "!$test"]
           list-mode: lax
@@ -45,7 +52,12 @@ linters:
             - pkg: github.com/steady-sdk/steady
               desc: the request path imports only resilient
         clients:
-          files: ["${base-path}/*.go", "${base-path}/gce/**", "${base-path}/f5xc/**", "!$test"]
+          files:
+            - "${base-path}/*.go"
+            - "${base-path}/gce/**"
+            - "${base-path}/f5xc/**"
+            - "${base-path}/internal/{converge,ionos,ionosconfig,metal,netplan,parallel,ruleset,traffic}/**"
+            - "!$test"
           list-mode: lax
           allow:
             - github.com/steady-sdk/steady/resilient
@@ -53,14 +65,46 @@ linters:
             - github.com/steady-sdk/steady/internal
           deny:
             - pkg: github.com/steady-sdk/steady
-              desc: clients import only resilient, drift and internal
+              desc: clients and their machinery import only resilient, drift and internal
+        ironic:
+          files: ["${base-path}/ironic/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/steady-sdk/steady$
+            - github.com/steady-sdk/steady/resilient
+            - github.com/steady-sdk/steady/internal
+            - github.com/steady-sdk/steady/ironic/internal
+          deny:
+            - pkg: github.com/steady-sdk/steady/
+              desc: ironic imports only the root, resilient and internal
+        conversion-loop:
+          files: ["${base-path}/internal/{converge,netplan}/**", "!$test"]
+          deny:
+            - pkg: github.com/steady-sdk/steady/internal/metal
+              desc: the planner and the conversion loop know no route
+            - pkg: net/http
+              desc: the planner and the conversion loop send nothing themselves
+        packet-checker:
+          files: ["${base-path}/internal/packettest/**"]
+          deny:
+            - pkg: github.com/steady-sdk/steady/internal/traffic
+              desc: the packet checker must not share the reasoning that it checks
+            - pkg: github.com/steady-sdk/steady/internal/ruleset
+              desc: the packet checker must not share the reasoning that it checks
         public-only:
           files: ["${base-path}/cmd/**", "${base-path}/examples/**", "${base-path}/provider/**", "${base-path}/bench/**"]
+          list-mode: lax
+          allow: [github.com/steady-sdk/steady/internal/ironiclab] # It sets up the nodes for their tests.
           deny:
             - pkg: github.com/steady-sdk/steady/internal
               desc: programs use the public API only
+        login:
+          files: ["$all", "!${base-path}/ironic/*.go"]
+          deny:
+            - pkg: github.com/gophercloud
+              desc: only package ironic uses gophercloud, for logging in
         command-line:
-          files: ["$all", "!${base-path}/cmd/**"]
+          files: ["$all", "!${base-path}/cmd/**", "!${base-path}/internal/ionosconfig/**"] # IONOS's own configuration file is YAML.
           deny:
             - pkg: github.com/spf13
               desc: library users must not compile the command line's dependencies
