@@ -277,15 +277,17 @@ func WidenedRules(before, after []FirewallRuleSpec) []int {
 // null, and "0" becomes 0. Some releases stored numbers, and those are kept, but
 // see [AmbiguousICMP].
 func UpgradeICMPToNumber(state map[string]any) error {
-	return ruleset.ConvertICMP(state, drift.StringToInt)
+	return drift.IONOSICMPToNumber(state) //nolint:staticcheck // The released name must stay in drift, which cannot import this package.
 }
 
 // UpgradeICMPToString is the reverse of [UpgradeICMPToNumber]. Null stays null.
 func UpgradeICMPToString(state map[string]any) error {
-	return ruleset.ConvertICMP(state, drift.IntToString)
+	return drift.IONOSICMPToString(state) //nolint:staticcheck // See UpgradeICMPToNumber.
 }
 
 // AmbiguousICMP returns the ICMP fields that hold the number 0 in state that has
 // not been upgraded yet. The releases that stored numbers wrote 0 for "unset" as
 // well, so only the live rule can tell which was meant.
-func AmbiguousICMP(state []byte) ([]drift.Path, error) { return ruleset.ZeroICMP(state) }
+func AmbiguousICMP(state []byte) ([]drift.Path, error) {
+	return drift.IONOSAmbiguousICMP(state) //nolint:staticcheck // See UpgradeICMPToNumber.
+}
