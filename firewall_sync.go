@@ -53,15 +53,6 @@ func (s *FirewallService) Sync(ctx context.Context, owner RuleOwner, wanted []Fi
 		}
 		defer unlock()
 	}
-	return s.syncLocked(ctx, owner, wanted, opts)
-}
-
-// syncLocked is Sync for a caller that has validated the rules, and holds the owner's lock unless it is a dry run.
-func (s *FirewallService) syncLocked(ctx context.Context, owner RuleOwner, wanted []FirewallRuleSpec, opts *SyncOptions) (*SyncResult, error) {
-	rules, err := s.locate(owner)
-	if err != nil {
-		return nil, err
-	}
 	run := &ruleSync{SyncOptions: *cmp.Or(opts, &SyncOptions{}), service: s, owner: owner, rules: rules, wanted: wanted}
 	plan, err := run.readAndPlan(ctx)
 	if err != nil {
@@ -102,7 +93,7 @@ func (s *ruleSync) readAndPlan(ctx context.Context) (*rulePlan, error) {
 	var superseded map[string]bool
 	err := s.service.api.WaitPending(ctx, s.rules)
 	if err == nil {
-		existing, err = s.service.ruleKind().ListConsistent(ctx, s.rules, objectToBusyRule, s.compareWithOwner)
+		existing, err = s.service.ruleKind().ListConsistent(ctx, s.rules, findBusyRule, s.compareWithOwner)
 	}
 	if err == nil && !s.Prune {
 		superseded, err = s.findSuperseded(ctx, existing)
@@ -121,8 +112,8 @@ func (s *ruleSync) readAndPlan(ctx context.Context) (*rulePlan, error) {
 	return plan, nil
 }
 
-// objectToBusyRule catches a pending write that the request log does not show.
-func objectToBusyRule(_ context.Context, listing []*FirewallRule) (string, error) {
+// findBusyRule catches a pending write that the request log does not show.
+func findBusyRule(_ context.Context, listing []*FirewallRule) (string, error) {
 	for _, rule := range listing {
 		if rule.State == ionos.StateBusy {
 			return "a write to rule " + rule.String() + " is pending", nil

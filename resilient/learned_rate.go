@@ -7,16 +7,20 @@ import (
 )
 
 const (
-	// leastBurst keeps frequent stray 429s from passing for a limit.
-	leastBurst = 10
-	// doubling is how often a probe's pace doubles after its first second, and mostDoublings when it gives up.
-	doubling, mostDoublings = 250 * time.Millisecond, 12
+	// minBurst is how many replies must come before a 429, so that frequent stray ones do not pass for a limit.
+	minBurst = 10
+	// doublingInterval is how often a probe's pace doubles after its first second.
+	doublingInterval = 250 * time.Millisecond
+	// maxDoublings is how often the pace doubles before a probe gives up.
+	maxDoublings = 12
 	// headroom is the part of the estimated limit that is used.
 	headroom = 0.97
-	// A 429 lowers a held pace to no less than lowering of itself. After mostLowerings
-	// the pace is dropped, so that 429s that come at random cannot ratchet it down.
-	lowering, mostLowerings = 0.85, 4
-	// holdTime is for how long a pace is kept, before the limit is tested again.
+	// minPaceKept is the part of a held pace that is left, at least, after a 429 has lowered it.
+	minPaceKept = 0.85
+	// maxLowerings is how often a held pace is lowered before it is dropped.
+	// Otherwise 429s that come at random could lower it without end.
+	maxLowerings = 4
+	// holdTime is how long a pace is kept before the limit is tested again.
 	holdTime = time.Minute
 )
 
@@ -68,14 +72,14 @@ func (p *learnedRate) send(now time.Time) {
 		*p = p.learn(now)
 	}
 	for p.limiter != nil && !now.Before(p.next) {
-		if !p.probing || len(p.doublings) == mostDoublings {
+		if !p.probing || len(p.doublings) == maxDoublings {
 			*p = learnedRate{run: p.run}
 			break
 		}
 		p.doublings = append(p.doublings, mark{p.run.served, now})
 		p.limiter.SetLimitAt(now, 2*p.limiter.Limit())
 		p.limiter.SetBurstAt(now, 2*p.limiter.Burst())
-		p.next = p.next.Add(doubling)
+		p.next = p.next.Add(doublingInterval)
 	}
 	spendToken(p.limiter, now)
 }
@@ -86,11 +90,11 @@ func (p *learnedRate) learn(now time.Time) learnedRate {
 		return learnedRate{limiter: newTokenBucket(perSecond), next: now.Add(holdTime), lowerings: lowerings}
 	}
 	switch {
-	case p.run.served < leastBurst, p.pause < time.Second, p.pause > 2*time.Second, p.lowerings == mostLowerings:
+	case p.run.served < minBurst, p.pause < time.Second, p.pause > 2*time.Second, p.lowerings == maxLowerings:
 		return learnedRate{}
 	case p.limiter != nil && !p.probing:
 		achieved := p.run.served / (p.run.seconds() + p.pause.Seconds())
-		return hold(max(headroom*achieved, lowering*float64(p.limiter.Limit())), p.lowerings+1)
+		return hold(max(headroom*achieved, minPaceKept*float64(p.limiter.Limit())), p.lowerings+1)
 	case p.probing && p.run.served >= 0.9*p.burst.served:
 		// The burst holds what was refilled while it lasted, which a first estimate takes out.
 		refill := p.refill(p.burst.served - p.refill(p.burst.served)*p.burst.seconds())
@@ -104,7 +108,7 @@ func (p *learnedRate) learn(now time.Time) learnedRate {
 // counted from its start and from each doubling.
 func (p *learnedRate) refill(size float64) (perSecond float64) {
 	for _, start := range append(p.doublings, mark{0, p.run.from}) {
-		if took := p.run.to.Sub(start.at); took >= doubling {
+		if took := p.run.to.Sub(start.at); took >= doublingInterval {
 			perSecond = max(perSecond, (p.run.served-start.served-size)/took.Seconds())
 		}
 	}

@@ -162,7 +162,7 @@ func (c *Client) AttachedGroups(ctx context.Context, member Path) ([]string, err
 		if err != nil {
 			return nil, err
 		}
-		reason, err = c.objectToAttached(ctx, member, current)
+		reason, err = c.whyGroupsUnsettled(ctx, member, current)
 		return current.ids, err
 	}
 	ids, err := resilient.Poll(ctx, c.SingleRead(), read, func(_ []string, err error) (bool, error) { return reason == "", err })
@@ -172,9 +172,9 @@ func (c *Client) AttachedGroups(ctx context.Context, member Path) ([]string, err
 	return ids, nil
 }
 
-// objectToAttached says why a member's groups cannot be relied on yet. A cache that
+// whyGroupsUnsettled says why a member's groups cannot be relied on yet. A cache that
 // ignores the query can hold the member, and a write that started from it would drop a group.
-func (c *Client) objectToAttached(ctx context.Context, member Path, current *attached) (string, error) {
+func (c *Client) whyGroupsUnsettled(ctx context.Context, member Path, current *attached) (string, error) {
 	if current.state == StateBusy {
 		return "a write is pending", c.WaitPending(ctx, member)
 	}

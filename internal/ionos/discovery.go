@@ -23,7 +23,7 @@ func ListDeep[T Item](ctx context.Context, c *Client, path Path, depth int) ([]T
 	}
 }
 
-// ReadCurrent calls read until whyStale has no objection, which usually takes one
+// ReadCurrent calls read until whyStale returns "", which usually takes one
 // call. It is for reads that are too large to repeat without a reason.
 func ReadCurrent(ctx context.Context, c *Client, read func(context.Context) error, whyStale func(context.Context) (string, error)) error {
 	var reason string

@@ -141,19 +141,19 @@ func (k Kind[T]) listAgreeing(ctx context.Context, collection Path) ([]*T, error
 	return readCollection(ctx, k.Client, k.Client.api.Poll, collection, list, k.SameListing)
 }
 
-// Objection says why a listing cannot be used yet. It returns "" if it can.
-type Objection[T any] func(ctx context.Context, listing []*T) (string, error)
+// ListingCheck says why a listing cannot be used yet. It returns "" if it can.
+type ListingCheck[T any] func(ctx context.Context, listing []*T) (string, error)
 
 // ListConsistent lists a collection until listings agree with each other and with
-// this client's writes, and meet none of the caller's objections. If time runs
+// this client's writes, and pass the caller's checks. If time runs
 // out, the error gives the last reason.
-func (k Kind[T]) ListConsistent(ctx context.Context, collection Path, objections ...Objection[T]) ([]*T, error) {
+func (k Kind[T]) ListConsistent(ctx context.Context, collection Path, checks ...ListingCheck[T]) ([]*T, error) {
 	ownWrites := func(ctx context.Context, listing []*T) (string, error) { return k.WhyStale(ctx, collection, listing) }
-	objections = append([]Objection[T]{ownWrites}, objections...)
+	checks = append([]ListingCheck[T]{ownWrites}, checks...)
 	var reason string
-	check := func(ctx context.Context, listing []*T) error {
-		for _, object := range objections {
-			why, err := object(ctx, listing)
+	runChecks := func(ctx context.Context, listing []*T) error {
+		for _, check := range checks {
+			why, err := check(ctx, listing)
 			if err != nil {
 				return err
 			}
@@ -169,7 +169,7 @@ func (k Kind[T]) ListConsistent(ctx context.Context, collection Path, objections
 	if err != nil {
 		return nil, err
 	}
-	err = check(ctx, listing)
+	err = runChecks(ctx, listing)
 	if resilient.IsPermanent(err) {
 		return nil, resilient.HideNotFound(err)
 	}
@@ -179,7 +179,7 @@ func (k Kind[T]) ListConsistent(ctx context.Context, collection Path, objections
 			if err != nil {
 				return nil, err
 			}
-			return listing, check(ctx, listing)
+			return listing, runChecks(ctx, listing)
 		}
 		listing, err = resilient.ReadUntil(ctx, k.Client.api.Poll, listAndCheck, func([]*T) bool { return reason == "" })
 	}
