@@ -59,10 +59,14 @@ func NewClient(opts ...Option) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{
+	client := &Client{
 		Devices: &DeviceService{metalAPI}, Ports: &PortService{metalAPI}, VLANs: &VLANService{metalAPI},
-		Firewall: firewall, metalREST: metalAPI.Client, ionosREST: cfg.ionosREST,
-	}, nil
+		Firewall: firewall, metalREST: metalAPI.Client,
+	}
+	if firewall.api != nil {
+		client.ionosREST = firewall.api.REST()
+	}
+	return client, nil
 }
 
 // Close closes the client's idle connections, unless they belong to
@@ -88,7 +92,7 @@ func (c *Client) Close() {
 // [resilient.Ensure] or [resilient.CreateOnce] to make a workflow of it.
 func (c *Client) DoMetal(ctx context.Context, method, path string, body, out any) (*Response, error) {
 	if c.metalREST == nil {
-		return nil, rest.Invalid("client", "the Metal back end is not configured: pass steady.WithMetal to NewClient")
+		return nil, metal.NotConfigured()
 	}
 	resp, err := c.metalREST.Raw(ctx, method, path, body, out)
 	return newResponse(resp), err
@@ -98,7 +102,7 @@ func (c *Client) DoMetal(ctx context.Context, method, path string, body, out any
 // a write queues: the reply's Location header names that.
 func (c *Client) DoIONOS(ctx context.Context, method, path string, body, out any) (*Response, error) {
 	if c.ionosREST == nil {
-		return nil, rest.Invalid("client", "IONOS is not configured: pass WithIONOS to NewClient")
+		return nil, ionosNotConfigured()
 	}
 	resp, err := c.ionosREST.Raw(ctx, method, path, body, out)
 	return newResponse(resp), err

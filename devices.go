@@ -225,7 +225,7 @@ func (s *DeviceService) sendDelete(ctx context.Context, id string, opts *DeviceD
 		return nil, err
 	}
 	_, resp, err := s.api.Send(ctx, rest.Request{Method: http.MethodDelete, Path: []string{"devices", id}, Query: query})
-	if status := rest.Status(err); status != http.StatusUnprocessableEntity && status != http.StatusConflict {
+	if !metal.HasRefusalStatus(err) {
 		return resp, err
 	}
 	// The API refuses to delete a device twice, so this may be the doing of an attempt whose reply was lost.

@@ -405,21 +405,30 @@ func (e *RequestError) Is(target error) bool {
 // Unwrap returns why the wait ended.
 func (e *RequestError) Unwrap() error { return e.Err }
 
+func ionosNotConfigured() error {
+	return rest.Invalid("client", "IONOS is not configured: pass WithIONOS to NewClient")
+}
+
 func (s *FirewallService) ready() error {
 	if s.api == nil {
-		return errors.Join(rest.Invalid("client", "IONOS is not configured: pass WithIONOS to NewClient"), s.loginErr)
+		return errors.Join(ionosNotConfigured(), s.loginErr)
 	}
 	return nil
 }
 
 // locate returns the path of an owner's rules, or all that is wrong with a call's input.
 func (s *FirewallService) locate(owner RuleOwner, faults ...error) (ionos.Path, error) {
-	v := reflect.ValueOf(owner)
-	if !v.IsValid() || (v.Kind() == reflect.Pointer && v.IsNil()) {
+	if isNil(owner) {
 		return nil, rest.Invalid("owner", "it is nil")
 	}
 	path, err := owner.rulesPath()
 	return path, errors.Join(s.ready(), err, errors.Join(faults...))
+}
+
+// isNil also holds for an interface that has a nil pointer in it, such as a nil *NIC.
+func isNil(ref fmt.Stringer) bool {
+	v := reflect.ValueOf(ref)
+	return !v.IsValid() || (v.Kind() == reflect.Pointer && v.IsNil())
 }
 
 // lockOwner checks a call's input, then waits until no other caller in this process writes to the owner.

@@ -1,12 +1,10 @@
 package steady
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
-	"reflect"
 	"slices"
 	"unicode/utf8"
 
@@ -65,11 +63,10 @@ type SecurityGroup struct {
 //
 // Route: POST /datacenters/{datacenter}/securitygroups.
 func (s *FirewallService) CreateSecurityGroup(ctx context.Context, datacenterID string, spec SecurityGroupSpec) (*SecurityGroup, *Response, error) {
-	rules, err := s.locate(SecurityGroupRef{DatacenterID: datacenterID, GroupID: "new"}, spec.Validate())
+	groups, err := s.locateGroups(datacenterID, spec.Validate())
 	if err != nil {
 		return nil, nil, err
 	}
-	groups := rules.Parent().Parent()
 	missing := func(group *SecurityGroup) string { return missingRule(group.Rules, spec.Rules) }
 	w := s.groupKind().Create(groups, ownerBody(spec, groupRules, spec.Rules), missing)
 	w.Key = spec.CreateKey
@@ -84,11 +81,17 @@ func (s *FirewallService) CreateSecurityGroup(ctx context.Context, datacenterID 
 //
 // Route: GET /requests, then GET /datacenters/{datacenter}/securitygroups/{group}.
 func (s *FirewallService) FindSecurityGroupsByCreateKey(ctx context.Context, datacenterID, key string) ([]*SecurityGroup, error) {
-	rules, err := s.locate(SecurityGroupRef{DatacenterID: datacenterID, GroupID: "any"}, checkCreateKey(key))
+	groups, err := s.locateGroups(datacenterID, checkCreateKey(key))
 	if err != nil {
 		return nil, err
 	}
-	return s.groupKind().FindByKey(ctx, rules.Parent().Parent(), key)
+	return s.groupKind().FindByKey(ctx, groups, key)
+}
+
+// locateGroups returns the path of a data center's groups, or all that is wrong with a call's input.
+func (s *FirewallService) locateGroups(datacenterID string, fault error) (ionos.Path, error) {
+	err := errors.Join(s.ready(), rest.CheckID("DatacenterID", datacenterID), fault)
+	return ionos.Path{"datacenters", datacenterID, "securitygroups"}, err
 }
 
 // GetSecurityGroup reads a security group and its rules once.
@@ -135,7 +138,10 @@ func (s *FirewallService) UpdateSecurityGroup(ctx context.Context, ref SecurityG
 	if patch.Description.IsNull() {
 		patch.Description = Some("")
 	}
-	given := SecurityGroupSpec{Name: cmp.Or(patch.Name, Some("unchanged")).Or(""), Description: patch.Description.Or("")}
+	given := SecurityGroupSpec{Name: patch.Name.Or(""), Description: patch.Description.Or("")}
+	if patch.Name.IsZero() {
+		given.Name = "unchanged" // Validate requires a name, and the group keeps its own.
+	}
 	rules, unlock, err := s.lockOwner(ctx, ref, given.Validate())
 	if err != nil {
 		return nil, nil, err
@@ -183,8 +189,7 @@ func (r ServerRef) memberPath() (ionos.Path, error) {
 }
 
 func (s *FirewallService) locateMember(member GroupMember, groupIDs []string) (ionos.Path, error) {
-	v := reflect.ValueOf(member)
-	if !v.IsValid() || (v.Kind() == reflect.Pointer && v.IsNil()) {
+	if isNil(member) {
 		return nil, rest.Invalid("member", "it is nil")
 	}
 	path, err := member.memberPath()

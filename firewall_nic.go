@@ -91,11 +91,11 @@ type NIC struct {
 //
 // Route: POST /datacenters/{datacenter}/servers/{server}/nics.
 func (s *FirewallService) CreateNIC(ctx context.Context, datacenterID, serverID string, spec NICSpec) (*NIC, *Response, error) {
-	rules, err := s.locate(NICRef{DatacenterID: datacenterID, ServerID: serverID, NICID: "new"}, spec.Validate())
-	if err != nil {
+	server, err := s.locateMember(ServerRef{DatacenterID: datacenterID, ServerID: serverID}, nil)
+	if err := errors.Join(err, spec.Validate()); err != nil {
 		return nil, nil, err
 	}
-	nics := rules.Parent().Parent()
+	nics := server.Child("nics")
 	missing := func(nic *NIC) string { return missingRule(nic.Rules, spec.Rules) }
 	w := s.nicKind().Create(nics, ownerBody(spec, nicRules, spec.Rules), missing)
 	w.Key = spec.CreateKey

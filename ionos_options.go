@@ -303,6 +303,5 @@ func newFirewallService(cfg *config) (*FirewallService, error) {
 	if err != nil {
 		return nil, err
 	}
-	cfg.ionosREST = api.REST()
 	return &FirewallService{api: api}, nil
 }

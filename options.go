@@ -21,9 +21,6 @@ type config struct {
 	settings rest.Settings // These apply to both back ends.
 	metal    metal.Config
 	ionos    ionosConfig
-
-	// ionosREST is set by newFirewallService if IONOS is configured.
-	ionosREST *rest.Client
 }
 
 // WithHTTPClient sends requests through hc's transport and cookie jar, with its

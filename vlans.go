@@ -331,7 +331,7 @@ func (s *VLANService) DeleteAndWait(ctx context.Context, id string, opts *VLANDe
 	const maxDetaches = 4
 	for detaches := 0; ; detaches++ {
 		err := s.deleteAndConfirm(ctx, id)
-		isInUse := rest.Status(err) == http.StatusUnprocessableEntity || rest.Status(err) == http.StatusConflict
+		isInUse := metal.HasRefusalStatus(err)
 		if opts == nil || !opts.Detach || !isInUse || detaches == maxDetaches {
 			return err
 		}

@@ -70,18 +70,15 @@ func isOwnError(body []byte) bool {
 	return hasList || (hasText && len(fields) == 1)
 }
 
-// Configured returns an error unless the back end is configured.
-func (c *Client) Configured() error {
-	if c.Client == nil {
-		return rest.Invalid("client", "the Metal back end is not configured: pass steady.WithMetal to NewClient")
-	}
-	return nil
+// NotConfigured returns the error of a call to a client that has no Metal back end.
+func NotConfigured() error {
+	return rest.Invalid("client", "the Metal back end is not configured: pass steady.WithMetal to NewClient")
 }
 
 // Ready checks that the back end is configured and that id can be part of a path.
 func (c *Client) Ready(field, id string) error {
-	if err := c.Configured(); err != nil {
-		return err
+	if c.Client == nil {
+		return NotConfigured()
 	}
 	return rest.CheckID(field, id)
 }
@@ -107,9 +104,13 @@ func Get[T any](ctx context.Context, c *Client, r Read, accept func(*T) error) (
 
 // Refused reports whether the API turned a write down because of the state that it found.
 func Refused(err error) bool {
+	return HasRefusalStatus(err) && !errors.Is(err, resilient.ErrOutcomeUnknown)
+}
+
+// HasRefusalStatus is [Refused], but also holds if an earlier attempt of the write is in doubt.
+func HasRefusalStatus(err error) bool {
 	status := rest.Status(err)
-	isRefusal := status == http.StatusUnprocessableEntity || status == http.StatusConflict
-	return isRefusal && !errors.Is(err, resilient.ErrOutcomeUnknown)
+	return status == http.StatusUnprocessableEntity || status == http.StatusConflict
 }
 
 // CanonicalID spells a UUID as the API does.
