@@ -114,7 +114,7 @@ func newSummary(n api.Node) NodeSummary {
 func newNode(snapshot *api.Snapshot, managementNetwork string) *Node {
 	state := snapshot.State
 	node := &Node{NodeSummary: newSummary(snapshot.Node), Bonds: []*Port{}, Ports: []*Port{}}
-	node.Unfinished = state.Maintenance && state.MaintenanceReason == plan.MaintenanceReason
+	node.Unfinished = state.InOurMaintenance()
 	management, hasManagement := state.ManagementPort(managementNetwork)
 	if hasManagement {
 		node.Management = &ManagementPort{VLAN: newVLAN(state, management.ID, 0)}

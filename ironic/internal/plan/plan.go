@@ -64,7 +64,7 @@ func newPlanner(g *goal) *planner {
 	p := &planner{
 		goal: g, used: map[string]Claim{}, parents: map[string]string{},
 		marked: map[string]bool{}, trunkMade: map[string]bool{},
-		ownsMaintenance: g.state.Maintenance && g.state.MaintenanceReason == MaintenanceReason,
+		ownsMaintenance: g.state.InOurMaintenance(),
 	}
 	p.used[g.management.ID] = g.state.managementClaim()
 	for _, t := range g.targets {

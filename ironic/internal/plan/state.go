@@ -165,6 +165,11 @@ func ParseClaim(s string) (Claim, bool) {
 	return Claim{Owner: parts[1], Role: Role(parts[2])}, true
 }
 
+// InOurMaintenance reports whether maintenance is on, and a conversion turned it on.
+func (s *State) InOurMaintenance() bool {
+	return s.Maintenance && s.MaintenanceReason == MaintenanceReason
+}
+
 func (s *State) managementClaim() Claim { return Claim{Owner: s.NodeID, Role: Management} }
 
 // sortedNeutronPorts gives the ports a fixed order, so that equal states have equal plans.
