@@ -116,7 +116,7 @@ func (d deviceDetailJSON) tree() *console.Tree {
 		}
 	}
 	for _, ip := range d.Addresses {
-		holder.Add(join(fmt.Sprintf("%s/%d", ip.Address, ip.CIDR), cmp.Or(when(ip.Public, "public"), "private"), when(ip.Elastic, "elastic")))
+		holder.Add(join(fmt.Sprintf("%s/%d", ip.Address, ip.CIDR), either(ip.Public, "public", "private"), when(ip.Elastic, "elastic")))
 	}
 	return root
 }
@@ -126,6 +126,14 @@ func when(condition bool, text string) string {
 		return text
 	}
 	return ""
+}
+
+// either returns yes if the condition holds, and no otherwise.
+func either(condition bool, yes, no string) string {
+	if condition {
+		return yes
+	}
+	return no
 }
 
 // join sets the parts that are not empty side by side.

@@ -29,10 +29,6 @@ func ruleDoc(id string, s steady.FirewallRuleSpec) *ruleJSON {
 
 func existingRuleDoc(r *steady.FirewallRule) *ruleJSON { return ruleDoc(r.ID, r.FirewallRuleSpec) }
 
-func specsOf(rules []*steady.FirewallRule) []steady.FirewallRuleSpec {
-	return mapped(rules, func(r *steady.FirewallRule) steady.FirewallRuleSpec { return r.FirewallRuleSpec })
-}
-
 func (a *app) listRulesCommand() *cobra.Command {
 	var export bool
 	var format string
@@ -63,7 +59,7 @@ func (a *app) listRules(ctx context.Context, export bool, format string) error {
 		return fmt.Errorf("reading the rules of %s: %w", owner.label, err)
 	}
 	if owner.nic != nil {
-		a.warnAll(rollout.SettingsOf(owner.nic).RuleWarnings("", specsOf(rules)))
+		a.warnAll(rollout.SettingsOf(owner.nic).RuleWarnings("", rollout.SpecsOf(rules)))
 	}
 	switch {
 	case export:

@@ -104,7 +104,7 @@ func (a *app) printAudit(query steady.AuditQuery, report *steady.AuditReport) {
 		doc := openNICDoc(n)
 		reasons := mapped(doc.AllowedBy, allowedByText)
 		if len(reasons) == 0 {
-			reasons = []string{cmp.Or(when(doc.Reason == "firewall-off", "the firewall is off"), "the firewall does not filter ingress")}
+			reasons = []string{either(doc.Reason == "firewall-off", "the firewall is off", "the firewall does not filter ingress")}
 		}
 		rows = append(rows, []string{doc.ID, doc.Datacenter.String(), doc.Server.String(), doc.Name, lanText(doc.LAN, doc.PublicLAN), strings.Join(reasons, "; ")})
 		if n.PublicLAN {

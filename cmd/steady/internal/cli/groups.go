@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -53,7 +52,7 @@ func (a *app) changeGroups(ctx context.Context, groups []string, attach bool) er
 	if err != nil {
 		return err
 	}
-	asWanted := cmp.Or(when(attach, "the groups are attached"), "the groups are not attached there")
+	asWanted := either(attach, "the groups are attached", "the groups are not attached there")
 	scope := oneServer(member.DatacenterID, input.Server{})
 	return a.rollOut(ctx, scope, asWanted, func(inventory *steady.Inventory) (*rollout.Plan, error) {
 		server, err := inventory.FindServer(member.DatacenterID, member.ServerID)

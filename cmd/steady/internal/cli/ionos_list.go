@@ -143,7 +143,7 @@ func (a *app) listNICsCommand() *cobra.Command {
 		short: "List NICs, with their firewall settings and groups", jsonKey: "nics", read: a.readNICs,
 		header: []string{"ID", "DATACENTER", "SERVER", "NAME", "LAN", "IPS", "FIREWALL", "RULES", "GROUPS"},
 		row: func(n nicJSON) []string {
-			firewall := cmp.Or(when(n.FirewallActive, strings.ToLower(string(n.FirewallType))), "off")
+			firewall := either(n.FirewallActive, strings.ToLower(string(n.FirewallType)), "off")
 			return []string{
 				n.ID, n.Datacenter.String(), n.Server.String(), n.Name, lanText(n.LAN, n.PublicLAN), strings.Join(n.IPs, ","),
 				firewall, strconv.Itoa(n.Rules), names(slices.Concat(n.Groups, n.ServerGroups)),
@@ -155,7 +155,7 @@ func (a *app) listNICsCommand() *cobra.Command {
 }
 
 func lanText(lan int, public bool) string {
-	return strconv.Itoa(lan) + " " + cmp.Or(when(public, "public"), "private")
+	return strconv.Itoa(lan) + " " + either(public, "public", "private")
 }
 
 func (a *app) readNICs(ctx context.Context) ([]nicJSON, error) {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/netip"
@@ -136,7 +135,7 @@ func patchChanges(nic *steady.NIC, patch steady.NICPatch) []string {
 		changes = append(changes, fmt.Sprintf("rename it to %q", name))
 	}
 	if dhcp := patch.DHCP.Or(nic.DHCP); dhcp != nic.DHCP {
-		changes = append(changes, "turn DHCP "+cmp.Or(when(dhcp, "on"), "off"))
+		changes = append(changes, "turn DHCP "+either(dhcp, "on", "off"))
 	}
 	if ips := patch.IPs.Or(nic.IPs); !slices.Equal(slices.Sorted(slices.Values(ips)), slices.Sorted(slices.Values(nic.IPs))) {
 		changes = append(changes, fmt.Sprintf("change its addresses from [%s] to [%s]", strings.Join(nic.IPs, ", "), strings.Join(ips, ", ")))

@@ -113,7 +113,7 @@ func (a *app) createVLAN(ctx context.Context, req steady.VLANCreateRequest) erro
 		return invalidf("%s exists already", vlanName(all[i]))
 	}
 
-	what := cmp.Or(when(req.VXLAN != 0, fmt.Sprint("VLAN ", req.VXLAN)), "a VLAN with the next free number")
+	what := either(req.VXLAN != 0, fmt.Sprint("VLAN ", req.VXLAN), "a VLAN with the next free number")
 	plan := fmt.Sprintf("create %s in %s", what, req.Metro) +
 		when(req.Description != "", fmt.Sprintf(", described as %q", req.Description)) + when(len(req.Tags) > 0, fmt.Sprintf(", tagged %q", req.Tags))
 	return a.applySteps(ctx, "project "+project, []action{{plan, func() error {

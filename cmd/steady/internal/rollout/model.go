@@ -34,13 +34,13 @@ type state struct {
 func newModel(dc *steady.Datacenter) *model {
 	m := &model{dc: dc, byID: map[string]*node{}, created: map[string]*node{}}
 	for _, group := range dc.SecurityGroups {
-		m.add(m.object(kindGroup, group.GroupID, group.Name), state{rules: specsOf(group.Rules)})
+		m.add(m.object(kindGroup, group.GroupID, group.Name), state{rules: SpecsOf(group.Rules)})
 	}
 	for _, s := range dc.Servers {
 		server := m.add(m.object(kindServer, s.ServerID, s.Name), state{groups: m.groups(s.SecurityGroupIDs)})
 		for _, n := range s.NICs {
 			object := &Object{Kind: kindNIC, ID: n.NICID, Path: server.Path + "/" + cmp.Or(n.Name, n.NICID), DatacenterID: dc.ID, ServerID: s.ServerID}
-			nic := m.add(object, state{SettingsOf(n), specsOf(n.Rules), m.groups(n.SecurityGroupIDs)})
+			nic := m.add(object, state{SettingsOf(n), SpecsOf(n.Rules), m.groups(n.SecurityGroupIDs)})
 			nic.server = server
 			m.nics = append(m.nics, nic)
 		}

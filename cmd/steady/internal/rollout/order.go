@@ -117,14 +117,14 @@ func (s *Step) split() (add, finish *Step, err error) {
 	add, finish = new(*s), new(*s)
 
 	add.Description, add.narrows, add.prune = "add the new rules", false, false
-	add.wanted = slices.Concat(specsOf(s.existing), s.wanted)
+	add.wanted = slices.Concat(SpecsOf(s.existing), s.wanted)
 	add.Rules, err = steady.PlanRules(s.existing, add.wanted, nil)
 	if err != nil {
 		return nil, nil, err
 	}
 
 	finish.Description, finish.widens, finish.prune = "remove the old rules", false, true
-	finish.wanted = slices.Concat(s.wanted, specsOf(s.Rules.Unlisted))
+	finish.wanted = slices.Concat(s.wanted, SpecsOf(s.Rules.Unlisted))
 	finish.existing = slices.Clone(s.existing)
 	for i, change := range add.Rules.Changes {
 		if change.New != nil {
@@ -135,7 +135,8 @@ func (s *Step) split() (add, finish *Step, err error) {
 	return add, finish, err
 }
 
-func specsOf(rules []*steady.FirewallRule) []steady.FirewallRuleSpec {
+// SpecsOf returns the rules without their ids and states.
+func SpecsOf(rules []*steady.FirewallRule) []steady.FirewallRuleSpec {
 	specs := make([]steady.FirewallRuleSpec, len(rules))
 	for i, rule := range rules {
 		specs[i] = rule.FirewallRuleSpec

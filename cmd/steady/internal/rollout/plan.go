@@ -15,8 +15,6 @@ import (
 type Plan struct {
 	Steps    []*Step
 	Warnings []Warning
-	// NICs and Groups count what the file lists.
-	NICs, Groups int
 	// Unlisted counts the rules and attachments that the file lacks, and that stay without prune.
 	Unlisted int
 	// Emptied has the owners that would lose all their rules.
@@ -46,10 +44,7 @@ func (p *Plan) Effects() []string {
 func New(inventory *steady.Inventory, file []input.Datacenter, prune bool) (*Plan, error) {
 	p := &planner{inventory: inventory, prune: prune, lookup: LookupError{NotFound: true}, firstLines: map[string]int{}}
 	for _, wanted := range file {
-		dc, err := inventory.FindDatacenter(key(wanted.Ref))
-		if p.found(wanted.Line, err) && p.once(wanted.Ref, dc.ID) {
-			p.datacenter(dc, wanted)
-		}
+		p.datacenter(wanted)
 	}
 	if len(p.lookup.Faults) > 0 {
 		return nil, &p.lookup
@@ -80,26 +75,30 @@ type planner struct {
 	firstLines map[string]int
 }
 
-// found records a failed lookup.
-func (p *planner) found(line int, err error) bool {
-	if err == nil {
-		return true
-	}
+// addFault records that a line of the file cannot be used.
+func (p *planner) addFault(line int, err error) {
 	p.lookup.Faults = append(p.lookup.Faults, input.Fault{Line: line, Message: err.Error()})
 	p.lookup.NotFound = p.lookup.NotFound && errors.Is(err, steady.ErrNotFound)
-	return false
 }
 
-// once refuses an object that the file lists both by name and by id.
-func (p *planner) once(ref input.Ref, id string) bool {
+// markListed notes where the file lists an object. It refuses one that is listed twice, as by name and by id.
+func (p *planner) markListed(ref input.Ref, id string) error {
 	if first, repeated := p.firstLines[id]; repeated {
-		return p.found(ref.Line, fmt.Errorf("%q is on line %d too", key(ref), first))
+		return fmt.Errorf("%q is on line %d too", key(ref), first)
 	}
 	p.firstLines[id] = ref.Line
-	return true
+	return nil
 }
 
-func (p *planner) datacenter(dc *steady.Datacenter, wanted input.Datacenter) {
+func (p *planner) datacenter(wanted input.Datacenter) {
+	dc, err := p.inventory.FindDatacenter(key(wanted.Ref))
+	if err == nil {
+		err = p.markListed(wanted.Ref, dc.ID)
+	}
+	if err != nil {
+		p.addFault(wanted.Line, err)
+		return
+	}
 	m := newModel(dc)
 	for _, group := range wanted.Groups {
 		p.group(m, group)
@@ -112,13 +111,16 @@ func (p *planner) datacenter(dc *steady.Datacenter, wanted input.Datacenter) {
 }
 
 func (p *planner) group(m *model, wanted input.Group) {
-	p.Groups++
 	existing, err := p.inventory.FindSecurityGroup(m.dc.ID, key(wanted.Ref))
 	if errors.Is(err, steady.ErrNotFound) && wanted.ID == "" && !input.IsUUID(wanted.Name) {
 		p.createGroup(m, wanted)
 		return
 	}
-	if !p.found(wanted.Line, err) || !p.once(wanted.Ref, existing.GroupID) {
+	if err == nil {
+		err = p.markListed(wanted.Ref, existing.GroupID)
+	}
+	if err != nil {
+		p.addFault(wanted.Line, err)
 		return
 	}
 	group := m.byID[existing.GroupID]
@@ -134,7 +136,8 @@ func (p *planner) group(m *model, wanted input.Group) {
 
 func (p *planner) createGroup(m *model, wanted input.Group) {
 	spec := steady.SecurityGroupSpec{Name: wanted.Name, Description: wanted.Description.Or(""), Rules: wanted.Rules}
-	if !p.found(wanted.Line, spec.Validate()) {
+	if err := spec.Validate(); err != nil {
+		p.addFault(wanted.Line, err)
 		return
 	}
 	rules, err := steady.PlanRules(nil, wanted.Rules, nil)
@@ -145,14 +148,21 @@ func (p *planner) createGroup(m *model, wanted input.Group) {
 
 func (p *planner) server(m *model, wanted input.Server) {
 	existing, err := p.inventory.FindServer(m.dc.ID, key(wanted.Ref))
-	if !p.found(wanted.Line, err) || !p.once(wanted.Ref, existing.ServerID) {
+	if err == nil {
+		err = p.markListed(wanted.Ref, existing.ServerID)
+	}
+	if err != nil {
+		p.addFault(wanted.Line, err)
 		return
 	}
 	p.attachments(m, m.byID[existing.ServerID], wanted.Groups)
 	for _, wantedNIC := range wanted.NICs {
-		p.NICs++
 		nic, err := p.inventory.FindNIC(m.dc.ID, existing.ServerID, key(wantedNIC.Ref))
-		if !p.found(wantedNIC.Line, err) || !p.once(wantedNIC.Ref, nic.NICID) {
+		if err == nil {
+			err = p.markListed(wantedNIC.Ref, nic.NICID)
+		}
+		if err != nil {
+			p.addFault(wantedNIC.Line, err)
 			continue
 		}
 		node := m.byID[nic.NICID]
@@ -173,7 +183,7 @@ func (p *planner) rules(owner *node, existing []*steady.FirewallRule, wanted []s
 		return
 	}
 	p.Unlisted += len(plan.Unlisted)
-	owner.after.rules = slices.Concat(wanted, specsOf(plan.Unlisted))
+	owner.after.rules = slices.Concat(wanted, SpecsOf(plan.Unlisted))
 	if len(plan.Changes) == 0 {
 		return
 	}
@@ -198,7 +208,8 @@ func (p *planner) attachments(m *model, member *node, wanted []input.GroupRef) {
 		group := m.created[ref.NameOrID]
 		if group == nil {
 			existing, err := p.inventory.FindSecurityGroup(m.dc.ID, ref.NameOrID)
-			if !p.found(ref.Line, err) {
+			if err != nil {
+				p.addFault(ref.Line, err)
 				continue
 			}
 			group = m.byID[existing.GroupID]
