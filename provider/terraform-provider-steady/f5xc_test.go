@@ -117,7 +117,7 @@ func TestWholeLoadBalancer(t *testing.T) {
 
 func TestNestedSettingsArriveAndCanBeRemoved(t *testing.T) {
 	w := newWorkspace(t)
-	config := readFile(t, "testdata/f5xc/nested_settings.tf")
+	config := w.slip("dropped-settings")
 	w.configure(config).apply()
 	sent := w.Writes()[0].Body
 	for _, setting := range []string{

@@ -154,6 +154,21 @@ func isGone(err error) bool {
 	return errors.Is(err, steady.ErrNotFound) && !errors.Is(err, steady.ErrNotConverged)
 }
 
+// faultsIn returns the errors of type E among those that a Validate method has joined.
+func faultsIn[E error](err error) []E {
+	all := []error{err}
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		all = joined.Unwrap()
+	}
+	var faults []E
+	for _, one := range all {
+		if fault, ok := errors.AsType[E](one); ok {
+			faults = append(faults, fault)
+		}
+	}
+	return faults
+}
+
 // integer returns a number attribute, or 0 if it is null or unknown.
 func integer(v any) int {
 	n, _ := v.(json.Number)

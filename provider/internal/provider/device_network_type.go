@@ -15,15 +15,11 @@ import (
 )
 
 func deviceNetworkType() definition {
-	var targets []string
-	for _, t := range steady.NetworkTypes() {
-		targets = append(targets, string(t))
-	}
 	s := schemas{
 		"id":        text(computed, "The device's id, known only once the type reads back. Give it to attachments as their `device_id`."),
 		"device_id": address(required, "The device's id."),
 		"type": text(required, "`layer3`, `hybrid`, `hybrid-bonded`, `layer2-bonded` or `layer2-individual`. A half-converted device reads as `mixed`.",
-			stringvalidator.OneOf(targets...)),
+			stringvalidator.OneOf(networkTypeNames()...)),
 		"detach_vlans": flag(optional, "Allows dropping, for good, VLANs that are in the way and that no dependent attachment manages."),
 		"release_ips":  flag(optional, "Allows a layer-2 type to release elastic addresses for good."),
 	}
@@ -52,11 +48,22 @@ func deviceNetworkType() definition {
 	}
 }
 
+func networkTypeNames() []string {
+	var names []string
+	for _, t := range steady.NetworkTypes() {
+		names = append(names, string(t))
+	}
+	return names
+}
+
+func isLayer2(networkType string) bool {
+	t := steady.NetworkType(networkType)
+	return t == steady.NetworkTypeLayer2Bonded || t == steady.NetworkTypeLayer2Individual
+}
+
 // planAddresses shows that a layer-2 type leaves no address, so that what uses one is planned with the null.
 func planAddresses(_ context.Context, c *call) error {
-	target := steady.NetworkType(c.Text("type"))
-	isLayer2 := target == steady.NetworkTypeLayer2Bonded || target == steady.NetworkTypeLayer2Individual
-	if isLayer2 && c.action != drift.None {
+	if isLayer2(c.Text("type")) && c.action != drift.None {
 		for name := range managementAddresses {
 			c.attributes[name] = nil
 		}

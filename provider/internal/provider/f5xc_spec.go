@@ -88,7 +88,7 @@ func (o f5xcObject) validate(c *call) error {
 			all[name] = drift.Unknown
 		}
 	}
-	for _, fault := range pathErrors(o.schema.Validate(all)) {
+	for _, fault := range faultsIn[*drift.PathError](o.schema.Validate(all)) {
 		at := path.Root(specJSON)
 		if len(fault.Path) > 0 && !hasKey(spec.document, fault.Path[0]) {
 			at = path.Root(fault.Path[0])
@@ -101,21 +101,6 @@ func (o f5xcObject) validate(c *call) error {
 		c.diags.AddAttributeError(at, summary, detail)
 	}
 	return nil
-}
-
-// pathErrors takes apart the error of [f5xc.Schema.Validate].
-func pathErrors(err error) []*drift.PathError {
-	all := []error{err}
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		all = joined.Unwrap()
-	}
-	var faults []*drift.PathError
-	for _, one := range all {
-		if fault, ok := errors.AsType[*drift.PathError](one); ok {
-			faults = append(faults, fault)
-		}
-	}
-	return faults
 }
 
 func hasKey(object map[string]any, key string) bool {
@@ -244,7 +229,7 @@ func (o f5xcObject) unlisted(observed map[string]any) []drift.Path {
 			delete(settings, name)
 		}
 	}
-	for _, fault := range pathErrors(o.schema.Validate(settings)) {
+	for _, fault := range faultsIn[*drift.PathError](o.schema.Validate(settings)) {
 		if errors.Is(fault, f5xc.ErrUnknownField) {
 			paths = append(paths, fault.Path)
 		}

@@ -167,12 +167,18 @@ func checkExtraJSON(a attributes, fields steadytf.Fields, at drift.Path) error {
 		}
 		// An access configuration may gain fields, once the argument has asked for one.
 		configs := objects(v)
-		enabled := asObject(a[name])["enabled"]
-		if len(configs) != 1 || a[name] == nil || enabled == false || len(accessConfigFields.ToAPI(accessConfigFields.FromAPI(map[string]any(configs[0])))) > 0 {
+		hasAddress := a[name] != nil && asObject(a[name])["enabled"] != false
+		if !hasAddress || len(configs) != 1 || setsAddressArgument(configs[0]) {
 			refuse(name)
 		}
 	}
 	return errors.Join(faults...)
+}
+
+// setsAddressArgument reports whether an access configuration has a field that external_address has an argument for.
+func setsAddressArgument(config map[string]any) bool {
+	arguments := accessConfigFields.FromAPI(config)
+	return len(accessConfigFields.ToAPI(arguments)) > 0
 }
 
 // lookUp follows a dotted path through objects.

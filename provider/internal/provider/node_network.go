@@ -48,16 +48,12 @@ func nodeNetwork() definition {
 }
 
 func nodeNetworkSchema() schemas {
-	var targets []string
-	for _, t := range steady.NetworkTypes() {
-		targets = append(targets, string(t))
-	}
 	notEmpty := stringvalidator.LengthAtLeast(1)
 	return schemas{
 		"id":   text(computed, "The node's id."),
 		"node": text(required, "The node's name or id. Another node forces a replacement, which leaves the first one as it is.", notEmpty),
 		"type": text(required, "`layer3`, `hybrid`, `hybrid-bonded`, `layer2-bonded` or `layer2-individual`. "+
-			"A node that is half converted, or whose bindings differ from Ironic's records, reads as `mixed`.", stringvalidator.OneOf(targets...)),
+			"A node that is half converted, or whose bindings differ from Ironic's records, reads as `mixed`.", stringvalidator.OneOf(networkTypeNames()...)),
 		"management_network": text(defaulted, "The network that is native on `bond0` under `layer3`, `hybrid` and `hybrid-bonded`. "+
 			"Default: that of the node's management port, if it has one.", notEmpty),
 		"vlans": schema.MapAttribute{

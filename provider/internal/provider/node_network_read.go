@@ -35,11 +35,6 @@ func storedNode(ctx context.Context, c *call) (*ironic.Node, error) {
 	return node, err
 }
 
-func isLayer2(networkType string) bool {
-	t := steady.NetworkType(networkType)
-	return t == steady.NetworkTypeLayer2Bonded || t == steady.NetworkTypeLayer2Individual
-}
-
 // describeNode returns the node's attributes, in the spelling of prior wherever that still fits.
 func describeNode(node *ironic.Node, prior attributes) attributes {
 	a := attributes{

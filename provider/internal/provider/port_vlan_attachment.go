@@ -61,7 +61,8 @@ var notAVLANNumber = stringCheck{"Not a VLAN's id", func(value string) string {
 
 func parseAttachmentID(id string) (attributes, error) {
 	a, err := idForms("device_id/port_name/vlan_id")(id)
-	if n, notNumber := strconv.Atoi(a.Text("vlan_id")); notNumber == nil {
+	n, numberErr := strconv.Atoi(a.Text("vlan_id"))
+	if numberErr == nil {
 		a["vlan_id"], a["vlan_number"] = nil, json.Number(strconv.Itoa(n))
 	}
 	return a, err

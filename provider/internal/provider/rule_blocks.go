@@ -104,7 +104,7 @@ func validateRuleSet(c *call) error {
 		if err != nil {
 			return err
 		}
-		problems := validationErrors(spec.Validate())
+		problems := faultsIn[*steady.ValidationError](spec.Validate())
 		if inBlocks {
 			problems = append(problems, hostBits(rule)...)
 		}
@@ -122,19 +122,4 @@ func validateRuleSet(c *call) error {
 		err = &steady.ValidationError{Field: "rules", Reason: "two of them are the same rule"}
 	}
 	return errors.Join(append(faults, err)...)
-}
-
-// validationErrors returns each of the faults that Validate has joined.
-func validationErrors(err error) []*steady.ValidationError {
-	joined, ok := err.(interface{ Unwrap() []error })
-	if !ok {
-		return nil
-	}
-	var all []*steady.ValidationError
-	for _, fault := range joined.Unwrap() {
-		if invalid, ok := errors.AsType[*steady.ValidationError](fault); ok {
-			all = append(all, invalid)
-		}
-	}
-	return all
 }
