@@ -163,7 +163,7 @@ func (n *Node) AddVIF(network, selector, id string) Object {
 }
 
 // Leftovers describes what a finished conversion should not have left: maintenance, and
-// trunks and ports of steady's that carry nothing. A detached management port is not among them.
+// trunks and ports of steady's that are on no link. A detached management port is not among them.
 func (n *Node) Leftovers() []string {
 	n.t.Helper()
 	var leftovers, inUse []string
@@ -178,7 +178,7 @@ func (n *Node) Leftovers() []string {
 		}
 	}
 	for _, trunk := range n.Get("/v2.0/trunks?name=steady-" + n.ID).List("trunks") {
-		if !slices.Contains(inUse, trunk.Text("port_id")) || len(trunk.List("sub_ports")) == 0 {
+		if !slices.Contains(inUse, trunk.Text("port_id")) {
 			leftovers = append(leftovers, "trunk "+trunk.Text("id"))
 		}
 	}

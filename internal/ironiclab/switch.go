@@ -4,25 +4,28 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/stretchr/testify/require"
 )
 
-// Event is one thing that the switch driver was told.
+// Event is one thing that ironic/lab/labswitch.py told the switch.
 type Event struct {
-	Op       string   // It is plug, unplug, tag or untag.
+	Op       string   // It is plug, unplug, tag, untag, or ignored for a tag that was added to an access port.
 	VIF      string   // It is the id of the Neutron port.
-	Ports    []string // A plug and an unplug have these four.
-	Bond     string
+	Ports    []string // These are the switch's ports.
+	Bond     string   // A plug has these four.
 	Untagged int
+	Trunk    bool
 	Tagged   []int
-	VLANs    []int // A tag and an untag have these.
+	VLANs    []int // A tag, an untag and an ignored tag have these.
 }
 
-// Events returns what the switch driver has been told about the node's ports, oldest first.
+// Events returns what the switch has been told about the node's ports, oldest first.
 func (n *Node) Events() []Event {
 	n.t.Helper()
 	log, err := os.ReadFile(n.switchLog)
@@ -30,58 +33,99 @@ func (n *Node) Events() []Event {
 		require.NoError(n.t, err)
 	}
 	var events []Event
-	plugged := map[string]bool{}
-	for line := range bytes.Lines(log[:bytes.LastIndexByte(log, '\n')+1]) {
+	wholeLines := log[:bytes.LastIndexByte(log, '\n')+1]
+	for line := range bytes.Lines(wholeLines) {
 		var e Event
 		require.NoError(n.t, json.Unmarshal(line, &e))
-		if e.Op == "plug" && strings.HasPrefix(e.Ports[0], n.ID) {
-			plugged[e.VIF] = true
-		}
-		if plugged[e.VIF] {
+		if strings.HasPrefix(e.Ports[0], n.ID) {
 			events = append(events, e)
-		}
-		if e.Op == "unplug" {
-			delete(plugged, e.VIF)
 		}
 	}
 	return events
 }
 
+// SetUnreachable makes every change of the node's switch ports fail, or work again.
+func (n *Node) SetUnreachable(unreachable bool) {
+	n.t.Helper()
+	flag := filepath.Join(filepath.Dir(n.switchLog), "unreachable-"+n.ID)
+	if unreachable {
+		require.NoError(n.t, os.WriteFile(flag, nil, 0o600))
+		return
+	}
+	require.NoError(n.t, os.RemoveAll(flag))
+}
+
+// switchPort is the configuration of one port of the switch.
+type switchPort struct {
+	plug *Event // It is nil while the port is unplugged.
+	tags map[int]bool
+}
+
+func (p *switchPort) apply(e Event) {
+	switch e.Op {
+	case "plug":
+		p.plug = &e
+		for _, vlan := range e.Tagged {
+			p.tags[vlan] = true
+		}
+	case "unplug":
+		p.plug = nil
+	case "tag":
+		for _, vlan := range e.VLANs {
+			p.tags[vlan] = true
+		}
+	case "untag":
+		for _, vlan := range e.VLANs {
+			delete(p.tags, vlan)
+		}
+	}
+}
+
 // Switch adds up the events to the links that a switch would now have, in order. A link reads
 // as "eth1: 200", or as "bond(eth0 eth1): 10 +100" with VLAN 10 untagged and 100 tagged.
-// It fails the test if a switch port was ever in two links at once.
+//
+// An unplug removes no tag, as on Dell OS10. A tag that was left behind shows on the port's
+// next link, or as "eth1: - +100" if it has none. Switch fails the test if a switch port was
+// ever in two links at once.
 func (n *Node) Switch() []string {
 	n.t.Helper()
-	links := map[string]*Event{}
+	ports := map[string]*switchPort{}
 	for _, e := range n.Events() {
-		link := links[e.VIF]
-		switch e.Op {
-		case "plug":
-			for _, other := range links {
-				shared := slices.ContainsFunc(other.Ports, func(port string) bool { return slices.Contains(e.Ports, port) })
-				require.False(n.t, shared, "%v was plugged while %v was", e, *other)
+		for _, name := range e.Ports {
+			if ports[name] == nil {
+				ports[name] = &switchPort{tags: map[int]bool{}}
 			}
-			links[e.VIF] = &e
-		case "unplug":
-			delete(links, e.VIF)
-		case "tag":
-			link.Tagged = append(link.Tagged, e.VLANs...)
-		case "untag":
-			link.Tagged = slices.DeleteFunc(link.Tagged, func(vlan int) bool { return slices.Contains(e.VLANs, vlan) })
+			port := ports[name]
+			if e.Op == "plug" && port.plug != nil {
+				require.Equal(n.t, port.plug.VIF, e.VIF, "%v was plugged while %v was", e, *port.plug)
+			}
+			port.apply(e)
 		}
 	}
-	var described []string
-	for _, link := range links {
-		text := strings.ReplaceAll(strings.Join(link.Ports, " "), n.ID+"/", "")
-		if link.Bond != "" {
-			text = "bond(" + text + ")"
+
+	// The members of a bond read the same, and so count once, unless their tags differ.
+	var links []string
+	for name, port := range ports {
+		if port.plug != nil || len(port.tags) > 0 {
+			links = append(links, strings.ReplaceAll(port.describe(name), n.ID+"/", ""))
 		}
-		text += fmt.Sprintf(": %d", link.Untagged)
-		for _, vlan := range slices.Sorted(slices.Values(link.Tagged)) {
-			text += fmt.Sprintf(" +%d", vlan)
-		}
-		described = append(described, text)
 	}
-	slices.Sort(described)
-	return described
+	slices.Sort(links)
+	return slices.Compact(links)
+}
+
+func (p *switchPort) describe(name string) string {
+	var text string
+	switch {
+	case p.plug == nil:
+		text = name + ": -"
+	case p.plug.Bond == "":
+		text = fmt.Sprintf("%s: %d", name, p.plug.Untagged)
+	default:
+		text = fmt.Sprintf("bond(%s): %d", strings.Join(p.plug.Ports, " "), p.plug.Untagged)
+	}
+	for _, vlan := range slices.Sorted(maps.Keys(p.tags)) {
+		text += fmt.Sprintf(" +%d", vlan)
+	}
+	return text
 }
