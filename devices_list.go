@@ -10,12 +10,10 @@ import (
 	"strings"
 
 	"github.com/steady-sdk/steady/internal/metal"
-	"github.com/steady-sdk/steady/internal/parallel"
 	"github.com/steady-sdk/steady/internal/rest"
 )
 
 const (
-	maxPageSize     = 100
 	defaultPrefetch = 8
 	maxPrefetch     = 64
 )
@@ -49,7 +47,7 @@ func (o *DeviceListOptions) withDefaults() (DeviceListOptions, error) {
 	case out.Prefetch < 0 || out.Prefetch > maxPrefetch:
 		return out, rest.Invalid("Prefetch", "want 1 to %d", maxPrefetch)
 	}
-	out.Page, out.PerPage = cmp.Or(out.Page, 1), min(cmp.Or(out.PerPage, maxPageSize), maxPageSize)
+	out.Page, out.PerPage = cmp.Or(out.Page, 1), min(cmp.Or(out.PerPage, metal.MaxPageSize), metal.MaxPageSize)
 	out.Prefetch = cmp.Or(out.Prefetch, defaultPrefetch)
 	return out, nil
 }
@@ -123,6 +121,9 @@ func (s *DeviceService) readPage(ctx context.Context, projectID string, o Device
 			if err := acceptDevice(d); err != nil {
 				return err
 			}
+			if err := rest.CheckSubject(projectID, cmp.Or(d.Project.ID, projectID)); err != nil {
+				return err
+			}
 		}
 		return s.api.CheckPage(list.Meta, o.Page, len(list.Devices))
 	})
@@ -140,8 +141,9 @@ func (s *DeviceService) readPage(ctx context.Context, projectID string, o Device
 // key of its own for each page. After the first page it fetches ahead, so it holds the ids seen and at
 // most Prefetch pages more. An error is the last thing yielded.
 //
-// Deleting a device shifts the later ones onto pages already read. So if the
-// list shrinks meanwhile, All goes over it again for those it missed.
+// Deleting a device shifts the later ones onto pages already read. So All varies the
+// size of its pages to make them overlap, and goes over the list again if two do not.
+// It never misses a device that exists throughout.
 //
 // Route: GET /projects/{id}/devices
 func (s *DeviceService) All(ctx context.Context, projectID string, opts *DeviceListOptions) iter.Seq2[*Device, error] {
@@ -149,26 +151,16 @@ func (s *DeviceService) All(ctx context.Context, projectID string, opts *DeviceL
 	if err := errors.Join(s.api.Ready("project id", projectID), err); err != nil {
 		return func(yield func(*Device, error) bool) { yield(nil, err) }
 	}
-	fetch := func(ctx context.Context, number int) (*DevicePage, error) {
+	fetch := func(ctx context.Context, window metal.Window) (metal.Page[*Device], error) {
 		options := o
-		options.Page = number
+		options.Page, options.PerPage = window.Page, window.PerPage
 		page, _, err := s.readPage(ctx, projectID, options, true)
-		return page, err
-	}
-	lastPage := func(page *DevicePage) int {
-		if page.NextPage == 0 {
-			return 0
+		if err != nil {
+			return metal.Page[*Device]{}, err
 		}
-		return max(page.NextPage, min(page.LastPage, metal.MaxPages))
+		return metal.Page[*Device]{Items: page.Devices, More: page.NextPage != 0, Total: page.Total}, nil
 	}
-	pages := func(yield func(rest.Page[*Device], error) bool) {
-		for page, err := range parallel.Prefetch(ctx, o.Page, o.Prefetch, fetch, lastPage) {
-			page = cmp.Or(page, &DevicePage{})
-			if !yield(rest.Page[*Device]{Items: page.Devices, More: page.NextPage != 0, Total: page.Total}, err) {
-				return
-			}
-		}
-	}
+	pages := metal.Pages(ctx, metal.Window{Page: o.Page, PerPage: o.PerPage}, o.Prefetch, fetch)
 	return rest.Listing[*Device]{Name: "the device list", Pages: pages, ID: func(d *Device) string { return d.ID }, Matches: o.matches}.All()
 }
 

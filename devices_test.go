@@ -180,8 +180,8 @@ func TestListingSurvivesChurn(t *testing.T) {
 		got, err := scenarios.ListIDs(r, r.Client, nil)
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
-		assert.Equal(t, 3*time.Second, time.Since(start), "one page, then twice eight")
-		assert.Len(t, r.Requests(), 17)
+		assert.Equal(t, 6*time.Second, time.Since(start), "one page, then twice eight, in each of two passes")
+		assert.Len(t, r.Requests(), 2*17, "pages of the server's own size cannot overlap")
 
 		page, _, err := r.Devices.List(r.Ctx, sim.MetalProject, &steady.DeviceListOptions{Page: 2})
 		require.NoError(t, err)

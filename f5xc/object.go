@@ -107,13 +107,3 @@ func (o *Object) document() any {
 	}
 	return map[string]any{"metadata": o.Metadata, "spec": spec}
 }
-
-// objectReply refuses a reply such as {} from a proxy, which would pass for an empty object.
-type objectReply struct{ Object }
-
-func (r *objectReply) CheckReply() error {
-	if r.Metadata.Name == "" || r.Spec == nil {
-		return errors.New("it has no metadata.name or no spec")
-	}
-	return nil
-}

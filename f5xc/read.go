@@ -1,8 +1,10 @@
 package f5xc
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"strings"
 
 	"github.com/steady-sdk/steady/internal/rest"
@@ -33,13 +35,22 @@ func versionOf(o *Object) string {
 	return string(content)
 }
 
+// checkReply refuses a reply about another object, and one such as {} from a proxy, which would pass for an empty object.
+func (e endpoint) checkReply(o *Object) error {
+	if o.Metadata.Name == "" || o.Spec == nil {
+		return errors.New("it has no metadata.name or no spec")
+	}
+	namespace, name := e.path[1], e.path[len(e.path)-1]
+	return rest.CheckSubject(namespace+"/"+name, cmp.Or(o.Metadata.Namespace, namespace)+"/"+o.Metadata.Name)
+}
+
 // read makes one request, past caches.
 func (e endpoint) read(ctx context.Context) (*Object, error) {
-	got, err := rest.Reader[objectReply](e.api, e.path...)(ctx)
+	got, err := rest.Reader(e.api, e.path, e.checkReply)(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &got.Object, FillKinds(got.Spec)
+	return got, FillKinds(got.Spec)
 }
 
 // get reads until the replies agree, and are no older than this client's writes.

@@ -2,7 +2,6 @@ package f5xc
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -102,8 +101,8 @@ func (w *write) create(ctx context.Context) (*Object, error) {
 	got, err := w.ensure(ctx, resilient.Create, "", func(ctx context.Context) error {
 		// The name is the key, so a repeat cannot make a second object.
 		req := rest.Request{Method: http.MethodPost, Path: w.collectionPath(), Body: w.body}
-		body, _, err := w.api.Send(resilient.Idempotent(ctx), req)
-		if errors.Is(err, resilient.ErrConflict) {
+		body, resp, err := w.api.Send(resilient.Idempotent(ctx), req)
+		if errors.Is(err, resilient.ErrConflict) && resp != nil && resp.FromVendor {
 			return fmt.Errorf("%s: %w", w.key(), ErrExists)
 		}
 		if err == nil {
@@ -119,11 +118,11 @@ func (w *write) create(ctx context.Context) (*Object, error) {
 
 // createdObject returns the object in the reply to a create, or else the one that was sent.
 func (w *write) createdObject(body []byte) *Object {
-	var reply objectReply
-	if json.Unmarshal(body, &reply) != nil || reply.CheckReply() != nil {
+	var reply Object
+	if rest.Decode(body, &reply) != nil || w.checkReply(&reply) != nil {
 		return &Object{Metadata: w.want.Metadata, Spec: w.want.Spec}
 	}
-	return &reply.Object
+	return &reply
 }
 
 // replace sends a PUT, which a version makes conditional.

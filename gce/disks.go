@@ -43,7 +43,7 @@ func (s *DiskService) Get(ctx context.Context, project, zone, name string) (*Dis
 	if err := cmp.Or(checkProject(project), checkName("zone", zone), checkNameOrID("name", name)); err != nil {
 		return nil, err
 	}
-	read := rest.Reader[reply[Disk]](s.api.Client, "projects", project, "zones", zone, "disks", name)
+	read := reader[reply[Disk]](s.api, "projects", project, "zones", zone, "disks", name)
 	got, err := resilient.ReadConsistent(ctx, s.api.Poll, read, func(a, b *reply[Disk]) bool {
 		return reflect.DeepEqual(a.value, b.value)
 	})

@@ -1,6 +1,7 @@
 package gce
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -163,7 +164,7 @@ func (s *ImageService) first(ctx context.Context, ref string, meanings []imageRe
 
 func (s *ImageService) lookUp(ctx context.Context, ref imageRef) (Image, error) {
 	return s.cache.get(ctx, ref, func(ctx context.Context) (*Image, error) {
-		reply, err := rest.Reader[imageReply](s.api.Client, ref.path()...)(ctx)
+		reply, err := reader[imageReply](s.api, ref.path()...)(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -179,8 +180,16 @@ func (s *ImageService) lookUp(ctx context.Context, ref imageRef) (Image, error) 
 type imageReply struct {
 	named
 	Family     string `json:"family"`
-	SelfLink   string `json:"selfLink"`
 	Deprecated struct {
 		State string `json:"state"`
 	} `json:"deprecated"`
+}
+
+// checkSubject also knows the route of a family, which answers with one of its images.
+func (r *imageReply) checkSubject(path []string) error {
+	collection, name := path[:len(path)-1], path[len(path)-1]
+	if collection[len(collection)-1] != "family" {
+		return r.named.checkSubject(path)
+	}
+	return cmp.Or(r.checkLocation(collection[:len(collection)-1]), rest.CheckSubject(name, r.Family))
 }

@@ -1,6 +1,7 @@
 package gce
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,6 +52,10 @@ func (o *operation) CheckReply() error {
 	return rest.CheckID("operation name", o.Name)
 }
 
+func (o *operation) checkSubject(path []string) error {
+	return cmp.Or(o.CheckReply(), o.named.checkSubject(path))
+}
+
 func (o *operation) done() bool { return o.Status == "DONE" }
 
 func (o *operation) failure() error {
@@ -75,7 +80,7 @@ func (a *api) await(ctx context.Context, location []string, op *operation) error
 	}
 	policy := a.Poll
 	policy.Timeout = a.operationTimeout
-	read := rest.Reader[operation](a.Client, slices.Concat(location, []string{"operations", op.Name})...)
+	read := reader[operation](a, slices.Concat(location, []string{"operations", op.Name})...)
 	last, err := resilient.WaitForJob(ctx, policy, read, (*operation).done)
 	if doubt, ok := errors.AsType[*resilient.OutcomeUnknownError](err); ok {
 		doubt.Err = fmt.Errorf("waiting for operation %s: %w", op.Name, doubt.Err)

@@ -1,6 +1,8 @@
 package gce
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -8,20 +10,50 @@ import (
 	"strings"
 
 	"github.com/steady-sdk/steady/drift"
+	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/resilient"
 )
 
 // named is the part that every reply has. Without it, a reply such as {} from
 // a proxy would pass for an empty resource.
 type named struct {
-	Name string `json:"name"`
+	Name     string `json:"name"`
+	ID       string `json:"id"`
+	SelfLink string `json:"selfLink"`
 }
 
-func (n named) CheckReply() error {
+// checkSubject refuses a reply about another resource than the one at path.
+func (n named) checkSubject(path []string) error {
+	return cmp.Or(n.checkLocation(path[:len(path)-1]), rest.CheckSubject(path[len(path)-1], n.Name, n.ID))
+}
+
+// checkLocation refuses a reply that has no name, or whose link does not start with
+// the segments of location. A project's number cannot be compared with its id.
+func (n named) checkLocation(location []string) error {
 	if n.Name == "" {
 		return errors.New("it has no name")
 	}
-	return nil
+	_, link, hasLink := strings.Cut(n.SelfLink, "/projects/")
+	if !hasLink {
+		return nil
+	}
+	asked, answered := location[1:], strings.Split(link, "/")
+	answered = answered[:min(len(asked), len(answered))]
+	if idPattern.MatchString(asked[0]) || idPattern.MatchString(answered[0]) {
+		asked, answered = asked[1:], answered[1:]
+	}
+	return rest.CheckSubject(strings.Join(asked, "/"), strings.Join(answered, "/"))
+}
+
+// resource is a pointer to a reply that says what it is about.
+type resource[T any] interface {
+	*T
+	checkSubject(path []string) error
+}
+
+// reader returns a function that GETs the resource at path, past caches.
+func reader[T any, P resource[T]](a *api, path ...string) func(context.Context) (*T, error) {
+	return rest.Reader(a.Client, path, func(v *T) error { return P(v).checkSubject(path) })
 }
 
 // reply is a resource both as a T and as JSON, which keeps the fields that T lacks.
@@ -38,6 +70,8 @@ func (r *reply[T]) UnmarshalJSON(data []byte) error {
 	}
 	r.raw, _ = doc.(map[string]any)
 	r.Name, _ = r.raw["name"].(string)
+	r.ID, _ = r.raw["id"].(string)
+	r.SelfLink, _ = r.raw["selfLink"].(string)
 	return json.Unmarshal(data, &r.value)
 }
 
@@ -65,6 +99,15 @@ func (b errorBody) hasReason(reasons ...string) bool {
 func isNotFoundBody(data []byte) bool {
 	var body errorBody
 	return json.Unmarshal(data, &body) == nil && body.hasReason("notFound")
+}
+
+// isNameTaken reports whether Compute Engine itself, and not a gateway, refused a create with a 409.
+func isNameTaken(err error) bool {
+	if failed, ok := errors.AsType[*OperationError](err); ok {
+		return failed.StatusCode == http.StatusConflict
+	}
+	refused, ok := errors.AsType[*resilient.APIError](err)
+	return ok && refused.StatusCode == http.StatusConflict && slices.Contains(refused.Codes, "alreadyExists")
 }
 
 // minuteQuotaPause is the Retry-After for a per-minute quota, which names no

@@ -106,7 +106,7 @@ func (s *RouterService) Get(ctx context.Context, ref RouterRef) (*Router, error)
 }
 
 func (s *RouterService) reader(ref RouterRef) func(context.Context) (*routerState, error) {
-	return rest.Reader[routerState](s.api.Client, ref.path()...)
+	return reader[routerState](s.api, ref.path()...)
 }
 
 // history knows a router by its peers, because the API gives routers no version.

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/resilient"
 )
 
@@ -31,7 +30,7 @@ func templatePath(project, name string) []string { return global(project, "insta
 func (s *TemplateService) write(project, name string) resilient.Write[*templateReply] {
 	path := templatePath(project, name)
 	return resilient.Write[*templateReply]{
-		Read:          rest.Reader[templateReply](s.api.Client, path...),
+		Read:          reader[templateReply](s.api, path...),
 		ResendTimeout: s.api.operationTimeout,
 		Poll:          s.api.Poll,
 		History: resilient.History[*templateReply]{
@@ -80,7 +79,7 @@ func (s *TemplateService) Create(ctx context.Context, project string, t Instance
 	w.Resend = send.shouldResend
 	w.Send = func(ctx context.Context) (resilient.Sent, error) {
 		sent, err := send.send(ctx, http.MethodPost, global(project, "instanceTemplates"), t)
-		taken = errors.Is(err, resilient.ErrConflict)
+		taken = isNameTaken(err)
 		return sent, err
 	}
 	w.Check = func(got *templateReply) (resilient.Progress, error) {
@@ -99,7 +98,7 @@ func (s *TemplateService) Create(ctx context.Context, project string, t Instance
 	}
 
 	got, err := resilient.Ensure(ctx, w)
-	if errors.Is(err, resilient.ErrConflict) && !errors.Is(err, resilient.ErrOutcomeUnknown) {
+	if isNameTaken(err) && !errors.Is(err, resilient.ErrOutcomeUnknown) {
 		return nil, exists
 	}
 	if err != nil {

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -73,7 +72,8 @@ func ParseTime(s string) time.Time {
 
 // Collection is a page of a listing, or a collection inside another object.
 type Collection[T Item] struct {
-	Items  []T // It is nil where the depth was too low, which never means empty.
+	ID     string // Below an owner it is that one's id, a slash and the collection's name.
+	Items  []T    // It is nil where the depth was too low, which never means empty.
 	Offset *int
 	Limit  int
 	Links  *struct{ Next string } `json:"_links"`
@@ -122,15 +122,8 @@ func get[T any](ctx context.Context, c *Client, path Path, query url.Values, che
 
 // Get reads the object whose id ends path, and refuses a reply about any other.
 func Get[T Item](ctx context.Context, c *Client, path Path, query url.Values) (*T, *rest.Response, error) {
-	return get(ctx, c, path, query, func(item *T) error {
-		if err := (*item).CheckReply(); err != nil {
-			return err
-		}
-		if !strings.EqualFold((*item).ItemID(), path.ID()) {
-			return errors.New("it describes another object")
-		}
-		return nil
-	})
+	id := func(item *T) string { return (*item).ItemID() }
+	return get(ctx, c, path, query, rest.About(path.ID(), id, func(item *T) error { return (*item).CheckReply() }))
 }
 
 // Listing names a collection, and where to start reading it.
@@ -157,8 +150,20 @@ func GetPage[T Item](ctx context.Context, c *Client, l Listing) (*Collection[T],
 		if page.Offset != nil && *page.Offset != l.Offset {
 			return fmt.Errorf("it is the page at offset %d and not %d, as from a cache that ignores the query", *page.Offset, l.Offset)
 		}
+		if err := checkIDPrefix(page.ID, l.Path.Parent()); err != nil {
+			return err
+		}
 		return page.CheckReply()
 	})
+}
+
+// checkIDPrefix refuses a collection or a status that belongs to another object than
+// the one at owner. The API need not give such an id, and one without a slash names no owner.
+func checkIDPrefix(id string, owner Path) error {
+	if len(owner) == 0 || !strings.Contains(id, "/") {
+		return nil
+	}
+	return rest.CheckSubject(owner.ID(), strings.Split(id, "/")...)
 }
 
 // All yields each item of a collection once, even if items are deleted meanwhile. It stops after an error.
@@ -171,8 +176,8 @@ func All[T Item](ctx context.Context, c *Client, l Listing) iter.Seq2[T, error] 
 // with the last item of the one before. If that item is missing, the list has shifted.
 func pages[T Item](ctx context.Context, c *Client, start Listing, name string) iter.Seq2[rest.Page[T], error] {
 	return func(yield func(rest.Page[T], error) bool) {
-		var firstID, overlapID string
-		canOverlap := true
+		var firstID string
+		canOverlap, overlaps := true, false
 		for l := start; ; {
 			reply, _, err := GetPage[T](ctx, c, l)
 			if err == nil && l.Offset-start.Offset >= maxItems {
@@ -187,8 +192,7 @@ func pages[T Item](ctx context.Context, c *Client, start Listing, name string) i
 			if ignoresOffset {
 				return
 			}
-			hasOverlap := slices.ContainsFunc(items, func(item T) bool { return item.ItemID() == overlapID })
-			page := rest.Page[T]{Items: items, More: reply.HasNext(l.PageSize()), Shifted: overlapID != "" && !hasOverlap}
+			page := rest.Page[T]{Items: items, More: reply.HasNext(l.PageSize()), Overlaps: overlaps, MayHaveGap: !canOverlap}
 			if !yield(page, nil) || !page.More {
 				return
 			}
@@ -196,13 +200,12 @@ func pages[T Item](ctx context.Context, c *Client, start Listing, name string) i
 			if firstID == "" && len(items) > 0 {
 				firstID = items[0].ItemID()
 			}
-			if overlapID != "" && len(items) == 1 {
+			if overlaps && len(items) == 1 {
 				canOverlap = false // The server's pages hold one item.
 			}
 			l.Offset += len(items)
-			overlapID = ""
-			if canOverlap && len(items) > 0 {
-				overlapID = items[len(items)-1].ItemID()
+			overlaps = canOverlap && len(items) > 0
+			if overlaps {
 				l.Offset--
 				l.Limit = min(start.PageSize()+1, MaxPageSize)
 			}

@@ -32,17 +32,18 @@ const (
 
 // requestStatus is the progress of an asynchronous request.
 type requestStatus struct {
+	ID       string
 	Metadata struct {
 		Status, Message string
 		Targets         []struct{ Target struct{ ID, Type string } }
 	}
 }
 
-func (s *requestStatus) check() error {
+func (s *requestStatus) check(request Path) error {
 	if s.Metadata.Status == "" {
 		return errors.New("the request has no status")
 	}
-	return nil
+	return checkIDPrefix(s.ID, request)
 }
 
 func (s *requestStatus) finished() bool {
@@ -101,7 +102,8 @@ func (c *Client) wait(ctx context.Context, r *Request, objectType string, pace *
 	p.MaxStaleness = c.api.Poll.MaxStaleness
 
 	read := func(ctx context.Context) (*requestStatus, error) {
-		status, _, err := get(ctx, c, Path{"requests", r.RequestID, "status"}, nil, (*requestStatus).check)
+		request := Path{"requests", r.RequestID}
+		status, _, err := get(ctx, c, request.Child("status"), nil, func(s *requestStatus) error { return s.check(request) })
 		return status, err
 	}
 	status, err := resilient.WaitForJob(ctx, p, read, (*requestStatus).finished)

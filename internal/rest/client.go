@@ -49,7 +49,8 @@ type Config struct {
 	TLS *tls.Config
 	// CacheBuster changes the query of each Fresh request. It may be nil.
 	CacheBuster func(url.Values)
-	// NotFound reports whether the body of a 404 is in the vendor's own error shape.
+	// NotFound reports whether the body of a 404 is in the vendor's own error shape. It
+	// sees the bodies of other errors too, and decides [Response.FromVendor].
 	NotFound func(body []byte) bool
 	// Classify names the replies that the vendor uses in its own way. It may be nil.
 	Classify func(*http.Response) resilient.Outcome
@@ -71,6 +72,7 @@ type Client struct {
 	token       *Token
 	extraHeader http.Header
 	cacheBuster func(url.Values)
+	isOwnError  func(body []byte) bool
 }
 
 // New checks cfg and makes no request.
@@ -121,6 +123,7 @@ func New(cfg Config) (*Client, error) {
 		token:       cfg.Token,
 		extraHeader: cfg.Header,
 		cacheBuster: cfg.CacheBuster,
+		isOwnError:  cfg.NotFound,
 	}, nil
 }
 

@@ -24,10 +24,11 @@ func QueryNonce(param string) func(url.Values) {
 	return func(query url.Values) { query.Set(param, Nonce()) }
 }
 
-// Reader returns a function that GETs path, past caches.
-func Reader[T any](c *Client, path ...string) func(context.Context) (*T, error) {
+// Reader returns a function that GETs the object at path, past caches. check must
+// refuse a reply about another object: see [CheckSubject].
+func Reader[T any](c *Client, path []string, check func(*T) error) func(context.Context) (*T, error) {
 	return func(ctx context.Context) (*T, error) {
-		v, _, err := Do[T](ctx, c, Request{Method: http.MethodGet, Path: path, Fresh: true})
+		v, _, err := DoChecked(ctx, c, Request{Method: http.MethodGet, Path: path, Fresh: true}, check)
 		return v, err
 	}
 }

@@ -3,6 +3,7 @@ package rest
 import (
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/steady-sdk/steady/resilient"
 )
@@ -10,7 +11,7 @@ import (
 const (
 	// maxIdlePages is how many pages in a row may repeat earlier ones before the listing counts as a loop.
 	maxIdlePages = 3
-	// maxPasses bounds the passes over a list that keeps shrinking.
+	// maxPasses bounds the passes over a list that keeps changing.
 	maxPasses = 20
 	// maxListItems bounds the ids that one listing holds in memory.
 	maxListItems = 10_000_000
@@ -23,9 +24,12 @@ type Page[T any] struct {
 	// Shifted says that items may have moved onto pages that were already read,
 	// as they do when one is deleted. The list is then read again.
 	Shifted bool
-	// Total is the length of the whole list, or 0 if the API does not say. A Total
-	// below that of an earlier page implies Shifted.
-	Total int
+	// Overlaps says that the page was asked for so that it repeats an item of the one
+	// before. If it does, no item can lie between the two. If not, the list has shifted.
+	Overlaps bool
+	// MayHaveGap says that nothing shows whether an item lies between this page and the
+	// one before. The list is then read until a pass finds nothing new.
+	MayHaveGap bool
 }
 
 // Listing describes a list that comes in pages.
@@ -56,21 +60,23 @@ func (l Listing[T]) All() iter.Seq2[T, error] {
 				return
 			}
 		}
-		yield(zero, fmt.Errorf("%w: %s was still shrinking after %d passes", resilient.ErrNotConverged, l.Name, maxPasses))
+		yield(zero, fmt.Errorf("%w: %s was still changing after %d passes", resilient.ErrNotConverged, l.Name, maxPasses))
 	}
 }
 
 // readPass reads every page once, and reports whether another pass is needed.
 // lastPass holds, for each id, the last pass that met it.
 func (l Listing[T]) readPass(pass int, lastPass map[string]int, yield func(T, error) bool) (again bool, err error) {
-	longest, idlePages := 0, 0
+	knownBefore, idlePages := len(lastPass), 0
+	mayHaveGap := false
 	for page, err := range l.Pages {
 		if err != nil {
 			return false, err
 		}
-		again = again || page.Shifted || page.Total < longest
-		longest = max(longest, page.Total)
 		idlePages++
+		repeatsAnItem := slices.ContainsFunc(page.Items, func(item T) bool { return lastPass[l.ID(item)] == pass })
+		again = again || page.Shifted || (page.Overlaps && !repeatsAnItem)
+		mayHaveGap = mayHaveGap || page.MayHaveGap
 		for _, item := range page.Items {
 			id := l.ID(item)
 			metIn := lastPass[id]
@@ -83,16 +89,17 @@ func (l Listing[T]) readPass(pass int, lastPass map[string]int, yield func(T, er
 				return false, nil
 			}
 		}
-		switch {
-		case !page.More:
-			return again, nil
-		case idlePages >= maxIdlePages:
+		if !page.More {
+			break
+		}
+		if idlePages >= maxIdlePages {
 			return false, l.badReply("%d pages in a row held nothing new, yet promised more", idlePages)
-		case len(lastPass) > maxListItems:
+		}
+		if len(lastPass) > maxListItems {
 			return false, l.badReply("it has more than %d items", maxListItems)
 		}
 	}
-	return again, nil
+	return again || (mayHaveGap && len(lastPass) > knownBefore), nil
 }
 
 func (l Listing[T]) badReply(format string, args ...any) error {

@@ -33,7 +33,7 @@ func (c *Client) Raw(ctx context.Context, method, path string, body, out any) (*
 	if err != nil || out == nil || hasNoBody {
 		return resp, err
 	}
-	if err := decode(reply, out); err != nil {
+	if err := Decode(reply, out); err != nil {
 		err = fmt.Errorf("%s /%s: %w (status %d): %s", req.Method, strings.Join(req.Path, "/"), resilient.ErrBadReply, resp.StatusCode, c.Printable(err.Error()))
 		if !isRead {
 			err = &resilient.OutcomeUnknownError{SentAt: sentAt, Err: err}

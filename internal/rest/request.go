@@ -16,6 +16,9 @@ import (
 	"github.com/steady-sdk/steady/resilient"
 )
 
+// maxErrorBody is more than any vendor's error takes.
+const maxErrorBody = 64 << 10
+
 // Request is one call. Mark its context with [resilient.Idempotent] if a POST or PATCH may be resent.
 type Request struct {
 	Method string
@@ -34,6 +37,9 @@ type Response struct {
 	RequestID  string
 	// InDoubt is set if an attempt of this write failed and may still land, even though a later one succeeded.
 	InDoubt bool
+	// FromVendor is set if the reply is an error in the vendor's own shape. Any other
+	// error may be a gateway's, whose status and words say nothing about the request.
+	FromVendor bool
 }
 
 // Checker is a reply type that can tell when it lacks something essential, such as its id.
@@ -59,7 +65,7 @@ func DoChecked[T any](ctx context.Context, c *Client, req Request, check func(*T
 		return nil, resp, err
 	}
 	v := new(T)
-	err = decode(body, v)
+	err = Decode(body, v)
 	if err == nil {
 		err = check(v)
 	}
@@ -67,24 +73,15 @@ func DoChecked[T any](ctx context.Context, c *Client, req Request, check func(*T
 		return v, resp, nil
 	}
 	path, _ := joinPath(req.Path)
+	isPermanent := resilient.IsPermanent(err)
 	err = fmt.Errorf("%s %s%s: %w (status %d): %s", req.Method, c.prefix, path, resilient.ErrBadReply, resp.StatusCode, Printable(err.Error()))
+	if isPermanent && req.Method == http.MethodGet {
+		err = resilient.Permanent(err)
+	}
 	if req.Method != http.MethodGet {
 		err = &resilient.OutcomeUnknownError{SentAt: sentAt, Err: err}
 	}
 	return nil, resp, err
-}
-
-func decode(body []byte, v any) error {
-	body = bytes.TrimSpace(body)
-	switch {
-	case len(body) == 0:
-		return errors.New("the body is empty")
-	case body[0] == '<':
-		return errors.New("the body is an HTML page, not JSON")
-	case string(body) == "null":
-		return errors.New("the body is null")
-	}
-	return json.Unmarshal(body, v)
 }
 
 // Send sends req and returns the body of a 2xx reply.
@@ -168,10 +165,15 @@ func (c *Client) exchange(ctx context.Context, method, target string, header htt
 	}
 	defer func() { _ = resp.Body.Close() }()
 	out = &Response{StatusCode: resp.StatusCode, Header: resp.Header, RequestID: resp.Header.Get("X-Request-Id"), InDoubt: resilient.InDoubt(resp)}
+	buffered, isBuffered := resp.Body.(interface{ Bytes() []byte })
+	if isBuffered && resp.StatusCode >= http.StatusBadRequest && c.isOwnError != nil {
+		body := buffered.Bytes()
+		out.FromVendor = len(body) <= maxErrorBody && c.isOwnError(body)
+	}
 	if err := resilient.CheckResponse(resp); err != nil {
 		return nil, out, err
 	}
-	if buffered, ok := resp.Body.(interface{ Bytes() []byte }); ok {
+	if isBuffered {
 		return buffered.Bytes(), out, nil
 	}
 	body, err = io.ReadAll(resp.Body)

@@ -39,11 +39,18 @@ func listing(passes ...[]page) rest.Listing[string] {
 }
 
 func TestListing(t *testing.T) {
-	first := page{Items: []string{"a", "b"}, More: true, Total: 4}
+	first := page{Items: []string{"a", "b"}, More: true}
 	t.Run("an item that a deletion pushed back is found", func(t *testing.T) {
-		shrinking := []page{first, {Items: []string{"d"}, Total: 3}}
-		steady := []page{{Items: []string{"b", "c"}, More: true, Total: 3}, {Items: []string{"d"}, Total: 3}}
+		shrinking := []page{first, {Items: []string{"d"}, Overlaps: true}}
+		steady := []page{{Items: []string{"b", "c"}, More: true}, {Items: []string{"c", "d"}, Overlaps: true}}
 		items, err := rest.Collect(listing(shrinking, steady).All())
+		require.NoError(t, err)
+		assert.Equal(t, []string{"a", "b", "d", "c"}, items)
+	})
+	t.Run("pages that cannot overlap are read until nothing is new", func(t *testing.T) {
+		withGap := []page{first, {Items: []string{"d"}, MayHaveGap: true}}
+		whole := []page{{Items: []string{"b", "c"}, More: true}, {Items: []string{"d"}, MayHaveGap: true}}
+		items, err := rest.Collect(listing(withGap, whole).All())
 		require.NoError(t, err)
 		assert.Equal(t, []string{"a", "b", "d", "c"}, items)
 	})

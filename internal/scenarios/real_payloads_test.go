@@ -24,8 +24,8 @@ func TestRealMetalPayloadsDecode(t *testing.T) {
 	}
 	require.NoError(t, err)
 
-	firstDevice := func(r *Rig, c *steady.Client) *steady.Device {
-		page, _, err := c.Devices.List(r.Ctx, "p", nil)
+	firstDevice := func(r *Rig, project, body string) *steady.Device {
+		page, _, err := r.Answering(200, body).Devices.List(r.Ctx, project, nil)
 		require.NoError(r.T, err)
 		require.Zero(r.T, page.NextPage)
 		return page.Devices[0]
@@ -71,13 +71,13 @@ func TestRealMetalPayloadsDecode(t *testing.T) {
 			assert.False(t, addresses[1].Management)
 		},
 		"device-list-2015.json": func(t *testing.T, r *Rig, body string) {
-			d := firstDevice(r, r.Answering(200, body))
+			d := firstDevice(r, "project-id", body)
 			assert.Equal(t, "test-node", d.Hostname)
 			assert.Len(t, d.IPAddresses, 3)
 			assert.Equal(t, layer3, d.NetworkType())
 		},
 		"device-list-2019-layer3.json": func(t *testing.T, r *Rig, body string) {
-			d := firstDevice(r, r.Answering(200, body))
+			d := firstDevice(r, "4b653fce-6405-4300-9f7d-c587b7888fe5", body)
 			assert.Equal(t, "ams1", d.Facility.Code)
 			assert.Equal(t, steady.PortData{Bonded: true, MAC: "0c:c4:7a:b2:11:79"}, d.Port("eth1").Data)
 			assert.Equal(t, d.Port("bond0").ID, d.Port("eth1").Bond.ID)

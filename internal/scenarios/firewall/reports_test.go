@@ -234,7 +234,8 @@ func TestDecodesRealPayloads(t *testing.T) {
 				}
 				body, err := os.ReadFile(filepath.Join(dir, name+".json"))
 				require.NoError(t, err)
-				return reply(status, string(body))
+				// The rules were captured from another NIC than v6-nic.
+				return reply(status, strings.ReplaceAll(string(body), "751dec13-b89f-44ff-a1f8-fa6916a98075", "6e9dd9af-5132-4f8d-a285-62c86956a5da"))
 			})
 		}
 		rule, _, err := serving(200, map[string]string{"": "v6-rule-available"}).Get(ctx, e.nic, "f15bb976-52d9-4772-b5c9-1425dc4ffa3d")
@@ -257,7 +258,7 @@ func TestDecodesRealPayloads(t *testing.T) {
 		assert.True(t, nic.FirewallActive)
 		require.Len(t, nic.Rules, 1, "a collection without items is listed, not taken as empty")
 		assert.Equal(t, steady.Some(600), nic.Rules[0].PortRangeEnd)
-		assert.NoError(t, old.WaitRequest(ctx, "bb24f0d9", nil))
+		assert.NoError(t, old.WaitRequest(ctx, "bb24f0d9-b17e-4521-8396-b1be9686abce", nil))
 		logging := serving(200, map[string]string{"": "v6-rule-create-accepted", "requests": "v4-requests-collection"})
 		_, _, err = logging.StartCreate(ctx, e.nic, ruleSpec{Protocol: "ANY", CreateKey: "reads the log first"})
 		assert.NoError(t, err)
