@@ -256,6 +256,7 @@ func (s *DeviceService) deletion(ctx context.Context, id string, wait *resilient
 			return resilient.NotYet, nil
 		},
 		Repeatable: true,
+		Guarded:    true, // An id is never used again.
 		Poll:       s.api.LongWait(ctx, wait),
 		History:    device.History,
 		Want:       "the device to be gone",

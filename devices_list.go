@@ -11,6 +11,7 @@ import (
 
 	"github.com/steady-sdk/steady/internal/metal"
 	"github.com/steady-sdk/steady/internal/rest"
+	"github.com/steady-sdk/steady/resilient"
 )
 
 const (
@@ -165,15 +166,18 @@ func (s *DeviceService) All(ctx context.Context, projectID string, opts *DeviceL
 }
 
 // FindByCreateKey lists the project's devices that carry a create key, other
-// than those being deleted. Finding none does not prove that none will appear.
+// than those being deleted. Given the Key of an [OutcomeUnknownError], it waits
+// until finding none proves that none will appear. With any other key it does not.
 //
 // Route: GET /projects/{id}/devices?tag=
 func (s *DeviceService) FindByCreateKey(ctx context.Context, projectID, key string) ([]*Device, error) {
 	if err := metal.CheckCreateKey(key); err != nil {
 		return nil, err
 	}
-	found, err := rest.Collect(s.All(ctx, projectID, &DeviceListOptions{Tag: metal.CreateKeyPrefix + key}))
-	return slices.DeleteFunc(found, (*Device).isBeingDeleted), err
+	return resilient.FindByKey(ctx, s.api.GivenPoll, key, func(ctx context.Context, key string) ([]*Device, error) {
+		found, err := rest.Collect(s.All(ctx, projectID, &DeviceListOptions{Tag: metal.CreateKeyPrefix + key}))
+		return slices.DeleteFunc(found, (*Device).isBeingDeleted), err
+	})
 }
 
 // FindByHostname returns the project's device with exactly this hostname. Devices

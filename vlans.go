@@ -160,16 +160,18 @@ func (s *VLANService) List(ctx context.Context, projectID string, opts *VLANList
 	return slices.DeleteFunc(list.VLANs, isExcluded), newResponse(resp), nil
 }
 
-// FindByCreateKey lists the project's VLANs that carry a create key. Finding
-// none does not prove that none will appear.
+// FindByCreateKey lists the project's VLANs that carry a create key, in the
+// way that [DeviceService.FindByCreateKey] does.
 //
 // Route: GET /projects/{id}/virtual-networks
 func (s *VLANService) FindByCreateKey(ctx context.Context, projectID, key string) ([]*VLAN, error) {
 	if err := metal.CheckCreateKey(key); err != nil {
 		return nil, err
 	}
-	all, _, err := s.List(ctx, projectID, nil)
-	return slices.DeleteFunc(all, func(v *VLAN) bool { return v.CreateKey != key }), err
+	return resilient.FindByKey(ctx, s.api.GivenPoll, key, func(ctx context.Context, key string) ([]*VLAN, error) {
+		all, _, err := s.List(ctx, projectID, nil)
+		return slices.DeleteFunc(all, func(v *VLAN) bool { return v.CreateKey != key }), err
+	})
 }
 
 // FindByNumber returns the project's VLAN with this number. Each metro numbers its
@@ -351,6 +353,7 @@ func (s *VLANService) deleteAndConfirm(ctx context.Context, id string) error {
 		},
 		Read:       vlan.Fetch,
 		Repeatable: true,
+		Guarded:    true, // An id is never used again.
 		Poll:       s.api.Poll,
 		History:    vlan.History,
 		Want:       "VLAN " + id + " to be gone",

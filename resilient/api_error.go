@@ -30,9 +30,11 @@ type APIError struct {
 	Method     string
 	URL        string        // without its query
 	RetryAfter time.Duration // zero if the server named no pause
+	// FromGateway says that the body is not in the API's own error shape, so its
+	// words are a proxy's. See [Transport.NotFound].
+	FromGateway bool
 
-	outcome     Outcome // It is zero in an APIError that the caller has built.
-	fromGateway bool    // The body is not in the API's own error shape, so a proxy answered.
+	outcome Outcome // It is zero in an APIError that the caller has built.
 }
 
 func (e *APIError) Error() string {
@@ -58,7 +60,7 @@ func (e *APIError) Is(target error) bool {
 	}
 	switch e.StatusCode {
 	case http.StatusNotFound:
-		return target == ErrNotFound && !e.fromGateway
+		return target == ErrNotFound && !e.FromGateway
 	case http.StatusTooManyRequests:
 		return target == ErrRateLimited
 	case http.StatusConflict, http.StatusPreconditionFailed:
@@ -86,7 +88,7 @@ func CheckResponse(resp *http.Response) error {
 		return err
 	}
 	if InDoubt(resp) {
-		return &OutcomeUnknownError{SentAt: call.sentAt, Err: err}
+		return &OutcomeUnknownError{SentAt: call.sentAt, Err: err, repeated: call.doubts > 1}
 	}
 	if err.outcome == Unknown {
 		return &OutcomeUnknownError{SentAt: time.Now(), Err: err}
@@ -99,7 +101,7 @@ func CheckResponse(resp *http.Response) error {
 // attempt can land late and undo the caller's next write.
 func InDoubt(resp *http.Response) bool {
 	call := exchangeOf(resp)
-	return call != nil && call.inDoubt
+	return call != nil && call.inDoubt()
 }
 
 func newAPIError(resp *http.Response, body []byte) *APIError {
@@ -126,7 +128,7 @@ func newAPIError(resp *http.Response, body []byte) *APIError {
 	default:
 		e.collect(string(body), secrets, 0)
 	}
-	e.fromGateway = resp.StatusCode == http.StatusNotFound && !isOwnNotFound(resp, body)
+	e.FromGateway = !isOwnError(resp, body)
 	return e
 }
 
@@ -137,8 +139,8 @@ func outcomeOf(resp *http.Response) Outcome {
 	return usualOutcome(resp)
 }
 
-// isOwnNotFound reports whether a 404 comes from the API itself.
-func isOwnNotFound(resp *http.Response, body []byte) bool {
+// isOwnError reports whether an error reply comes from the API itself.
+func isOwnError(resp *http.Response, body []byte) bool {
 	if call := exchangeOf(resp); call != nil && call.transport.NotFound != nil {
 		return call.ownError
 	}

@@ -3,6 +3,7 @@ package resilient
 import (
 	"context"
 	"errors"
+	"time"
 )
 
 // maxBlindReads bounds the failed reads of a call that has had no answer yet.
@@ -35,6 +36,9 @@ func readConsistent[T any](ctx context.Context, p PollPolicy, history History[T]
 		reads       = blindReads[T]{read: traced(read)}
 		notFound    = notFoundRule{memory: history.Memory, key: history.Key, confirmations: p.Confirmations}
 	)
+	if history.Memory.hasEarlierStates(history.Key) {
+		defer Announce(ctx, Notice{For: ForReads, Until: time.Now().Add(p.Staleness())})()
+	}
 	v, err := poll(ctx, p, reads.next, func(v T, err error) (bool, error) {
 		gone := notFound.count(err)
 		switch {

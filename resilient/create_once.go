@@ -1,6 +1,7 @@
 package resilient
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -14,8 +15,9 @@ const maxCreates = 5
 
 // Creation describes a create that can be found again by a key.
 type Creation[T any] struct {
-	// Key identifies the object across calls and processes. If it is set,
-	// CreateOnce searches before it creates. If it is empty, a random one is used.
+	// Key identifies the object across calls and processes. If it is set, CreateOnce
+	// searches before it creates, and returns once the search shows the object. It may be
+	// the Key of an [OutcomeUnknownError]. If it is empty, a random one is used.
 	Key string
 	// Create sends the write, with the key stored in the object: in a tag, say.
 	// Unless it sends through a [Transport] with the context that it is given, its
@@ -25,7 +27,7 @@ type Creation[T any] struct {
 	Find func(ctx context.Context, key string) ([]T, error)
 	// ID tells two objects apart.
 	ID func(T) string
-	// Poll paces the search. Its two bounds say whether the create may be sent again.
+	// Poll paces the search. If it states both bounds, the create may be sent again.
 	Poll PollPolicy
 
 	// Memory, if it is set, remembers the key and the new object. A second call
@@ -37,138 +39,257 @@ type Creation[T any] struct {
 	// Get reads an object by its id. It is optional, and lets a remembered object
 	// be adopted however stale Find is.
 	Get func(ctx context.Context, id string) (T, error)
+
+	// Discard and CreatedAt are optional, and go together. If the search shows that an older
+	// object had the key all along, Discard deletes the one that this very call has made.
+	Discard   func(ctx context.Context, made T) error
+	CreatedAt func(T) time.Time
 }
 
 // CreateOnce creates an object at most once, although replies get lost.
 //
 // After an unknown outcome it polls for the key and adopts what appears.
 // Finding nothing proves nothing, so at the timeout it returns an
-// [*OutcomeUnknownError] that holds the key. It sends again only if both
-// Poll.MaxWriteDelay and Poll.MaxStaleness are stated and have passed, five times at most.
+// [*OutcomeUnknownError]. Its Key holds the time of the doubt, so that a call with that
+// key, from any process, creates nothing until the bounds have passed. One call sends
+// again only if both Poll.MaxWriteDelay and Poll.MaxStaleness are stated and have passed,
+// five times at most.
 //
-// If several objects carry the key, it returns one of them and a
-// [*DuplicateError]. Concurrent calls with one key must hold a lock: see [Locks].
+// Once there is an object, it is returned beside any error. If several objects carry the
+// key, that is a [*DuplicateError]. Concurrent calls with one key should hold a lock: see [Locks].
 func CreateOnce[T any](ctx context.Context, c Creation[T]) (T, error) {
 	var zero T
-	if c.Create == nil || c.Find == nil || c.ID == nil {
-		return zero, &ValidationError{"Creation", "Create, Find and ID are required"}
-	}
-	if err := c.Poll.Validate(); err != nil {
+	if err := c.validate(); err != nil {
 		return zero, err
 	}
 	c.Poll = c.Poll.WithDefaults()
+	r := &createRun[T]{Creation: c, keyGiven: c.Key != ""}
+	r.Key, r.failedAt = SplitKey(cmp.Or(c.Key, strings.ToLower(rand.Text())))
+	r.search = keySearch[T]{policy: c.Poll, find: r.find}
 
-	keyGiven := c.Key != ""
-	if keyGiven {
-		found, err := c.findEarlier(ctx)
-		if err != nil {
-			return zero, err
-		}
-		if len(found) > 0 {
-			return c.adopt(found)
-		}
-	} else {
-		c.Key = strings.ToLower(rand.Text())
-	}
-
-	found, err := c.create(ctx, keyGiven)
-	if len(found) > 0 {
-		c.Memory.noteCreate(c.ID(found[0]))
-		return c.adopt(found)
+	err := r.findOrCreate(ctx)
+	if len(r.found) > 0 {
+		r.Memory.noteCreateKey(r.memoryKey(), createRecord{id: r.ID(r.found[0]), at: time.Now()})
+		return r.found[0], cmp.Or(r.duplicates(), err)
 	}
 	if errors.Is(err, ErrOutcomeUnknown) {
-		c.Memory.noteCreateKey(c.memoryKey(), "")
+		r.Memory.noteCreateKey(r.memoryKey(), createRecord{at: r.failedAt})
 		err = HideNotFound(err) // The object may well exist.
 	}
 	return zero, err
 }
 
-// create sends the write, and returns the objects that carry the key.
-func (c Creation[T]) create(ctx context.Context, keyGiven bool) ([]T, error) {
-	send := func(ctx context.Context) (T, error) { return c.Create(ctx, c.Key) }
+func (c Creation[T]) validate() error {
+	switch {
+	case c.Create == nil || c.Find == nil || c.ID == nil:
+		return &ValidationError{"Creation", "Create, Find and ID are required"}
+	case (c.Discard == nil) != (c.CreatedAt == nil):
+		return &ValidationError{"Creation", "Discard and CreatedAt go together"}
+	}
+	return c.Poll.Validate()
+}
+
+// createRun is the state of one call of [CreateOnce]. Its Key is the plain one.
+type createRun[T any] struct {
+	Creation[T]
+	keyGiven bool
+	search   keySearch[T]
+
+	failedAt time.Time // It is when a create with this key last went into doubt, in this call or an earlier one.
+	found    []T       // These carry the key. The first is the call's result.
+}
+
+func (r *createRun[T]) memoryKey() string { return r.Scope + "\x00" + r.Key }
+
+func (r *createRun[T]) findOrCreate(ctx context.Context) error {
+	if !r.keyGiven {
+		return r.create(ctx)
+	}
+	if err := r.findEarlier(ctx); err != nil || len(r.found) > 0 {
+		return err
+	}
+	return r.create(ctx)
+}
+
+// create sends the write, and looks for its effect if the outcome is unknown.
+func (r *createRun[T]) create(ctx context.Context) error {
+	send := func(ctx context.Context) (T, error) { return r.Create(ctx, r.Key) }
 	var doubt *OutcomeUnknownError
 	for range maxCreates {
 		sentAt := time.Now()
 		v, _, err := traceWrite(ctx, send)
 		switch {
-		case err == nil && (keyGiven || doubt != nil):
-			// An earlier write may have landed after all. The object is ours even if this search fails.
-			others, findErr := c.find(ctx)
-			if findErr == nil {
-				c.noteLagIfMissing(c.ID(v), others)
-			}
-			return append([]T{v}, others...), nil
 		case err == nil:
-			return []T{v}, nil
+			r.found = []T{v}
+			r.Memory.noteCreate(r.ID(v))
+			if !r.keyGiven && doubt == nil {
+				return nil // Nobody else has the key, so nobody will search for it.
+			}
+			return r.confirmMade(ctx, v)
 		case !errors.Is(err, ErrOutcomeUnknown) && doubt == nil:
-			return nil, err
+			return err
 		case !errors.Is(err, ErrOutcomeUnknown):
 			doubt.Err = err // The first write may have caused the refusal, so the doubt stays.
-			found, _ := c.find(ctx)
-			return found, doubt
+			r.found, _ = r.find(ctx)
+			return r.adoptFound(ctx, doubt)
 		}
 
-		doubt = &OutcomeUnknownError{Key: c.Key, SentAt: sentAt, Err: err}
+		r.failedAt = time.Now()
+		doubt = &OutcomeUnknownError{Key: KeyInDoubt(r.Key, r.failedAt), SentAt: sentAt, Err: err}
 		if inner, ok := errors.AsType[*OutcomeUnknownError](err); ok {
 			doubt.Err = inner.Err
 		}
-		found, err := c.search(ctx, doubt.Err)
-		if len(found) > 0 {
-			return found, nil
-		}
-		if err != nil || !c.Poll.statesBothBounds() {
-			doubt.Search = err
+		r.found, doubt.Search = r.search.afterFailure(ctx, doubt.Err)
+		if len(r.found) > 0 || doubt.Search != nil || !r.Poll.statesBothBounds() {
 			break
 		}
 	}
-	return nil, doubt
+	return r.adoptFound(ctx, doubt)
 }
 
-func (c Creation[T]) memoryKey() string { return c.Scope + "\x00" + c.Key }
+// adoptFound ends the search for a write in doubt. It returns doubt if that found nothing.
+func (r *createRun[T]) adoptFound(ctx context.Context, doubt error) error {
+	if len(r.found) == 0 {
+		return doubt
+	}
+	r.Memory.noteCreate(r.ID(r.found[0]))
+	lag := Lag{WrittenAt: r.failedAt}
+	if !r.search.emptyAt.Before(r.failedAt) {
+		lag.StaleAt = r.search.emptyAt
+	}
+	return r.outlast(ctx, lag)
+}
+
+// confirmMade searches until the object that this call has made shows. An earlier write may show along with it.
+func (r *createRun[T]) confirmMade(ctx context.Context, made T) error {
+	lag := Lag{WrittenAt: time.Now()}
+	stop := Announce(ctx, Notice{For: ForReads, Until: r.Poll.deadline()})
+	reads := blindReads[bool]{answered: true, read: func(ctx context.Context) (bool, error) {
+		began := time.Now()
+		shown, err := r.searchShows(ctx)
+		if err == nil && !shown {
+			lag.StaleAt = began
+			r.Memory.noteLag(r.ID(made))
+		}
+		return shown, err
+	}}
+	single := r.Poll
+	single.Confirmations = 1
+	_, err := poll(ctx, single, reads.next, func(shown bool, err error) (bool, error) { return shown, reads.hopeless(err) })
+	stop()
+	if gaveUp, ok := errors.AsType[*NotConvergedError](err); ok {
+		gaveUp.LastSeen = ""
+	}
+	if err != nil {
+		return r.hidden(lag, err)
+	}
+	if err := r.outlast(ctx, lag); err != nil {
+		return err
+	}
+	return r.yieldToOlder(ctx, made)
+}
+
+// searchShows reports whether a search shows the call's result, and keeps any other object that it finds.
+func (r *createRun[T]) searchShows(ctx context.Context) (bool, error) {
+	found, err := r.find(ctx)
+	if err != nil {
+		return false, err
+	}
+	for _, v := range found {
+		if !r.contains(r.found, r.ID(v)) {
+			r.found = append(r.found, v)
+		}
+	}
+	return r.contains(found, r.ID(r.found[0])), nil
+}
+
+func (r *createRun[T]) outlast(ctx context.Context, lag Lag) error {
+	err := r.Memory.Outlast(ctx, r.Poll, lag, r.searchShows)
+	if errors.Is(err, ErrNotConverged) || errors.Is(err, context.Canceled) {
+		return r.hidden(lag, err)
+	}
+	return err
+}
+
+// hidden is the error of a call whose object exists, although the next process's search may miss it.
+// Its key makes that process wait.
+func (r *createRun[T]) hidden(lag Lag, err error) error {
+	return HideNotFound(&OutcomeUnknownError{Key: KeyInDoubt(r.Key, lag.WrittenAt), SentAt: lag.WrittenAt, Err: errNotSearchable, Search: err})
+}
+
+var errNotSearchable = errors.New("the object was made, but a search may not show it yet")
+
+// yieldToOlder deletes the object that this call has made, if an older one carries the key.
+// Of two calls that race, only the later one does so.
+func (r *createRun[T]) yieldToOlder(ctx context.Context, made T) error {
+	if r.Discard == nil {
+		return nil
+	}
+	oldest := slices.MinFunc(r.found, func(a, b T) int {
+		return cmp.Or(r.CreatedAt(a).Compare(r.CreatedAt(b)), strings.Compare(r.ID(a), r.ID(b)))
+	})
+	if r.ID(oldest) == r.ID(made) {
+		return nil
+	}
+	if err := r.Discard(ctx, made); err != nil {
+		return err
+	}
+	r.found = r.found[1:]
+	return nil
+}
 
 // find calls Find, and leaves out the objects that this client has deleted.
-func (c Creation[T]) find(ctx context.Context) ([]T, error) {
-	found, _, err := traceRead(ctx, func(ctx context.Context) ([]T, error) { return c.Find(ctx, c.Key) })
-	isDeleted := func(v T) bool { return c.Memory.wasDeleted(c.ID(v)) }
-	earlier, remembered := c.Memory.lastCreate(c.memoryKey())
-	if err == nil && remembered && earlier.id != "" && !c.Memory.wasDeleted(earlier.id) {
-		c.noteLagIfMissing(earlier.id, found)
-	}
+func (r *createRun[T]) find(ctx context.Context) ([]T, error) {
+	found, _, err := traceRead(ctx, func(ctx context.Context) ([]T, error) { return r.Find(ctx, r.Key) })
+	isDeleted := func(v T) bool { return r.Memory.wasDeleted(r.ID(v)) }
 	return slices.DeleteFunc(slices.Clone(found), isDeleted), err
 }
 
-// noteLagIfMissing remembers that reads lag if a search did not find an object that this client made.
-func (c Creation[T]) noteLagIfMissing(id string, found []T) {
-	if !slices.ContainsFunc(found, func(v T) bool { return c.ID(v) == id }) {
-		c.Memory.noteLag(id)
-	}
+func (r *createRun[T]) contains(objects []T, id string) bool {
+	return slices.ContainsFunc(objects, func(v T) bool { return r.ID(v) == id })
 }
 
 // findEarlier finds what an earlier call with the same key made, or is still making.
-func (c Creation[T]) findEarlier(ctx context.Context) ([]T, error) {
-	horizon := time.Now().Add(c.Poll.MaxWriteDelay + c.Poll.MaxStaleness)
-	earlier, remembered := c.Memory.lastCreate(c.memoryKey())
-	if !remembered || c.Memory.wasDeleted(earlier.id) {
-		return c.findUntil(ctx, nil, horizon)
+func (r *createRun[T]) findEarlier(ctx context.Context) error {
+	horizon := time.Now().Add(r.Poll.MaxWriteDelay + r.Poll.MaxStaleness)
+	earlier, remembered := r.Memory.lastCreate(r.memoryKey())
+	remembered = remembered && !r.Memory.wasDeleted(earlier.id)
+	switch {
+	case remembered && earlier.id == "":
+		r.failedAt = latest(r.failedAt, earlier.at)
+	case remembered && r.Get == nil:
+		horizon = latest(horizon, earlier.at.Add(r.Poll.Staleness()))
 	}
-	if earlier.id == "" || c.Get == nil {
-		return c.findUntil(ctx, nil, latest(horizon, earlier.at.Add(c.Memory.window)))
+	if !r.failedAt.IsZero() {
+		horizon = latest(horizon, r.Poll.DoubtEnds(r.failedAt))
 	}
 
-	found, err := c.findUntil(ctx, nil, horizon)
-	if err != nil || len(found) > 0 {
-		return found, err
+	start := time.Now()
+	var err error
+	r.found, err = r.search.until(ctx, nil, horizon)
+	switch {
+	case err != nil && !r.failedAt.IsZero():
+		return &OutcomeUnknownError{Key: KeyInDoubt(r.Key, r.failedAt), SentAt: r.failedAt, Err: errEarlierAttempt, Search: err}
+	case err != nil:
+		return err
+	case len(r.found) > 0 && r.search.emptyAt.IsZero():
+		return nil
+	case len(r.found) > 0:
+		return r.outlast(ctx, Lag{WrittenAt: earliest(cmp.Or(r.failedAt, start), start), StaleAt: r.search.emptyAt})
+	case remembered && earlier.id != "" && r.Get != nil:
+		r.found, err = r.getRemembered(ctx, earlier.id)
 	}
-	return c.getRemembered(ctx, earlier.id)
+	return err
 }
 
 // getRemembered reads an object that this client made and Find does not show. It returns nothing if the object is gone.
-func (c Creation[T]) getRemembered(ctx context.Context, id string) ([]T, error) {
-	notFound := notFoundRule{memory: c.Memory, key: id, confirmations: c.Poll.Confirmations}
+func (r *createRun[T]) getRemembered(ctx context.Context, id string) ([]T, error) {
+	r.Memory.noteLag(id)
+	notFound := notFoundRule{memory: r.Memory, key: id, confirmations: r.Poll.Confirmations}
 	reads := blindReads[T]{read: func(ctx context.Context) (T, error) {
-		return traceObjectRead(ctx, func(ctx context.Context) (T, error) { return c.Get(ctx, id) })
+		return traceObjectRead(ctx, func(ctx context.Context) (T, error) { return r.Get(ctx, id) })
 	}}
-	p := c.Poll
+	p := r.Poll
 	p.Confirmations = 1
 	gone := false
 	v, err := poll(ctx, p, reads.next, func(_ T, err error) (bool, error) {
@@ -184,70 +305,16 @@ func (c Creation[T]) getRemembered(ctx context.Context, id string) ([]T, error) 
 	return []T{v}, nil
 }
 
-// search looks for the effect of a write that failed with cause. Nil and nil
-// mean that it saw nothing, for as long as it was allowed to search.
-func (c Creation[T]) search(ctx context.Context, cause error) ([]T, error) {
-	if c.Poll.statesBothBounds() {
-		return c.findUntil(ctx, cause, time.Now().Add(c.Poll.MaxWriteDelay+c.Poll.MaxStaleness))
-	}
-	if c.Poll.Timeout != NoTimeout {
-		c.Poll.Timeout += c.Poll.MaxWriteDelay + c.Poll.MaxStaleness
-	}
-	found, err := c.findUntil(ctx, cause, time.Time{})
-	if gaveUp, ok := errors.AsType[*NotConvergedError](err); ok {
-		err = errors.Join(gaveUp.Context, gaveUp.Err)
-	}
-	return found, err
-}
-
-// findUntil polls until something carries the key, or until enough reads begun
-// after the horizon have found nothing. A zero horizon never comes.
-func (c Creation[T]) findUntil(ctx context.Context, cause error, horizon time.Time) ([]T, error) {
-	p := c.Poll
-	p.Confirmations = 1
-	if !horizon.IsZero() && p.Timeout != NoTimeout {
-		p.Timeout += max(time.Until(horizon), 0)
-	}
-	var (
-		empty int
-		reads = blindReads[[]T]{cause: cause, read: c.find}
-	)
-	return poll(ctx, p, func(ctx context.Context) ([]T, error) {
-		for {
-			late := !horizon.IsZero() && !time.Now().Before(horizon)
-			found, err := reads.next(ctx)
-			if err != nil || len(found) > 0 || !late {
-				return found, err
-			}
-			empty++
-			if empty >= c.Poll.Confirmations {
-				return nil, nil
-			}
-		}
-	}, func(found []T, err error) (bool, error) {
-		switch {
-		case err == nil:
-			return len(found) > 0 || empty >= c.Poll.Confirmations, nil
-		case errors.Is(err, errOutage) && cause != nil, errors.Is(err, ErrNotFound) && cause == nil:
-			return false, err
-		case cause != nil && !IsPermanent(err):
-			return false, nil // the object may exist: keep looking
-		}
-		return false, reads.hopeless(err)
-	})
-}
-
-// adopt returns the object that carries the key, and reports if there are several.
-func (c Creation[T]) adopt(found []T) (T, error) {
-	c.Memory.noteCreateKey(c.memoryKey(), c.ID(found[0]))
+// duplicates returns a [*DuplicateError] if several objects carry the key.
+func (r *createRun[T]) duplicates() error {
 	var ids []string
-	for _, v := range found {
-		if id := c.ID(v); !slices.Contains(ids, id) {
+	for _, v := range r.found {
+		if id := r.ID(v); !slices.Contains(ids, id) {
 			ids = append(ids, id)
 		}
 	}
 	if len(ids) > 1 {
-		return found[0], &DuplicateError{Key: c.Key, IDs: ids}
+		return &DuplicateError{Key: r.Key, IDs: ids}
 	}
-	return found[0], nil
+	return nil
 }

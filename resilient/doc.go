@@ -9,6 +9,7 @@
 //   - [ReadUntil], [Poll] and [ReadConsistent] read until the answer can be trusted.
 //   - [WaitForJob] waits for a job on the server.
 //   - [Memory] keeps a client from believing a read that is older than its own writes.
+//   - [WithNotices] tells of the waits that a write in doubt or a stale read causes.
 //   - [Locks] gives each object one writer at a time.
 //
 // The helpers and the Transport talk through the context. So an SDK's own errors

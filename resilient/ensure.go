@@ -12,6 +12,9 @@ type Write[T any] struct {
 	// Send sends the write. It may be called again: see Repeatable and Resend.
 	// If it is nil, Ensure only waits for the effect of a write sent earlier.
 	Send func(ctx context.Context) (Sent, error)
+	// FinishedAt may be set if Send is nil. It is when the API finished that earlier
+	// write, so a later read that does not show it is stale, and not just early.
+	FinishedAt time.Time
 	// Read returns the object, bypassing caches where it can. If the object is
 	// missing, the error must match [ErrNotFound]. An SDK that sends its requests
 	// through a [Transport] may return its own error, or nil and nil.
@@ -21,8 +24,15 @@ type Write[T any] struct {
 	Check func(T) (Progress, error)
 
 	// Repeatable says that sending the write twice is harmless. Ensure then sends
-	// it again when five polls have shown no sign of it.
+	// it again when five polls have shown no sign of it, or 30 seconds if it is in doubt.
 	Repeatable bool
+	// Guarded says that once one attempt has taken effect, no other can: the write
+	// carries a version or a request id, or it deletes an id that is never used again.
+	// Ensure then need not wait for an attempt in doubt.
+	Guarded bool
+	// MayBeNoOp says that the object may show the goal before the write. A read that
+	// shows it is then no proof that an attempt in doubt has landed.
+	MayBeNoOp bool
 	// Resend reports whether an error from Send or Sent.Wait is a refusal that had
 	// no effect and will pass, such as "the node is locked". Ensure then pauses and
 	// sends again, for up to ResendTimeout. The default for that is Poll.Timeout.
@@ -59,7 +69,7 @@ type Progress int
 
 // The answers of [Write.Check].
 const (
-	// NotYet means that the read shows no sign of the write.
+	// NotYet means that the read shows no sign of the write. It counts as lag: see [Memory.Outlast].
 	NotYet Progress = iota
 	// InProgress means that the server is at work, so the write is not sent again.
 	InProgress
@@ -95,14 +105,17 @@ type Sent struct {
 // finished, MaxStaleness is enough. One call sends a write at most six times, not
 // counting the refusals that Resend names.
 //
-// Stated bounds are waited out before any read decides, and that time does not
-// count against Poll.Timeout. So with MaxWriteDelay, no failed attempt can land
-// after Ensure has returned nil.
+// No failed attempt can land after Ensure has returned nil. Unless the write is
+// Guarded, or its only attempt was seen to land, Ensure waits out
+// [PollPolicy.WriteDelay]. If reads have lagged, it also waits until another process
+// would read the write: see [Memory.Outlast]. Neither wait counts against Poll.Timeout.
 //
 // The error is one of these:
 //   - the error of Send, Wait or Check, if the write has certainly failed;
 //   - an [*OutcomeUnknownError], if the write may still take effect;
-//   - a [*NotConvergedError], if the write was accepted and did not show in time;
+//   - a [*NotConvergedError], if the write was accepted and did not show in time,
+//     or if Resend named every refusal until ResendTimeout;
+//   - one that matches [ErrConflict], if the write showed and was then undone;
 //   - one that matches [ErrNotFound], if the object of an [Update] is gone.
 func Ensure[T any](ctx context.Context, w Write[T]) (T, error) {
 	if err := w.validate(); err != nil {
@@ -111,6 +124,9 @@ func Ensure[T any](ctx context.Context, w Write[T]) (T, error) {
 	}
 	w.Poll = w.Poll.WithDefaults()
 	run := &writeRun[T]{Write: w}
+	if err := run.awaitEarlierCall(ctx); err != nil {
+		return run.last, err
+	}
 	err := run.sendAndConfirm(ctx)
 	run.remember(err)
 	return run.last, err

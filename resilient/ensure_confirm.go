@@ -24,10 +24,12 @@ type checkFailure struct{ error }
 // confirmation is one round of reads after a send.
 type confirmation[T any] struct {
 	*writeRun[T]
-	notFound notFoundRule
+	notFound   notFoundRule
+	stopNotice func()
 
-	firstMiss time.Time // It is when the current run of polls without a sign of the write began.
-	misses    int
+	firstMiss  time.Time // It is when the current run of polls without a sign of the write began.
+	misses     int
+	lateMisses int // So many of them began after the stated bounds had passed.
 
 	firstDoubtful time.Time // It is when the current run of polls that show the goal, but may be old, began.
 	doubtful      int
@@ -35,12 +37,16 @@ type confirmation[T any] struct {
 
 // confirm reads until the write shows. It returns errSendAgain if the write should be sent again.
 func (r *writeRun[T]) confirm(ctx context.Context) error {
-	sleep(ctx, time.Until(r.readsTrustedAt()))
-
-	c := &confirmation[T]{writeRun: r}
+	sleep(ctx, time.Until(r.answerAt.Add(r.Poll.MaxStaleness)))
+	policy, notice := r.pollPolicy()
+	c := &confirmation[T]{writeRun: r, stopNotice: func() {}}
+	if !r.lag.WrittenAt.IsZero() {
+		c.stopNotice = Announce(ctx, notice)
+	}
+	defer c.stopNotice()
 	c.notFound = notFoundRule{memory: r.History.Memory, key: r.History.Key, confirmations: r.Poll.Confirmations}
 	reads := blindReads[T]{read: r.read, answered: r.answer != answerUnknown, cause: r.sendErr}
-	_, err := poll(ctx, r.Poll, reads.next, func(v T, err error) (bool, error) {
+	_, err := poll(ctx, policy, reads.next, func(v T, err error) (bool, error) {
 		if err != nil && !errors.Is(err, ErrNotFound) {
 			c.notFound.count(err)
 			return false, reads.hopeless(err)
@@ -62,16 +68,17 @@ func (r *writeRun[T]) confirm(ctx context.Context) error {
 	return err
 }
 
-// readsTrustedAt is when the stated bounds have passed: no attempt can land any more, and all reads show those that did.
-func (r *writeRun[T]) readsTrustedAt() time.Time {
-	lastEffect := r.answerAt
-	if r.doubt != nil {
-		lastEffect = latest(lastEffect, r.doubtAt.Add(r.Poll.MaxWriteDelay))
+// pollPolicy returns the policy of one round of reads, and what to tell of them.
+func (r *writeRun[T]) pollPolicy() (PollPolicy, Notice) {
+	if r.answer != answerUnknown {
+		return r.Poll, Notice{For: ForReads, Until: r.Poll.deadline()}
 	}
-	return lastEffect.Add(r.Poll.MaxStaleness)
+	p := r.Poll.extendedTo(r.doubtAt.Add(r.Poll.MaxWriteDelay + r.Poll.MaxStaleness))
+	return p, Notice{For: ForWriteInDoubt, Until: p.deadline()}
 }
 
 func (r *writeRun[T]) read(ctx context.Context) (T, error) {
+	r.readAt = time.Now()
 	v, err := traceObjectRead(ctx, r.Read)
 	if err == nil {
 		r.last, r.anyRead = v, true
@@ -100,11 +107,11 @@ func (c *confirmation[T]) checkMissing(notFound error) (done bool, fail error) {
 		c.gone = believed || expected
 		return c.gone, nil
 	default:
-		if c.History.IsStaleNotFound() {
+		if c.History.IsStaleNotFound() || c.wasAcknowledged() {
 			c.noteLag()
 		}
 		// The API has just accepted the update, so the object was there.
-		mayBeStale := c.wasAcknowledged() && time.Since(c.answerAt) < c.Poll.staleWindow()
+		mayBeStale := c.wasAcknowledged() && time.Since(c.answerAt) < c.Poll.Staleness()
 		c.gone = believed && !mayBeStale
 		if c.gone {
 			return false, notFound
@@ -122,17 +129,22 @@ func (c *confirmation[T]) checkObject(v T) (done bool, fail error) {
 	}
 	switch {
 	case fail != nil && c.wasLeft(v):
+		c.noteLag()
 		return false, nil
 	case fail != nil:
 		return false, checkFailure{fail}
 	case progress == NotYet:
 		// Without a write, a miss may only mean that the server is still at work.
-		if c.Send != nil || c.History.IsStale(v) {
+		if !c.lag.WrittenAt.IsZero() || c.History.IsStale(v) {
 			c.noteLag()
 		}
 		return false, c.countMiss()
+	case progress == InProgress && (c.answer == answerFinished || !c.FinishedAt.IsZero()):
+		c.noteLag() // The job has ended, so it is the read that is behind.
+	case progress == InProgress:
+		c.stopNotice()
 	}
-	c.misses = 0
+	c.misses, c.lateMisses = 0, 0
 	return progress == Done && c.believeGoal(v), nil
 }
 
@@ -160,7 +172,7 @@ func (c *confirmation[T]) believeGoal(v T) bool {
 // has been like that before. It reports whether to believe the poll. The API may have ignored
 // the write, so if the object's reads have lagged, a fresh one is given time to show that.
 func (c *confirmation[T]) countEarlierState() bool {
-	if !c.History.Memory.hasLagged(c.History.Key) {
+	if c.startedCaughtUp || !c.History.Memory.hasLagged(c.History.Key) {
 		return true
 	}
 	if c.doubtful == 0 {
@@ -170,7 +182,10 @@ func (c *confirmation[T]) countEarlierState() bool {
 	return c.doubtful >= pollsForEarlierState || c.isLongRun(c.doubtful, c.firstDoubtful)
 }
 
-func (c *confirmation[T]) noteLag() { c.History.Memory.noteLag(c.History.Key) }
+func (c *confirmation[T]) noteLag() {
+	c.History.Memory.noteLag(c.History.Key)
+	c.lag.StaleAt = c.readAt
+}
 
 // countMiss counts a poll that shows no sign of the write. It returns nil to go on reading.
 func (c *confirmation[T]) countMiss() error {
@@ -178,6 +193,10 @@ func (c *confirmation[T]) countMiss() error {
 		c.firstMiss = time.Now()
 	}
 	c.misses++
+	c.missedBeforeShown = true
+	if c.readAt.Sub(c.answerAt) >= c.Poll.MaxWriteDelay+c.Poll.MaxStaleness {
+		c.lateMisses++
+	}
 	c.doubtful = 0
 	maySend := c.Send != nil && c.sends < maxSends
 	switch {
@@ -188,20 +207,39 @@ func (c *confirmation[T]) countMiss() error {
 	case c.answer == answerNotFound:
 		return errNoEffect
 	case c.lastSendRefused():
-		if c.provedNoEffect() || c.missedFor(pollsAfterRefusal) {
+		if c.provedNoEffect() || (c.missedFor(pollsAfterRefusal) && !c.mayStillShow()) {
 			return errNoEffect
 		}
 	case c.provedNoEffect() && !maySend:
 		return &NotConvergedError{Reads: c.misses, Elapsed: time.Since(c.firstMiss), Err: errNoEffect}
-	case c.provedNoEffect(), c.Repeatable && maySend && c.missedFor(pollsBeforeResend):
+	case c.provedNoEffect(), maySend && c.isWorthRepeating():
 		return errSendAgain
 	}
 	return nil
 }
 
+// isWorthRepeating reports whether a write that is harmless to repeat has been missing for long enough.
+func (c *confirmation[T]) isWorthRepeating() bool {
+	if !c.Repeatable && (!c.heldBack || c.answer != answerUnknown) {
+		return false
+	}
+	// A second attempt costs the whole wait for the first, whose effect may only be hidden by lag.
+	mayBeHidden := c.isOnlyAttempt() && !c.Guarded && c.Poll.MaxStaleness == 0
+	if mayBeHidden {
+		patience := min(DefaultBound/2, c.Poll.WriteDelay())
+		return c.readAt.Sub(c.doubtAt) >= patience || c.isLongRun(c.misses, c.firstMiss)
+	}
+	return c.missedFor(pollsBeforeResend)
+}
+
 // lastSendRefused reports whether the last attempt was refused, even if one before it is in doubt.
 func (c *confirmation[T]) lastSendRefused() bool {
 	return c.answer == answerRefused || (c.answer == answerUnknown && IsPermanent(c.sendErr))
+}
+
+// mayStillShow reports whether an earlier attempt, which may have caused a refusal, can be hidden by lag.
+func (c *confirmation[T]) mayStillShow() bool {
+	return c.readAt.Sub(c.answerAt) < c.Poll.Staleness()
 }
 
 // provedNoEffect reports whether the stated bounds show that no send so far took effect, or ever will.
@@ -212,8 +250,7 @@ func (c *confirmation[T]) provedNoEffect() bool {
 	if c.answer == answerFinished && c.doubt == nil {
 		return true
 	}
-	bothBoundsPassed := time.Since(c.answerAt) >= c.Poll.MaxWriteDelay+c.Poll.MaxStaleness
-	return c.Poll.MaxWriteDelay > 0 && bothBoundsPassed
+	return c.Poll.MaxWriteDelay > 0 && c.lateMisses >= c.Poll.Confirmations
 }
 
 // missedFor reports whether so many polls have missed, or the misses have gone on for long.

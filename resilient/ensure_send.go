@@ -21,8 +21,15 @@ type writeRun[T any] struct {
 	accepted bool      // The API has accepted at least one send.
 
 	// doubt is the last attempt that failed and may still land, and doubtAt is when it failed.
-	doubt   *OutcomeUnknownError
-	doubtAt time.Time
+	doubt           *OutcomeUnknownError
+	doubtAt         time.Time
+	attemptsInDoubt int
+	heldBack        bool // The Transport would have repeated the attempt in doubt, so that is harmless.
+
+	lag               Lag
+	readAt            time.Time // It is when the last read began.
+	startedCaughtUp   bool      // The lag of the write before this one was outlasted.
+	missedBeforeShown bool      // A read has shown the object without the write's effect.
 
 	last    T // It is the last object that a read returned.
 	anyRead bool
@@ -45,8 +52,12 @@ const (
 var errSendAgain = errors.New("send again")
 
 func (r *writeRun[T]) sendAndConfirm(ctx context.Context) error {
+	r.startedCaughtUp = r.History.Memory.wasOutlasted(r.History.Key)
 	r.readNewObjectBeforeDelete(ctx)
-	r.answerAt = time.Now()
+	r.answerAt, r.lag.WrittenAt = time.Now(), r.FinishedAt
+	if r.Send == nil && r.Kind == Create {
+		r.lag.WrittenAt = cmp.Or(r.FinishedAt, r.answerAt)
+	}
 	for {
 		if r.Send != nil {
 			r.sendUntilAdmitted(ctx)
@@ -59,12 +70,27 @@ func (r *writeRun[T]) sendAndConfirm(ctx context.Context) error {
 		}
 		err := r.confirm(ctx)
 		if err == nil {
+			err = r.outlast(ctx)
+		}
+		if err == nil && r.doubtIsOpen() {
+			err = r.waitOutDoubt(ctx)
+		}
+		if err == nil {
 			return nil
 		}
 		if !errors.Is(err, errSendAgain) {
 			return r.failure(err)
 		}
 	}
+}
+
+// awaitEarlierCall keeps a write that an earlier call left in doubt from undoing this one.
+func (r *writeRun[T]) awaitEarlierCall(ctx context.Context) error {
+	isFinal := r.Kind == Delete && r.Guarded
+	if r.Send == nil || isFinal {
+		return nil
+	}
+	return r.History.AwaitDoubt(ctx, r.Poll, r.Read)
 }
 
 // readNewObjectBeforeDelete reads an object that this client has made and never
@@ -92,7 +118,7 @@ func (r *writeRun[T]) sendUntilAdmitted(ctx context.Context) {
 			sleep(ctx, pause)
 		}
 		if timedOut || ctx.Err() != nil {
-			gaveUp := &NotConvergedError{Wanted: r.Want, Reads: attempts, Elapsed: time.Since(start), Err: r.sendErr}
+			gaveUp := &NotConvergedError{Wanted: r.Want, Refusals: attempts, Elapsed: time.Since(start), Err: r.sendErr}
 			if ctx.Err() != nil {
 				gaveUp.Context = contextError(ctx)
 			}
@@ -104,8 +130,14 @@ func (r *writeRun[T]) sendUntilAdmitted(ctx context.Context) {
 
 func (r *writeRun[T]) sendOnce(ctx context.Context) {
 	sentAt := time.Now()
-	sent, wire, err := traceWrite(ctx, r.Send)
-	if sent.InDoubt || wire.sawDoubt() {
+	sendContext := ctx
+	if r.doubt == nil && !r.Guarded {
+		sendContext = SendOnce(ctx)
+	}
+	sent, wire, err := traceWrite(sendContext, r.Send)
+	r.heldBack = r.heldBack || wire.heldBack()
+	if inDoubt := countAttemptsInDoubt(sent, wire, err); inDoubt > 0 {
+		r.attemptsInDoubt += inDoubt
 		r.noteDoubt(sentAt, errEarlierAttempt)
 	}
 	r.answer = answerAccepted
@@ -114,6 +146,10 @@ func (r *writeRun[T]) sendOnce(ctx context.Context) {
 		err = HideNotFound(sent.Wait(ctx))
 	}
 	r.sendErr, r.answerAt = err, time.Now()
+
+	if !r.accepted && (err == nil || errors.Is(err, ErrOutcomeUnknown)) {
+		r.lag = Lag{WrittenAt: r.answerAt}
+	}
 
 	switch {
 	case err == nil:
@@ -128,6 +164,18 @@ func (r *writeRun[T]) sendOnce(ctx context.Context) {
 	default:
 		r.answer = answerRefused
 	}
+}
+
+// countAttemptsInDoubt returns how many attempts of one send may still land. Only "one" is exact.
+func countAttemptsInDoubt(sent Sent, wire *wireTrace, err error) int {
+	count := wire.attemptsInDoubt()
+	if doubt, ok := errors.AsType[*OutcomeUnknownError](err); ok && doubt.repeated {
+		return max(count, 2)
+	}
+	if sent.InDoubt || errors.Is(err, ErrOutcomeUnknown) {
+		return max(count, 1)
+	}
+	return count
 }
 
 var errEarlierAttempt = errors.New("an attempt failed and may still take effect")
@@ -149,12 +197,12 @@ func (r *writeRun[T]) failure(readErr error) error {
 		return verdict.error
 	}
 	switch {
-	case r.gone:
+	case r.gone && errors.Is(readErr, ErrNotFound), errors.Is(readErr, errUndone):
 		return readErr
-	case r.doubt != nil && r.sendErr != nil:
+	case r.doubt != nil && (r.sendErr != nil || r.doubtIsOpen()):
 		doubt := *r.doubt
 		doubt.Search = readErr
-		if r.answer != answerUnknown {
+		if r.sendErr != nil && r.answer != answerUnknown {
 			doubt.Err = r.sendErr
 		}
 		return HideNotFound(&doubt)
@@ -173,6 +221,9 @@ func (r *writeRun[T]) remember(err error) {
 	if r.Kind == Create && (r.accepted || err == nil) {
 		history.Memory.noteRead(history.Key, missingState)
 	}
+	if errors.Is(err, ErrOutcomeUnknown) && r.doubt != nil {
+		history.Memory.noteDoubt(history.Key, r.doubtAt, r.isOnlyAttempt())
+	}
 	switch {
 	case err == nil && r.gone:
 		history.NoteDelete()
@@ -180,11 +231,16 @@ func (r *writeRun[T]) remember(err error) {
 		history.NoteRead(r.last)
 	case err == nil:
 		history.NoteWrite(r.last)
+	case errors.Is(err, errUndone):
+		history.Forget()
 	case r.gone:
 		history.Memory.noteRead(history.Key, missingState)
 	case mayHaveWritten && r.Kind == Create:
 		history.NoteCreate()
 	case mayHaveWritten:
 		history.NoteUnconfirmedWrite()
+	}
+	if err == nil && !r.lag.WrittenAt.IsZero() && !r.lag.StaleAt.IsZero() {
+		history.Memory.noteOutlasted(history.Key)
 	}
 }

@@ -46,8 +46,9 @@ type NotConvergedError struct {
 	Wanted   string // may be empty
 	LastSeen string // empty if no read succeeded, or the value has no printable form
 	Reads    int
+	Refusals int // of the write, if the API never admitted it
 	Elapsed  time.Duration
-	Err      error // of the last read, if that failed
+	Err      error // of the last read or refusal, if that failed
 	Context  error // of the caller's context, if that ended the wait
 }
 
@@ -57,7 +58,11 @@ func (e *NotConvergedError) Error() string {
 	if e.Context != nil {
 		fmt.Fprintf(&b, " (%v)", e.Context)
 	}
-	fmt.Fprintf(&b, " after %d reads in %s", e.Reads, e.Elapsed.Round(time.Millisecond))
+	count, what, last := e.Reads, "reads", "last read failed"
+	if e.Refusals > 0 {
+		count, what, last = e.Refusals, "refusals of the write", "the last was"
+	}
+	fmt.Fprintf(&b, " after %d %s in %s", count, what, e.Elapsed.Round(time.Millisecond))
 	if e.Wanted != "" {
 		b.WriteString("; wanted " + e.Wanted)
 	}
@@ -65,7 +70,7 @@ func (e *NotConvergedError) Error() string {
 		b.WriteString("; last seen " + e.LastSeen)
 	}
 	if e.Err != nil {
-		b.WriteString("; last read failed: " + e.Err.Error())
+		b.WriteString("; " + last + ": " + e.Err.Error())
 	}
 	return b.String()
 }
@@ -81,12 +86,15 @@ func (e *NotConvergedError) Unwrap() []error { return nonNil(e.Err, e.Context) }
 // OutcomeUnknownError is a write that may have taken effect. It matches
 // [ErrOutcomeUnknown].
 type OutcomeUnknownError struct {
-	// Key finds the object, if the write was a create. Pass it to the same
-	// call again to adopt what the first one made.
+	// Key finds the object, if the write was a create. Pass it to the same call
+	// again, from any process, to adopt what the first one made. It ends with the
+	// time of the doubt, which the object does not carry: see [SplitKey].
 	Key    string
 	SentAt time.Time
 	Err    error // why the write failed
 	Search error // why the search for its effect ended early, if it did
+
+	repeated bool // Several attempts are in doubt, so the effect of one settles nothing.
 }
 
 func (e *OutcomeUnknownError) Error() string {

@@ -25,12 +25,13 @@ type exchange struct {
 	attempts int
 	probes   int       // So many of the attempts were probes of a host that is down.
 	sentAt   time.Time // It is when the first attempt was sent.
-	inDoubt  bool      // Some attempt of a write may have taken effect.
+	doubts   int       // So many attempts of a write failed, and may have taken effect.
+	heldBack bool      // Only [SendOnce] kept a write in doubt from being sent again.
 	cause    error     // It is the last failure that was not the context's doing.
 
 	// These describe the last attempt.
 	outcome  Outcome
-	ownError bool  // The reply is a 404 in the API's own error shape.
+	ownError bool  // The reply is an error in the API's own error shape.
 	failure  error // It is nil after a success.
 	harmless bool  // Another attempt is safe and may help.
 
@@ -103,7 +104,7 @@ func (x *exchange) waitForHost(ctx context.Context) error {
 func (x *exchange) noteError(ctx context.Context, err error, mayHaveArrived bool) {
 	x.failure = err
 	if mayHaveArrived && !isRead(x.request.Method) {
-		x.inDoubt = true
+		x.doubts++
 	}
 	if ctx.Err() != nil {
 		return
@@ -126,7 +127,7 @@ func (x *exchange) noteReply(resp *http.Response, reply []byte) limiterResult {
 	if x.outcome == 0 {
 		x.outcome = usualOutcome(resp)
 	}
-	x.ownError = resp.StatusCode == http.StatusNotFound && t.NotFound != nil && t.NotFound(bytes.TrimSpace(reply))
+	x.ownError = resp.StatusCode >= http.StatusBadRequest && t.NotFound != nil && t.NotFound(bytes.TrimSpace(reply))
 	resp.Body = &replyBody{*bytes.NewBuffer(reply)}
 
 	x.failure = nil
@@ -135,7 +136,9 @@ func (x *exchange) noteReply(resp *http.Response, reply []byte) limiterResult {
 		x.cause = x.failure
 	}
 	if x.outcome == Unknown {
-		x.inDoubt = x.inDoubt || !isRead(x.request.Method)
+		if !isRead(x.request.Method) {
+			x.doubts++
+		}
 		x.harmless = isIdempotent(x.request)
 		x.host.health.noteFailure()
 		return limiterResult{kind: resultUnanswered, header: resp.Header}
@@ -153,6 +156,10 @@ func (x *exchange) noteReply(resp *http.Response, reply []byte) limiterResult {
 func (x *exchange) shouldRetry(ctx context.Context, resp *http.Response, _ error) (bool, error) {
 	policy := x.transport.policy
 	if !x.harmless || x.attempts-x.probes >= policy.MaxAttempts {
+		return false, nil
+	}
+	if x.inDoubt() && ctx.Value(sendOnceKey{}) != nil && idempotencyKey(x.request) == "" {
+		x.heldBack = true
 		return false, nil
 	}
 	if resp != nil {
@@ -188,11 +195,13 @@ func (x *exchange) finalError(ctx context.Context) error {
 	case x.attempts > 1:
 		err = fmt.Errorf("after %d attempts: %w", x.attempts, err)
 	}
-	if x.inDoubt {
-		return &OutcomeUnknownError{SentAt: x.sentAt, Err: err}
+	if x.inDoubt() {
+		return &OutcomeUnknownError{SentAt: x.sentAt, Err: err, repeated: x.doubts > 1}
 	}
 	return err
 }
+
+func (x *exchange) inDoubt() bool { return x.doubts > 0 }
 
 // wrote reports whether the request was a write that the API accepted.
 func (x *exchange) wrote() bool { return !isRead(x.request.Method) && x.failure == nil }

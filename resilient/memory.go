@@ -14,8 +14,6 @@ const (
 	maxRemembered = 50_000
 	// maxEarlierStates is how many earlier states of one object are kept.
 	maxEarlierStates = 32
-	// defaultWindow is the longest window of a Memory if MaxStaleness is not stated.
-	defaultWindow = time.Minute
 	// idleLifetime is how long an object that is not used stays, unless the window is longer.
 	idleLifetime = 30 * time.Minute
 	// createKeyLifetime is how long the object behind a create key is remembered.
@@ -34,30 +32,19 @@ const (
 type Memory struct {
 	window time.Duration
 
-	mu      sync.Mutex
-	objects *simplelru.LRU[string, *objectRecord]
-	creates *simplelru.LRU[string, createRecord]
+	mu       sync.Mutex
+	laggedAt time.Time // It is when a read last failed to show a write that a later one did show.
+	objects  *simplelru.LRU[string, *objectRecord]
+	creates  *simplelru.LRU[string, createRecord]
 }
 
-// NewMemory returns an empty Memory. Its window is p.MaxStaleness if that is
-// stated. Otherwise it is one minute, or half of p.Timeout if that is shorter.
+// NewMemory returns an empty Memory. Its window is [PollPolicy.Staleness].
 func NewMemory(p PollPolicy) *Memory {
-	m := &Memory{window: p.WithDefaults().staleWindow()}
+	m := &Memory{window: p.Staleness()}
 	// NewLRU fails only for a size below one.
 	m.objects, _ = simplelru.NewLRU[string, *objectRecord](maxRemembered, nil)
 	m.creates, _ = simplelru.NewLRU[string, createRecord](maxRemembered, nil)
 	return m
-}
-
-// staleWindow is how long a read that contradicts the client's own write is taken for stale.
-func (p PollPolicy) staleWindow() time.Duration {
-	switch {
-	case p.MaxStaleness > 0:
-		return p.MaxStaleness
-	case p.Timeout > 0:
-		return min(p.Timeout/2, defaultWindow)
-	}
-	return defaultWindow
 }
 
 // fingerprint stands for one state of an object. It is a hash, so that a Memory
@@ -82,6 +69,9 @@ type objectRecord struct {
 	usedAt      time.Time
 	everVisible bool      // A read has shown that the object exists.
 	laggedAt    time.Time // It is when a read last failed to show a write.
+	// outlasted says that the client's last write was seen through, so reads no longer show the states before it.
+	outlasted bool
+	doubt     doubtRecord
 
 	// incompleteUntil is set by a write to an object whose state was not known.
 	// Until then, a state that was never seen may be the one before that write.
@@ -159,6 +149,11 @@ func (m *Memory) isStale(key string, state fingerprint) bool {
 	})
 }
 
+// hasEarlierStates reports whether some read of the object could count as stale.
+func (m *Memory) hasEarlierStates(key string) bool {
+	return m.holds(key, func(r *objectRecord, _ time.Time) bool { return len(r.earlier) > 0 })
+}
+
 // neverVisible reports whether the client has just created the object, and no read has shown it yet.
 func (m *Memory) neverVisible(key string) bool {
 	return m.holds(key, func(r *objectRecord, now time.Time) bool {
@@ -177,7 +172,34 @@ func (m *Memory) hasLagged(key string) bool {
 }
 
 func (m *Memory) noteLag(key string) {
-	m.update(key, func(r *objectRecord, now time.Time) { r.laggedAt = now })
+	m.update(key, func(r *objectRecord, now time.Time) { r.laggedAt, r.outlasted = now, false })
+}
+
+// sawLag reports whether the reads of any object have lagged within the window.
+func (m *Memory) sawLag() bool {
+	if m == nil {
+		return false
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return time.Since(m.laggedAt) < m.window
+}
+
+func (m *Memory) noteLagAt(at time.Time) {
+	if m == nil {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.laggedAt = latest(m.laggedAt, at)
+}
+
+func (m *Memory) wasOutlasted(key string) bool {
+	return m.holds(key, func(r *objectRecord, _ time.Time) bool { return r.outlasted })
+}
+
+func (m *Memory) noteOutlasted(key string) {
+	m.update(key, func(r *objectRecord, _ time.Time) { r.outlasted = true })
 }
 
 func (m *Memory) noteVisible(key string) {
@@ -234,7 +256,7 @@ func (r *objectRecord) leave(state fingerprint, until time.Time) {
 
 func (r *objectRecord) enter(state fingerprint, now time.Time) {
 	r.drop(state)
-	r.current, r.currentAt = state, now
+	r.current, r.currentAt, r.outlasted = state, now, false
 }
 
 func (r *objectRecord) drop(state fingerprint) {
@@ -247,13 +269,13 @@ type createRecord struct {
 	at time.Time
 }
 
-func (m *Memory) noteCreateKey(key, id string) {
+func (m *Memory) noteCreateKey(key string, record createRecord) {
 	if m == nil {
 		return
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.creates.Add(key, createRecord{id: id, at: time.Now()})
+	m.creates.Add(key, record)
 }
 
 func (m *Memory) lastCreate(key string) (createRecord, bool) {

@@ -31,6 +31,13 @@ func remembered(t *testing.T, first string, values ...string) *register {
 	return r
 }
 
+// readFromSlowReplica makes the reads come from a replica that is further behind, and lets the client see one.
+func (r *register) readFromSlowReplica(t *testing.T) {
+	r.lag = 10 * time.Second
+	_, err := r.history().ReadConsistent(t.Context(), resilient.PollPolicy{Timeout: time.Millisecond}, r.read, nil)
+	require.ErrorIs(t, err, resilient.ErrNotConverged)
+}
+
 func TestAClientNeverGoesBackInTime(t *testing.T) {
 	read := func(t *testing.T, r *register) (string, error) {
 		return r.history().ReadConsistent(t.Context(), resilient.PollPolicy{}, r.read, nil)
@@ -68,7 +75,7 @@ func TestAClientNeverGoesBackInTime(t *testing.T) {
 		_, err := resilient.Ensure(t.Context(), r.write("green"))
 		require.NoError(t, err)
 
-		r.lag = 10 * time.Second // The reads now come from a replica that is further behind.
+		r.readFromSlowReplica(t)
 		r.attempts = []attempt{{}, {noEffect: true}}
 		blue := r.write("blue")
 		blue.Repeatable = true
@@ -84,7 +91,7 @@ func TestAClientNeverGoesBackInTime(t *testing.T) {
 		_, err := resilient.Ensure(t.Context(), create)
 		require.NoError(t, err)
 
-		r.lag = 10 * time.Second
+		r.readFromSlowReplica(t)
 		r.attempts = []attempt{{}, {noEffect: true}}
 		remove := r.write(missing)
 		remove.Repeatable = true
@@ -170,9 +177,10 @@ func TestOneKeyMakesOneObjectHoweverStaleTheSearch(t *testing.T) {
 			Get:  func(_ context.Context, id string) (string, error) { return id, nil },
 			ID:   func(id string) string { return id },
 		}
-		for range 2 {
+		// The first call cannot promise that another process would find the object.
+		for _, want := range []error{resilient.ErrOutcomeUnknown, nil} {
 			id, err := resilient.CreateOnce(t.Context(), creation)
-			require.NoError(t, err)
+			require.ErrorIs(t, err, want)
 			assert.Equal(t, "server-1", id)
 			time.Sleep(time.Hour)
 		}
@@ -193,7 +201,11 @@ func TestASearchThatMissesANewObjectPutsItsDeleteInDoubt(t *testing.T) {
 					return r.history().Key, nil
 				},
 				Find: func(context.Context, string) ([]string, error) {
-					if isStale || !made {
+					if isStale && made {
+						isStale = firstStaleCall > 0
+						return nil, nil
+					}
+					if !made {
 						return nil, nil
 					}
 					return []string{r.history().Key}, nil

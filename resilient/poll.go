@@ -20,7 +20,8 @@ type PollPolicy struct {
 	// Interval is the first pause after an unsatisfying read. Pauses are
 	// jittered and grow by half, up to MaxInterval. Defaults 200ms and 5s.
 	Interval, MaxInterval time.Duration
-	// Timeout bounds the wait. Default 2m.
+	// Timeout bounds the wait for a write to show. Waiting out a bound does not
+	// count against it. Default 2m.
 	Timeout time.Duration
 	// Confirmations is how many reads in a row must satisfy. They follow each
 	// other with no pause. Default 2.
@@ -28,12 +29,13 @@ type PollPolicy struct {
 
 	// MaxStaleness states that every write is visible to all reads this long
 	// after it took effect. A read that decides something then first waits that
-	// long, and is certain. Default: unknown, so agreeing reads must do.
+	// long, and is certain. By default it is taken to be [DefaultBound], and is
+	// waited for only after a stale read.
 	MaxStaleness time.Duration
 	// MaxWriteDelay states that a write which has not taken effect this long
 	// after it failed never will. If MaxStaleness is stated too, a write of
-	// unknown outcome is sent again once both have passed. Default: unknown, so a
-	// create never is.
+	// unknown outcome is sent again once both have passed. By default it is taken
+	// to be [DefaultBound], and one call never sends a create again.
 	MaxWriteDelay time.Duration
 }
 
@@ -57,8 +59,6 @@ func (p PollPolicy) WithDefaults() PollPolicy {
 	return p
 }
 
-func (p PollPolicy) statesBothBounds() bool { return p.MaxStaleness > 0 && p.MaxWriteDelay > 0 }
-
 // ReadUntil waits out p.MaxStaleness, and then reads until done holds for
 // p.Confirmations reads in a row. A read error resets that count and polling goes on, unless [IsPermanent] holds for
 // it. When time runs out it returns the last value read and a [*NotConvergedError].
@@ -73,14 +73,26 @@ func ReadUntil[T any](ctx context.Context, p PollPolicy, read func(context.Conte
 
 // Poll is the loop under [ReadUntil]. Its check sees errors too, so it can wait
 // for a deletion, and it ends the wait for good by returning an error of its
-// own. Poll returns the last value that was read without an error.
+// own. Poll returns the last value that was read without an error. A timeout
+// matches [ErrNotFound] only if the 404 had lasted, as for [ReadConsistent].
 func Poll[T any](ctx context.Context, p PollPolicy, read func(context.Context) (T, error), check func(T, error) (done bool, fail error)) (T, error) {
 	if err := p.Validate(); err != nil {
 		var zero T
 		return zero, err
 	}
 	sleep(ctx, p.MaxStaleness)
-	return poll(ctx, p.WithDefaults(), traced(read), check)
+	p = p.WithDefaults()
+	notFound := notFoundRule{confirmations: p.Confirmations}
+	gone := false
+	v, err := poll(ctx, p, traced(read), func(v T, err error) (bool, error) {
+		gone = notFound.count(err)
+		return check(v, err)
+	})
+	gaveUp, timedOut := err.(*NotConvergedError) //nolint:errorlint // Only this poll's own timeout is meant.
+	if timedOut && (!gone || gaveUp.Context != nil) {
+		gaveUp.Err = HideNotFound(gaveUp.Err)
+	}
+	return v, err
 }
 
 // traced returns read with its errors explained by what the Transport saw.

@@ -173,7 +173,8 @@ func neverConnected(err error) bool {
 	return ok && (op.Op == "dial" || op.Op == "proxyconnect")
 }
 
-// readReply reads and closes the body. An error's body may be cut, since its status says enough.
+// readReply reads and closes the body. An error's body may be cut, since its status
+// says enough. That is not so for a 404, whose body tells the API's from a gateway's.
 func readReply(resp *http.Response, limit int64) ([]byte, error) {
 	if resp.Body == nil {
 		return nil, nil
@@ -187,7 +188,7 @@ func readReply(resp *http.Response, limit int64) ([]byte, error) {
 	buf := bytes.NewBuffer(make([]byte, 0, expected+bytes.MinRead))
 	n, err := buf.ReadFrom(io.LimitReader(resp.Body, limit+1))
 	switch {
-	case isError:
+	case isError && (err == nil || resp.StatusCode != http.StatusNotFound):
 		return buf.Bytes(), nil
 	case err != nil:
 		return nil, fmt.Errorf("reading the body of a %d reply: %w", resp.StatusCode, err)

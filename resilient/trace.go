@@ -60,7 +60,7 @@ func traceWrite[T any](ctx context.Context, send func(context.Context) (T, error
 	}
 	if errors.Is(context.Cause(sdkContext), errNotSentAgain) {
 		// The SDK's own error tells only of the cancellation.
-		x := trace.find(func(x *exchange) bool { return x.inDoubt })
+		x := trace.find(func(x *exchange) bool { return x.inDoubt() })
 		return v, trace, &OutcomeUnknownError{SentAt: x.sentAt, Err: cmp.Or(x.cause, errNotSentAgain)}
 	}
 	err = trace.explain(err)
@@ -68,7 +68,7 @@ func traceWrite[T any](ctx context.Context, send func(context.Context) (T, error
 		return v, trace, err
 	}
 	// The SDK failed although a write went through or may have: it could not decode the reply, say.
-	x := trace.find(func(x *exchange) bool { return !x.checked.Load() && (x.inDoubt || x.wrote()) })
+	x := trace.find(func(x *exchange) bool { return !x.checked.Load() && (x.inDoubt() || x.wrote()) })
 	if x != nil {
 		err = &OutcomeUnknownError{SentAt: x.sentAt, Err: err}
 	}
@@ -86,7 +86,7 @@ func (t *wireTrace) refuseResend(req *http.Request) error {
 	earlier := t.find(func(x *exchange) bool {
 		sameRoute := x.request.Method == req.Method && x.request.URL.Path == req.URL.Path
 		sameKey := idempotencyKey(req) != "" && idempotencyKey(req) == idempotencyKey(x.request)
-		return x.inDoubt && sameRoute && !sameKey
+		return x.inDoubt() && sameRoute && !sameKey
 	})
 	if earlier == nil {
 		return nil
@@ -120,9 +120,22 @@ func (t *wireTrace) find(match func(*exchange) bool) *exchange {
 	return nil
 }
 
-// sawDoubt reports whether an attempt of some write failed and may still land.
-func (t *wireTrace) sawDoubt() bool {
-	return t.find(func(x *exchange) bool { return x.inDoubt }) != nil
+// attemptsInDoubt counts the attempts that failed and may still land. It leaves out
+// those that an accepted attempt with the same idempotency key has made harmless.
+func (t *wireTrace) attemptsInDoubt() (count int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, x := range t.exchanges {
+		if !x.wrote() || idempotencyKey(x.request) == "" {
+			count += x.doubts
+		}
+	}
+	return count
+}
+
+// heldBack reports whether the Transport would have sent a write in doubt again, but for [SendOnce].
+func (t *wireTrace) heldBack() bool {
+	return t.find(func(x *exchange) bool { return x.heldBack }) != nil
 }
 
 // uncheckedFailure returns why the last request failed. It returns nil if the

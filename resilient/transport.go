@@ -52,8 +52,9 @@ type Transport struct {
 	// body, and may set a Retry-After header to name a pause. The zero [Outcome]
 	// leaves a reply to the usual rules.
 	Classify func(*http.Response) Outcome
-	// NotFound reports whether the body of a 404 is in the API's own error shape. Only
-	// then does the error match [ErrNotFound]. By default, JSON or an empty body is.
+	// NotFound reports whether the body of an error is in the API's own shape. Only
+	// then does a 404 match [ErrNotFound], and otherwise [APIError.FromGateway] is set.
+	// By default, JSON or an empty body is.
 	NotFound func(body []byte) bool
 
 	// Logger gets a debug line for each attempt and each wait, without headers, queries or bodies.
@@ -96,6 +97,7 @@ func QueryNonce(param string) func(*http.Request) {
 type (
 	idempotentKey struct{}
 	followUpKey   struct{}
+	sendOnceKey   struct{}
 )
 
 // Idempotent marks the requests made with the returned context as safe to send
@@ -103,6 +105,14 @@ type (
 // deduplicates by an id of the caller's.
 func Idempotent(ctx context.Context) context.Context {
 	return context.WithValue(ctx, idempotentKey{}, true)
+}
+
+// SendOnce marks the writes made with the returned context as not to be sent again
+// after an attempt that may have taken effect, unless they have an Idempotency-Key.
+// If the effect of the only attempt then shows, nothing is left that could land late.
+// [Ensure] marks its first send itself.
+func SendOnce(ctx context.Context) context.Context {
+	return context.WithValue(ctx, sendOnceKey{}, true)
 }
 
 // FollowUp marks the requests made with the returned context as made only because

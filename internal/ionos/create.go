@@ -21,7 +21,8 @@ import (
 // the request carries the marker in its query and its User-Agent, both of which the
 // log keeps. Requests of released versions carry it, so it can never change.
 func Marker(key string) string {
-	return fmt.Sprintf("steady-create-%.16x", sha256.Sum256([]byte(key)))
+	plain, _ := resilient.SplitKey(key)
+	return fmt.Sprintf("steady-create-%.16x", sha256.Sum256([]byte(plain)))
 }
 
 const (
@@ -228,7 +229,9 @@ func (k Kind[T]) FindByKey(ctx context.Context, collection Path, key string) ([]
 	w := k.Create(collection, nil, nil)
 	p := k.Client.api.Poll
 	p.Confirmations = 1
-	requests, err := resilient.ReadConsistent(ctx, p, func(ctx context.Context) ([]*Request, error) { return w.find(ctx, key) }, nil)
+	requests, err := resilient.FindByKey(ctx, p, key, func(ctx context.Context, key string) ([]*Request, error) {
+		return resilient.ReadConsistent(ctx, p, func(ctx context.Context) ([]*Request, error) { return w.find(ctx, key) }, nil)
+	})
 	if err != nil {
 		return nil, resilient.HideNotFound(err)
 	}

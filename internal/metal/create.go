@@ -19,6 +19,7 @@ var createKeyPattern = regexp.MustCompile(`^[^,\p{C}]{1,200}$`)
 
 // CheckCreateKey refuses a key that a tag cannot carry.
 func CheckCreateKey(key string) error {
+	key, _ = resilient.SplitKey(key)
 	if !createKeyPattern.MatchString(key) || strings.TrimSpace(key) != key {
 		return rest.Invalid("CreateKey", "want 1 to 200 printable characters, with no comma and no space at either end")
 	}
@@ -60,7 +61,8 @@ func CreateOnce[T any](ctx context.Context, c *Client, creation resilient.Creati
 		if err := CheckCreateKey(creation.Key); err != nil {
 			return nil, err
 		}
-		unlock, err := c.Lock(ctx, "create "+creation.Scope+" "+creation.Key)
+		plain, _ := resilient.SplitKey(creation.Key)
+		unlock, err := c.Lock(ctx, "create "+creation.Scope+" "+plain)
 		if err != nil {
 			return nil, err
 		}

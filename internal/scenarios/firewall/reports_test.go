@@ -261,7 +261,7 @@ func TestDecodesRealPayloads(t *testing.T) {
 		assert.NoError(t, old.WaitRequest(ctx, "bb24f0d9-b17e-4521-8396-b1be9686abce", nil))
 		logging := serving(200, map[string]string{"": "v6-rule-create-accepted", "requests": "v4-requests-collection"})
 		_, _, err = logging.StartCreate(ctx, e.nic, ruleSpec{Protocol: "ANY", CreateKey: "reads the log first"})
-		assert.NoError(t, err)
+		assert.ErrorContains(t, err, "the object was made, but a search may not show it yet", "a captured log never gains the request")
 
 		for name, c := range map[string]struct {
 			status        int
