@@ -104,7 +104,7 @@ linters:
             - pkg: github.com/gophercloud
               desc: only package ironic uses gophercloud, for logging in
         command-line:
-          files: ["$all", "!${base-path}/cmd/**", "!${base-path}/internal/ionosconfig/**"] # IONOS's own configuration file is YAML.
+          files: ["$all", "!${base-path}/cmd/**", "!${base-path}/internal/{ionosconfig,osconfig}/**"] # The vendors' own configuration files are YAML.
           deny:
             - pkg: github.com/spf13
               desc: library users must not compile the command line's dependencies

@@ -25,5 +25,4 @@ require (
 	github.com/hashicorp/go-cleanhttp v0.5.2 // indirect
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	golang.org/x/sys v0.51.0 // indirect
-	gopkg.in/yaml.v2 v2.4.0 // indirect
 )

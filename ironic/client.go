@@ -67,11 +67,13 @@ func NewClient(opts ...Option) (*Client, error) {
 // Close closes the client's idle connections, unless they belong to [WithHTTPClient]. The client stays usable.
 func (c *Client) Close() { c.session.close() }
 
-// WithEnv logs in to Keystone with OS_CLOUD's entry in clouds.yaml or, if OS_CLOUD
-// is not set, with the OS_* variables of an openrc file. Passwords, application
-// credentials and tokens work. The client logs in again when its token is refused.
+// WithEnv finds the cloud as the openstack command does: it is OS_CLOUD's entry in
+// clouds.yaml, or else what the OS_* variables of an openrc file describe. Passwords,
+// application credentials and tokens work, and so does a cloud with no Keystone. The
+// client logs in again when its token is refused.
 //
-// OS_BAREMETAL_ENDPOINT_OVERRIDE and OS_NETWORK_ENDPOINT_OVERRIDE replace the catalog's URLs.
+// [NewClient] refuses a setting that it cannot honour, such as another auth_type.
+// docs/openstack-login.md lists the settings.
 func WithEnv() Option { return func(c *config) { c.fromEnv = true } }
 
 // WithCloud is [WithEnv] with this entry of clouds.yaml in place of OS_CLOUD's.

@@ -29,26 +29,6 @@ func reply(status int, body string) *http.Response {
 	return &http.Response{StatusCode: status, Header: http.Header{"Content-Type": {"application/json"}}, Body: io.NopCloser(strings.NewReader(body))}
 }
 
-func TestNewClientNamesWhatIsWrongWithTheLogin(t *testing.T) {
-	const secret = "hunter2-secret"
-	for want, variables := range map[string][]string{
-		"no OpenStack credentials": nil,
-		"OS_* variables":           {"OS_AUTH_URL=http://keystone.invalid/v3", "OS_PASSWORD=" + secret},
-		"has no auth section":      {"OS_CLOUD=a", writeCloudsYAML(t, "clouds: {a: {region_name: one}}")},
-		"there is no auth_url":     {"OS_CLOUD=a", writeCloudsYAML(t, "clouds: {a: {auth: {username: u, password: "+secret+"}}}")},
-		`cloud "b"`:                {"OS_CLOUD=b", writeCloudsYAML(t, "clouds: {a: {auth: {username: u}}}")},
-		"cannot unmarshal":         {"OS_CLOUD=a", writeCloudsYAML(t, "clouds: {a: {auth: "+secret+"}}")},
-	} {
-		t.Run(want, func(t *testing.T) {
-			ironiclab.SetEnv(t, variables...)
-			_, err := ironic.NewClient(ironic.WithEnv())
-			require.ErrorIs(t, err, steady.ErrInvalid)
-			assert.ErrorContains(t, err, want)
-			assert.NotContains(t, err.Error(), secret[:7])
-		})
-	}
-}
-
 func TestARefusedLoginHidesThePassword(t *testing.T) {
 	ironiclab.SetEnv(t, "OS_AUTH_URL=http://keystone.invalid/v3\r", "OS_USER_ID=u", "OS_PASSWORD=hunter2-secret\r")
 	client, err := ironic.NewClient(ironic.WithEnv(), through(func(*http.Request) (*http.Response, error) {

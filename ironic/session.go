@@ -13,6 +13,7 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack"
 	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
 
+	"github.com/steady-sdk/steady/internal/osconfig"
 	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/ironic/internal/api"
 	"github.com/steady-sdk/steady/resilient"
@@ -21,8 +22,8 @@ import (
 // session logs in when it is first needed, and then holds the way to the two services.
 type session struct {
 	config
-	credentials *credentials // It is nil if the caller has given the endpoints, and a token if any.
-	keystone    *rest.Client
+	env      osconfig.Cloud // It has no Login if the endpoints are given, and a token if any.
+	keystone *rest.Client
 
 	connecting resilient.Locks
 	cloud      atomic.Pointer[api.Cloud]
@@ -40,12 +41,13 @@ func newSession(cfg config) (*session, error) {
 	}
 	hasToken := strings.TrimSpace(cfg.token) != "" || cfg.tokenSource != nil
 	switch {
-	case s.credentials != nil && hasToken:
+	case s.env.Login != nil && hasToken:
 		return nil, rest.Invalid("token", "give either a token or credentials to log in with, not both")
-	case s.credentials == nil && !hasToken && s.ironicURL == "" && s.neutronURL == "":
+	case s.env.Login == nil && !hasToken && s.ironicURL == "" && s.neutronURL == "":
 		return nil, ErrNoCredentials
-	case s.credentials == nil && (s.ironicURL == "" || s.neutronURL == ""):
-		return nil, rest.Invalid("endpoints", "without a login there is no catalog, so the URLs of both Ironic and Neutron are needed")
+	case s.env.Login == nil && (s.ironicURL == "" || s.neutronURL == ""):
+		return nil, rest.Invalid("endpoints", "without a login there is no catalog, so the URLs of both Ironic and Neutron are needed: "+
+			"baremetal_endpoint_override and network_endpoint_override, in clouds.yaml or as OS_* variables")
 	}
 	// This checks the token and the given URLs now. The catalog's are not known yet.
 	const unknown = "http://catalog.invalid"
@@ -54,17 +56,16 @@ func newSession(cfg config) (*session, error) {
 }
 
 func (s *session) readEnv() (err error) {
-	s.ironicURL = cmp.Or(s.ironicURL, env("OS_BAREMETAL_ENDPOINT_OVERRIDE"))
-	s.neutronURL = cmp.Or(s.neutronURL, env("OS_NETWORK_ENDPOINT_OVERRIDE"))
-	cloud := strings.TrimSpace(cmp.Or(s.cloudName, env("OS_CLOUD")))
-	if cloud == "" && env("OS_AUTH_URL") == "" {
-		return nil
-	}
-	s.credentials, err = loadCredentials(cloud)
+	s.env, err = osconfig.Load(s.cloudName)
 	if err != nil {
 		return err
 	}
-	s.keystone, err = rest.New(s.restConfig(s.credentials.auth.IdentityEndpoint, "/v3"))
+	s.ironicURL = cmp.Or(s.ironicURL, s.env.Ironic.URL)
+	s.neutronURL = cmp.Or(s.neutronURL, s.env.Neutron.URL)
+	if s.env.Login == nil {
+		return nil
+	}
+	s.keystone, err = rest.New(s.restConfig(s.env.Login.AuthURL, "/v3"))
 	if err != nil {
 		return fmt.Errorf("auth_url: %w", err)
 	}
@@ -75,15 +76,15 @@ func (s *session) readEnv() (err error) {
 func (s *session) restConfig(baseURL, version string) rest.Config {
 	baseURL = strings.TrimSuffix(strings.TrimRight(strings.TrimSpace(baseURL), "/"), version)
 	cfg := rest.Config{Settings: s.settings, BaseURL: baseURL}
-	if s.credentials != nil && strings.HasPrefix(strings.ToLower(baseURL), "https:") {
-		cfg.TLS = s.credentials.tls
+	if strings.HasPrefix(strings.ToLower(baseURL), "https:") {
+		cfg.TLS = s.env.TLS
 	}
 	return cfg
 }
 
 func (s *session) newCloud(ironicURL, neutronURL, firstToken string) (*api.Cloud, error) {
 	source := s.tokenSource
-	if s.credentials != nil {
+	if s.env.Login != nil {
 		source = func(ctx context.Context) (string, error) {
 			token, _, err := s.logIn(ctx)
 			return token, err
@@ -110,15 +111,15 @@ func (s *session) connect(ctx context.Context) (*api.Cloud, error) {
 	}
 
 	token, ironicURL, neutronURL := s.token, s.ironicURL, s.neutronURL
-	if s.credentials != nil {
+	if s.env.Login != nil {
 		var catalog *tokens.ServiceCatalog
 		token, catalog, err = s.logIn(ctx)
 		if err != nil {
 			return nil, err
 		}
 		var ironicErr, neutronErr error
-		ironicURL, ironicErr = s.endpoint(ctx, catalog, "baremetal", ironicURL)
-		neutronURL, neutronErr = s.endpoint(ctx, catalog, "network", neutronURL)
+		ironicURL, ironicErr = s.endpoint(ctx, catalog, s.env.Ironic, ironicURL)
+		neutronURL, neutronErr = s.endpoint(ctx, catalog, s.env.Neutron, neutronURL)
 		if err := errors.Join(ironicErr, neutronErr); err != nil {
 			return nil, err
 		}
@@ -137,15 +138,16 @@ func (s *session) connect(ctx context.Context) (*api.Cloud, error) {
 
 // logIn returns a new token and the catalog: POST /v3/auth/tokens.
 func (s *session) logIn(ctx context.Context) (string, *tokens.ServiceCatalog, error) {
-	body, err := s.credentials.loginBody()
+	login := s.env.Login
+	body, err := loginBody(login)
 	if err != nil {
 		return "", nil, err
 	}
 	path := []string{"v3", "auth", "tokens"}
 	request := rest.Request{Method: http.MethodPost, Path: path, Body: body}
-	if auth := s.credentials.auth; auth.TokenID != "" && auth.Scope == nil {
+	if login.Token != "" && scopeOf(login) == (gophercloud.AuthScope{}) {
 		// Logging in would give a token with no scope, so the given one is looked up and used.
-		request = rest.Request{Method: http.MethodGet, Path: path, Header: http.Header{"X-Auth-Token": {auth.TokenID}, "X-Subject-Token": {auth.TokenID}}}
+		request = rest.Request{Method: http.MethodGet, Path: path, Header: http.Header{"X-Auth-Token": {login.Token}, "X-Subject-Token": {login.Token}}}
 	}
 	type loginReply struct {
 		Token tokens.ServiceCatalog `json:"token"`
@@ -169,26 +171,24 @@ func (s *session) logIn(ctx context.Context) (string, *tokens.ServiceCatalog, er
 // maskSecrets covers a server that quotes the login's body in its error.
 func (s *session) maskSecrets(err error) {
 	failure, ok := errors.AsType[*resilient.APIError](err)
-	auth := s.credentials.auth
-	secret := cmp.Or(auth.Password, auth.ApplicationCredentialSecret, auth.TokenID)
-	if !ok || secret == "" {
+	if !ok {
 		return
 	}
 	for i, message := range failure.Messages {
-		failure.Messages[i] = strings.ReplaceAll(message, secret, "[redacted]")
+		failure.Messages[i] = strings.ReplaceAll(message, s.env.Login.Secret(), "[redacted]")
 	}
 }
 
-func (s *session) endpoint(ctx context.Context, catalog *tokens.ServiceCatalog, service, override string) (string, error) {
+func (s *session) endpoint(ctx context.Context, catalog *tokens.ServiceCatalog, service osconfig.Service, override string) (string, error) {
 	if override != "" {
 		return override, nil
 	}
-	wanted := s.credentials.endpoint
-	wanted.ApplyDefaults(service)
+	wanted := gophercloud.EndpointOpts{Name: service.Name, Region: service.Region, Availability: gophercloud.Availability(service.Interface)}
+	wanted.ApplyDefaults(service.Type)
 	url, err := openstack.V3Endpoint(ctx, &gophercloud.ProviderClient{}, catalog, wanted) // With no version to check, it makes no request.
 	if err != nil {
 		return "", rest.Invalid("cloud", "its catalog has no %s endpoint of the %s service in the region %q: check the region, and that the login names a project",
-			wanted.Availability, service, cmp.Or(wanted.Region, "any"))
+			service.Interface, strings.TrimSpace(service.Type+" "+service.Name), cmp.Or(service.Region, "any"))
 	}
 	return url, nil
 }
