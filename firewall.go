@@ -17,8 +17,8 @@ import (
 // FirewallService manages the firewall rules of NICs and security groups on IONOS Cloud.
 //
 // A write returns once its asynchronous request is DONE and the rule reads back
-// as written. Only the context bounds the wait for the request, which can take
-// minutes; [WithPolling] bounds the reading back. Writers to one owner share a
+// as written. The wait for the request, which can take minutes, ends after an
+// hour; [WithPolling] bounds the reading back. Writers to one owner share a
 // lock, across all clients of a process. Every read bypasses caches that are keyed by URL.
 //
 // In the routes below, {rules} is one of:
@@ -357,7 +357,7 @@ func startRuleWrite(ctx context.Context, w *ruleWrite) (*PendingRuleWrite, *Resp
 
 // WaitRequest waits until the asynchronous request with this id is DONE. It
 // resumes the wait behind a [*RequestError], and returns another if it falls short.
-// With a nil pace, or one without a Timeout, only the context bounds the wait.
+// With a nil pace, or one without a Timeout, the wait ends after an hour.
 //
 // Route: GET /requests/{id}/status.
 func (s *FirewallService) WaitRequest(ctx context.Context, requestID string, pace *resilient.PollPolicy) error {

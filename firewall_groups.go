@@ -153,6 +153,14 @@ func (s *FirewallService) UpdateSecurityGroup(ctx context.Context, ref SecurityG
 		}
 		return fmt.Sprintf("the name %q and the description %q", g.Name, g.Description)
 	}
+	keepsName := patch.Name.IsZero()
+	var known ionos.Edits
+	if keepsName {
+		known, err = s.api.EditsAtRest(ctx, rules.Parent())
+		if err != nil {
+			return nil, nil, err
+		}
+	}
 	current, err := s.groupKind().ReadAtRest(ctx, rules.Parent())
 	if err != nil || difference(current) == "" {
 		return current, nil, err
@@ -160,8 +168,21 @@ func (s *FirewallService) UpdateSecurityGroup(ctx context.Context, ref SecurityG
 	// The spec requires a name even in a PATCH.
 	body := SecurityGroupPatch{Name: Some(patch.Name.Or(current.Name)), Description: patch.Description}
 	w := s.groupKind().Update(http.MethodPatch, rules.Parent(), body, difference)
-	group, err := w.Run(ctx)
+	if !keepsName {
+		group, err := w.Run(ctx)
+		return group, newResponse(w.Response), err
+	}
+	group, overwritten, err := w.RunAfter(ctx, known)
+	if len(overwritten) > 0 && renames(overwritten[len(overwritten)-1], current.Name) {
+		err = fmt.Errorf("%w: another writer renamed %s between this call's read and its write, and that has been undone", ErrConflict, ref)
+	}
 	return group, newResponse(w.Response), err
+}
+
+// renames reports whether a logged edit gives a group another name than this one.
+func renames(edit ionos.Edit, name string) bool {
+	var patch SecurityGroupPatch
+	return edit.Properties(&patch) != nil || patch.Name.Or(name) != name
 }
 
 // DeleteSecurityGroup removes a group with its rules, and waits until it is gone. It is safe to repeat.
@@ -213,8 +234,9 @@ func (s *FirewallService) AttachedSecurityGroups(ctx context.Context, member Gro
 }
 
 // AttachSecurityGroups adds groups to those of a NIC or server, and returns the ids
-// of all that are attached. It is safe to repeat. The API only replaces the whole set,
-// so a change by another process between this call's read and its write is lost.
+// of all that are attached. It is safe to repeat. The API only replaces the whole set.
+// If its request log shows that this has undone another process's change, the call
+// puts that back, or else returns an error that matches [ErrConflict].
 //
 // Route: PUT /datacenters/{datacenter}/servers/{server}[/nics/{nic}]/securitygroups.
 func (s *FirewallService) AttachSecurityGroups(ctx context.Context, member GroupMember, groupIDs ...string) ([]string, error) {

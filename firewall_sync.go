@@ -40,6 +40,9 @@ type SyncOptions struct {
 // finishes it: Sync first waits for the owner's pending requests. [ErrNotFound]
 // means that the owner is gone.
 //
+// If two processes make the same rule at once, the later one deletes its own again. If
+// an update overwrites another writer's change to a rule, the error matches [ErrConflict].
+//
 // Routes: GET /requests, GET of the owner, GET and POST {rules}, PUT and DELETE {rules}/{id}.
 func (s *FirewallService) Sync(ctx context.Context, owner RuleOwner, wanted []FirewallRuleSpec, opts *SyncOptions) (*SyncResult, error) {
 	rules, err := s.locate(owner, ValidateRules(wanted))
@@ -85,6 +88,7 @@ type ruleSync struct {
 	rules   ionos.Path
 	wanted  []FirewallRuleSpec
 	nic     *NIC // It is the owner as last read, if that is a NIC.
+	updates []ruleUpdate
 }
 
 // readAndPlan plans from the rules as they are once no write to them is pending.
@@ -102,7 +106,7 @@ func (s *ruleSync) readAndPlan(ctx context.Context) (*rulePlan, error) {
 		return nil, fmt.Errorf("reading the rules of %s: %w", s.owner, err)
 	}
 
-	plan := newRulePlan(existing, superseded, s.wanted, s.Prune)
+	plan := newRulePlan(oldestFirst(existing), superseded, s.wanted, s.Prune)
 	plan.DryRun = s.DryRun
 	if s.nic != nil {
 		plan.Warnings = NICWarnings(s.nic.FirewallActive, s.nic.FirewallDirection, plan.final)
@@ -244,6 +248,9 @@ func (s *ruleSync) runStage(ctx context.Context, plan *rulePlan, todo []int) err
 			c := &plan.Changes[todo[i]]
 			switch {
 			case result.Err == nil:
+				if c.Action == RuleUpdate {
+					s.updates = append(s.updates, ruleUpdate{change: c, write: writes[i]})
+				}
 				s.record(plan, c, result.Object)
 			case refusesUpdateInPlace(c, result.Err):
 				c.Action, c.Reason = RuleReplace, "the API does not change a rule's direction or IP version"
@@ -336,7 +343,14 @@ func (s *ruleSync) verify(ctx context.Context, plan *rulePlan) error {
 	if err != nil {
 		return fmt.Errorf("every write was confirmed, but not the whole set: %w", err)
 	}
-	left := newRulePlan(existing, nil, s.wanted, s.Prune)
+	existing, err = s.settleTwins(ctx, plan, existing)
+	if err != nil {
+		return resilient.HideNotFound(err)
+	}
+	if err := s.checkUpdates(ctx); err != nil {
+		return err
+	}
+	left := newRulePlan(oldestFirst(existing), nil, s.wanted, s.Prune)
 	if len(left.Changes) > 0 {
 		return fmt.Errorf("%w: every write was confirmed, so another writer is at work; still to do: %s", ErrConflict, left.Changes[0])
 	}

@@ -3,8 +3,6 @@ package gce
 import (
 	"context"
 	"fmt"
-	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -119,41 +117,25 @@ type subnetwork struct {
 	SelfLink string `json:"selfLink"`
 }
 
-type subnetworkPage struct {
-	Items map[string]struct {
-		Subnetworks []subnetwork `json:"subnetworks"`
-	} `json:"items"`
-	NextPageToken string `json:"nextPageToken"`
+// subnetworksByRegion are the items of an aggregated list.
+type subnetworksByRegion map[string]struct {
+	Subnetworks []subnetwork `json:"subnetworks"`
+}
+
+func (regions subnetworksByRegion) all() []subnetwork {
+	var all []subnetwork
+	for _, region := range regions {
+		all = append(all, region.Subnetworks...)
+	}
+	return all
 }
 
 // subnetworksNamed lists GET /projects/{project}/aggregated/subnetworks.
 func (a *api) subnetworksNamed(ctx context.Context, project, name string) rest.Listing[subnetwork] {
-	pages := func(yield func(rest.Page[subnetwork], error) bool) {
-		req := rest.Request{
-			Method: http.MethodGet,
-			Path:   []string{"projects", project, "aggregated", "subnetworks"},
-			Query:  url.Values{"filter": {fmt.Sprintf("name = %q", name)}},
-			Fresh:  true,
-		}
-		for {
-			reply, _, err := rest.Do[subnetworkPage](ctx, a.Client, req)
-			if err != nil {
-				yield(rest.Page[subnetwork]{}, err)
-				return
-			}
-			page := rest.Page[subnetwork]{More: reply.NextPageToken != ""}
-			for _, region := range reply.Items {
-				page.Items = append(page.Items, region.Subnetworks...)
-			}
-			if !yield(page, nil) || !page.More {
-				return
-			}
-			req.Query.Set("pageToken", reply.NextPageToken)
-		}
-	}
+	path := []string{"projects", project, "aggregated", "subnetworks"}
 	return rest.Listing[subnetwork]{
 		Name:    "the subnetwork list",
-		Pages:   pages,
+		Pages:   pages(ctx, a, path, fmt.Sprintf("name = %q", name), subnetworksByRegion.all),
 		ID:      func(s subnetwork) string { return s.SelfLink },
 		Matches: func(s subnetwork) bool { return s.Name == name },
 	}

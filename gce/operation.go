@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/resilient"
@@ -36,6 +37,9 @@ type operation struct {
 	named
 	Status     string `json:"status"`
 	TargetID   string `json:"targetId"`
+	TargetLink string `json:"targetLink"`
+	RequestID  string `json:"clientOperationId"`
+	InsertTime string `json:"insertTime"`
 	HTTPStatus int    `json:"httpErrorStatusCode"`
 	Error      *struct {
 		Errors []struct {
@@ -58,6 +62,12 @@ func (o *operation) checkSubject(path []string) error {
 
 func (o *operation) done() bool { return o.Status == "DONE" }
 
+// insertedAt returns when the operation was requested, or the zero time if the reply does not say.
+func (o *operation) insertedAt() time.Time {
+	at, _ := time.Parse(time.RFC3339, o.InsertTime)
+	return at
+}
+
 func (o *operation) failure() error {
 	if o.Error == nil && o.HTTPStatus < http.StatusBadRequest {
 		return nil
@@ -75,8 +85,17 @@ func (o *operation) failure() error {
 // await polls an operation in a location, such as projects/P/global, and returns
 // why it failed, if it did. If its end cannot be seen, the outcome is unknown.
 func (a *api) await(ctx context.Context, location []string, op *operation) error {
+	last, err := a.finished(ctx, location, op)
+	if err != nil {
+		return err
+	}
+	return last.failure()
+}
+
+// finished polls an operation until it has ended, and returns it as it is then.
+func (a *api) finished(ctx context.Context, location []string, op *operation) (*operation, error) {
 	if op.done() {
-		return op.failure()
+		return op, nil
 	}
 	policy := a.Poll
 	policy.Timeout = a.operationTimeout
@@ -85,8 +104,5 @@ func (a *api) await(ctx context.Context, location []string, op *operation) error
 	if doubt, ok := errors.AsType[*resilient.OutcomeUnknownError](err); ok {
 		doubt.Err = fmt.Errorf("waiting for operation %s: %w", op.Name, doubt.Err)
 	}
-	if err != nil {
-		return err
-	}
-	return last.failure()
+	return last, err
 }

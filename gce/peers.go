@@ -12,8 +12,9 @@ import (
 //
 // A peer is an element of its router's list, which the API only replaces whole.
 // So a writer holds the router's lock, starts from agreeing reads, and sends every
-// other peer back untouched. The API has no conditional write, so a writer in
-// another process can still be overwritten.
+// other peer back untouched. The API has no conditional write, so a writer also
+// lists the router's operations. If another process wrote between this call's read
+// and its write, the error matches [resilient.ErrConflict].
 type PeerService struct{ routers *RouterService }
 
 // Get reads a peer consistently. The error matches [resilient.ErrNotFound] if
@@ -24,7 +25,7 @@ func (s *PeerService) Get(ctx context.Context, router RouterRef, name string) (*
 	if err := cmp.Or(router.validate(), checkName("name", name)); err != nil {
 		return nil, err
 	}
-	got, err := s.routers.read(ctx, router, s.routers.api.Poll, name)
+	got, err := s.routers.read(ctx, router, s.routers.api.Poll, name, nil)
 	if err != nil {
 		return nil, err
 	}

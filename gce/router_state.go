@@ -30,13 +30,14 @@ func (r *routerState) peer(name string) (*Peer, any) {
 }
 
 // allPeers sums up the peers, whatever their order.
-func (r *routerState) allPeers() string { return r.peersWithout("") }
+func (r *routerState) allPeers() string { return r.peersWithout(func(string) bool { return false }) }
 
-// peersWithout is allPeers, but leaves out the named peer.
-func (r *routerState) peersWithout(name string) string {
+// peersWithout is allPeers, but leaves out the peers for whose name isLeftOut holds.
+func (r *routerState) peersWithout(isLeftOut func(name string) bool) string {
 	var peers []string
 	for _, p := range r.rawPeers() {
-		if field(p, "name") != name {
+		name, _ := field(p, "name").(string)
+		if !isLeftOut(name) {
 			text, _ := json.Marshal(p) // It was decoded from JSON.
 			peers = append(peers, string(text))
 		}

@@ -36,6 +36,8 @@ type routerWrite struct {
 	change  *peerChange
 	sender  sender
 
+	log    routerLog      // It holds the writes that had ended when the plan was made.
+	hasLog bool           // It is false if operations cannot be listed.
 	before *routerState   // It is the read that body was planned from.
 	body   map[string]any // It is nil if before shows the goal.
 	sends  int
@@ -56,7 +58,10 @@ func (s *RouterService) change(ctx context.Context, ref RouterRef, c *peerChange
 	after, err := w.run(ctx)
 	if err != nil {
 		w.rememberUnconfirmed(ctx)
-		return nil, hideKey(err, c.newKey())
+		return nil, w.blameRival(ctx, hideKey(err, c.newKey()))
+	}
+	if err := w.checkRivals(ctx); err != nil {
+		return nil, err
 	}
 	peer, _ := after.peer(c.name)
 	return peer, nil
@@ -84,19 +89,29 @@ func (w *routerWrite) run(ctx context.Context) (*routerState, error) {
 
 // plan reads the router, and works out the PATCH.
 func (w *routerWrite) plan(ctx context.Context) error {
+	log, err := w.routers.logAtRest(ctx, w.ref)
+	if err != nil && !errors.Is(err, errNoLog) {
+		return resilient.HideNotFound(err)
+	}
+	w.log, w.hasLog = log, err == nil
+
 	careful := w.routers.api.Poll
 	careful.Confirmations += extraReads
 	mustHave := w.change.name
 	if w.change.mayCreate {
 		mustHave = ""
 	}
-	before, err := w.routers.read(ctx, w.ref, careful, mustHave)
+	w.before, err = w.routers.read(ctx, w.ref, careful, mustHave, log)
 	if err != nil {
 		return err
 	}
-	w.before = before
-	w.body, err = w.change.plan(ctx, before)
-	return err
+	w.body, err = w.change.plan(ctx, w.before)
+	if err != nil {
+		return err
+	}
+	keyOnly := w.change.isReached(ctx, w.before)
+	w.sender.newRequestID = newStamp(w.before, w.change.name, w.change.want == nil, keyOnly).requestID
+	return nil
 }
 
 // send plans again before each attempt but the first, because a router that was busy has changed.
@@ -125,8 +140,8 @@ func (w *routerWrite) isShown(ctx context.Context, r *routerState) bool {
 		return false
 	}
 	// An old list can hold the peer as it is wanted, beside other peers that have changed since.
-	name := w.change.name
-	return r.peersWithout(name) == w.before.peersWithout(name) || !w.routers.history(w.ref).IsStale(r)
+	isOwn := func(name string) bool { return name == w.change.name }
+	return r.peersWithout(isOwn) == w.before.peersWithout(isOwn) || !w.routers.history(w.ref).IsStale(r)
 }
 
 func (w *routerWrite) rememberUnconfirmed(ctx context.Context) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -98,7 +99,7 @@ func (s *RouterService) Get(ctx context.Context, ref RouterRef) (*Router, error)
 	if err := ref.validate(); err != nil {
 		return nil, err
 	}
-	got, err := s.read(ctx, ref, s.api.Poll, "")
+	got, err := s.read(ctx, ref, s.api.Poll, "", nil)
 	if err != nil {
 		return nil, err
 	}
@@ -114,19 +115,23 @@ func (s *RouterService) history(ref RouterRef) resilient.History[*routerState] {
 	return resilient.History[*routerState]{Memory: s.api.Memory, Key: ref.String(), State: (*routerState).allPeers}
 }
 
-// read reads the router until reads agree. If peer is not empty, a router
-// without it is not found. Like a 404, that has to persist before it is believed.
-func (s *RouterService) read(ctx context.Context, ref RouterRef, p resilient.PollPolicy, peer string) (*routerState, error) {
+// read reads the router until reads agree, and are no older than the log, which may be nil. If peer
+// is not empty, a router without it is not found. Like a 404, that has to persist before it is believed.
+func (s *RouterService) read(ctx context.Context, ref RouterRef, p resilient.PollPolicy, peer string, log routerLog) (*routerState, error) {
 	history := s.history(ref)
-	return history.ReadConsistent(ctx, p, func(ctx context.Context) (*routerState, error) {
+	caughtUpAt := time.Now().Add(s.api.Staleness())
+	isBehindLog := func(r *routerState) bool { return log.isAheadOf(r) && time.Now().Before(caughtUpAt) }
+	read := func(ctx context.Context) (*routerState, error) {
 		got, err := s.reader(ref)(ctx)
 		if err != nil {
 			return nil, err
 		}
 		lacksPeer := peer != "" && got.index(peer) < 0
-		if lacksPeer && !history.IsStale(got) {
+		if lacksPeer && !history.IsStale(got) && !isBehindLog(got) {
 			return nil, fmt.Errorf("peer %s: %w", ref.PeerID(peer), resilient.ErrNotFound)
 		}
 		return got, nil
-	}, nil)
+	}
+	same := func(a, b *routerState) bool { return a.allPeers() == b.allPeers() && !isBehindLog(b) }
+	return history.ReadConsistent(ctx, p, read, same)
 }

@@ -26,6 +26,9 @@ type sender struct {
 	// ended, so that the server ignores an attempt that arrives late.
 	requestID string
 	body      any
+	// newRequestID is nil if any UUID will do.
+	newRequestID func() string
+	requestIDs   []string // These are all that the call has sent.
 
 	operation *operation // It is the last operation that was started.
 	succeeded bool       // That operation has ended well.
@@ -37,6 +40,10 @@ type sender struct {
 func (s *sender) send(ctx context.Context, method string, path []string, body any) (resilient.Sent, error) {
 	if s.requestID == "" || !reflect.DeepEqual(body, s.body) {
 		s.requestID = uuid.NewString()
+		if s.newRequestID != nil {
+			s.requestID = s.newRequestID()
+		}
+		s.requestIDs = append(s.requestIDs, s.requestID)
 		s.body = body
 	}
 	req := rest.Request{Method: method, Path: path, Query: url.Values{"requestId": {s.requestID}}, Body: body}
@@ -106,4 +113,9 @@ func (s *sender) waitForDelete(ctx context.Context) error {
 // madeAnotherThan reports whether the operation names a resource other than the one with this id.
 func (s *sender) madeAnotherThan(id string) bool {
 	return s.operation != nil && s.operation.TargetID != "" && s.operation.TargetID != id
+}
+
+// started reports whether one of this call's requests started the operation.
+func (s *sender) started(op *operation) bool {
+	return slices.Contains(s.requestIDs, op.RequestID) || (s.operation != nil && s.operation.Name == op.Name)
 }

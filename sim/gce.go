@@ -59,6 +59,7 @@ func newGCE(s *Server) *GCE {
 	a.route("PATCH "+region+"/routers/{name}", g.once(g.patchRouter), Busy, FailAsync)
 	a.route("GET "+global+"/operations/{name}", g.getOperation)
 	a.route("GET "+region+"/operations/{name}", g.getOperation)
+	a.route("GET "+region+"/operations", g.listOperations)
 	a.route("POST "+global+"/operations/{name}/wait", g.waitForOperation)
 	a.route("POST "+region+"/operations/{name}/wait", g.waitForOperation)
 	a.route("GET "+region+"/subnetworks/{name}", g.get)
@@ -129,9 +130,13 @@ func (g *GCE) Resource(path string) map[string]any {
 }
 
 // Edit changes a resource as another writer would, unchecked, and reports
-// whether it exists. change must not call the simulator.
+// whether it exists. It leaves an operation behind. change must not call the simulator.
 func (g *GCE) Edit(path string, change func(resource map[string]any)) bool {
 	defer g.s.lock()()
+	before := g.resources.snapshot(path)
+	if before != nil {
+		g.newOperation("patch", before).finish(g.s)
+	}
 	return g.resources.edit(g.s, path, change)
 }
 

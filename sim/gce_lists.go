@@ -12,21 +12,43 @@ import (
 
 const gceMaxResults = 500
 
-// gceNameFilter is the one filter that the simulator knows.
-var gceNameFilter = regexp.MustCompile(`^\(?name ?= ?"?([-a-z0-9]+)"?\)?$`)
+// The simulator knows two forms of filter: name = NAME, and FIELD eq "REGEXP".
+var (
+	gceNameFilter   = regexp.MustCompile(`^\(?(name) ?= ?"?([-a-z0-9]+)"?\)?$`)
+	gceRegexpFilter = regexp.MustCompile(`^(\w+) eq "([^"]*)"$`)
+)
+
+// gceFilter returns the test that a filter stands for, or nil if the simulator cannot read it.
+func gceFilter(filter string) func(jsonObject) bool {
+	if filter == "" {
+		return func(jsonObject) bool { return true }
+	}
+	parts := gceNameFilter.FindStringSubmatch(filter)
+	if parts == nil {
+		parts = gceRegexpFilter.FindStringSubmatch(filter)
+	}
+	if parts == nil {
+		return nil
+	}
+	pattern, err := regexp.Compile("^(?:" + parts[2] + ")$")
+	if err != nil {
+		return nil
+	}
+	return func(resource jsonObject) bool { return pattern.MatchString(jsonField[string](resource, parts[1])) }
+}
 
 // list answers with a page of the collection that the request names.
 func (g *GCE) list(kind string) handler {
 	return func(c *call) reply {
 		collection := g.path(c)
-		return g.listPage(c, kind, collection+"/*", func(items []jsonObject) any { return items })
+		return g.listPage(c, g.resources, kind, collection+"/*", func(items []jsonObject) any { return items })
 	}
 }
 
 // listAllSubnetworks answers with a page of a project's subnetworks, grouped by region.
 func (g *GCE) listAllSubnetworks(c *call) reply {
 	project := strings.TrimSuffix(g.path(c), "/aggregated/subnetworks")
-	return g.listPage(c, "subnetworkAggregatedList", project+"/regions/*/subnetworks/*", func(items []jsonObject) any {
+	return g.listPage(c, g.resources, "subnetworkAggregatedList", project+"/regions/*/subnetworks/*", func(items []jsonObject) any {
 		regions := jsonObject{}
 		for _, item := range items {
 			region := "regions/" + path.Base(jsonField[string](item, "region"))
@@ -37,11 +59,11 @@ func (g *GCE) listAllSubnetworks(c *call) reply {
 }
 
 // listPage pages through the resources whose paths match pattern. A page's token is the path before it.
-func (g *GCE) listPage(c *call, kind, pattern string, shape func([]jsonObject) any) reply {
+func (g *GCE) listPage(c *call, store jsonStore, kind, pattern string, shape func([]jsonObject) any) reply {
 	filter := c.query.Get("filter")
-	name := gceNameFilter.FindStringSubmatch(filter)
-	if filter != "" && name == nil {
-		return gceInvalid("filter", filter, "The simulator filters only by name.")
+	passes := gceFilter(filter)
+	if passes == nil {
+		return gceInvalid("filter", filter, `The simulator knows only name = NAME and FIELD eq "REGEXP".`)
 	}
 	size, err := strconv.Atoi(c.query.Get("maxResults"))
 	if err != nil || size <= 0 || size > gceMaxResults {
@@ -51,13 +73,17 @@ func (g *GCE) listPage(c *call, kind, pattern string, shape func([]jsonObject) a
 	body := jsonObject{"kind": "compute#" + kind, "id": g.path(c), "selfLink": gceLinks + g.path(c)}
 	var items []jsonObject
 	last := c.query.Get("pageToken")
-	for _, candidate := range slices.Sorted(maps.Keys(g.resources)) {
+	for _, candidate := range slices.Sorted(maps.Keys(store)) {
 		inList, _ := path.Match(pattern, candidate) // A malformed pattern matches nothing.
-		if !inList || candidate <= last || (name != nil && path.Base(candidate) != name[1]) {
+		if !inList || candidate <= last {
 			continue
 		}
-		resource, exists := g.resources[candidate].seen(c)
-		if !exists {
+		// A resource that the filter leaves out does not count as read.
+		if latest, exists := store[candidate].latest(); exists && !passes(latest) {
+			continue
+		}
+		resource, exists := store[candidate].seen(c)
+		if !exists || !passes(resource) {
 			continue
 		}
 		if len(items) == size {

@@ -16,6 +16,8 @@ type gceOperation struct {
 
 	done       bool
 	failStatus int
+	// listed is the operation as lists show it. They lag, as those of other resources do.
+	listed history[jsonObject]
 }
 
 var gceRequestID = regexp.MustCompile(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
@@ -41,23 +43,19 @@ func (g *GCE) operate(c *call, kind string, resource jsonObject, effect func()) 
 	if c.fault == Busy || g.busy[target] {
 		return gceError(http.StatusBadRequest, "resourceNotReady", fmt.Sprintf("The resource '%s' is not ready", target))
 	}
-	segments := strings.Split(target, "/")
-	op := &gceOperation{
-		id: g.newID(), name: "operation-" + g.s.uuid(), kind: kind, requestID: c.query.Get("requestId"), insertTime: g.s.now,
-		location: strings.Join(segments[:len(segments)-2], "/"), target: target, targetID: jsonField[string](resource, "id"),
-	}
-	op.path = op.location + "/operations/" + op.name
+	op := g.newOperation(kind, resource)
+	op.requestID = c.query.Get("requestId")
 	if c.fault == FailAsync {
 		op.failStatus = cmp.Or(c.faultStatus, http.StatusServiceUnavailable)
 	}
-	g.operations[op.path], g.busy[target] = op, true
+	g.busy[target] = true
+	op.publish(g.s)
 	if op.requestID != "" {
 		g.byRequestID[op.requestID] = op
 	}
 	finish := func() {
 		delete(g.busy, target)
-		op.done = true
-		op.endTime = g.s.now
+		op.finish(g.s)
 		if op.failStatus == 0 {
 			effect()
 		}
@@ -68,6 +66,35 @@ func (g *GCE) operate(c *call, kind string, resource jsonObject, effect func()) 
 		finish()
 	}
 	return op.reply()
+}
+
+func (g *GCE) newOperation(kind string, resource jsonObject) *gceOperation {
+	target := strings.TrimPrefix(jsonField[string](resource, "selfLink"), gceLinks)
+	segments := strings.Split(target, "/")
+	op := &gceOperation{
+		id: g.newID(), name: "operation-" + g.s.uuid(), kind: kind, insertTime: g.s.now,
+		location: strings.Join(segments[:max(len(segments)-2, 0)], "/"), target: target, targetID: jsonField[string](resource, "id"),
+	}
+	op.path = op.location + "/operations/" + op.name
+	g.operations[op.path] = op
+	return op
+}
+
+func (op *gceOperation) publish(s *Server) { op.listed.set(s, op.render()) }
+
+func (op *gceOperation) finish(s *Server) {
+	op.done = true
+	op.endTime = s.now
+	op.publish(s)
+}
+
+// listOperations answers with a page of a location's operations, in the order of their names.
+func (g *GCE) listOperations(c *call) reply {
+	listed := jsonStore{}
+	for path, op := range g.operations {
+		listed[path] = &op.listed
+	}
+	return g.listPage(c, listed, "operationList", g.path(c)+"/*", func(items []jsonObject) any { return items })
 }
 
 func (g *GCE) getOperation(c *call) reply {
@@ -88,7 +115,9 @@ func (g *GCE) waitForOperation(c *call) reply {
 	return op.reply()
 }
 
-func (op *gceOperation) reply() reply {
+func (op *gceOperation) reply() reply { return reply{status: http.StatusOK, body: op.render()} }
+
+func (op *gceOperation) render() jsonObject {
 	body := jsonObject{
 		"kind": "compute#operation", "name": op.name, "status": "RUNNING", "operationType": op.kind,
 		"id": op.id, "targetId": op.targetID, "targetLink": gceLinks + op.target, "selfLink": gceLinks + op.path,
@@ -113,7 +142,7 @@ func (op *gceOperation) reply() reply {
 		body["httpErrorStatusCode"], body["httpErrorMessage"] = op.failStatus, strings.ToUpper(http.StatusText(op.failStatus))
 		body["error"] = jsonObject{"errors": []any{jsonObject{"code": code, "message": "The operation could not be completed."}}}
 	}
-	return reply{status: http.StatusOK, body: body}
+	return body
 }
 
-func gceTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+func gceTime(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z07:00") }

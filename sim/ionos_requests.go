@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
@@ -25,6 +26,8 @@ type ionosRequest struct {
 
 type ionosProgress struct{ status, message string }
 
+var ionosDone = ionosProgress{"DONE", "Request has been successfully executed"}
+
 // enqueue logs a write and schedules it behind the owner's pending ones. finish
 // is told why the request is bound to fail, if it is, and returns why it did.
 func (a *IONOS) enqueue(c *ionosCall, owner *ionosOwner, kind, path string, finish func(failure string) string) reply {
@@ -38,11 +41,7 @@ func (a *IONOS) enqueue(c *ionosCall, owner *ionosOwner, kind, path string, fini
 			r.headers[name] = v
 		}
 	}
-	if len(a.log) >= ionosMaxRequests {
-		delete(a.requests, a.log[0].id)
-		a.log = a.log[1:]
-	}
-	a.requests[r.id], a.log = r, append(a.log, r)
+	a.record(r)
 
 	r.progress.set(s, ionosProgress{"QUEUED", "Request has been queued"})
 	wait, run := max(owner.busyUntil.Sub(s.now), 0), max(a.settings.RequestTime, 0)
@@ -60,10 +59,29 @@ func (a *IONOS) enqueue(c *ionosCall, owner *ionosOwner, kind, path string, fini
 			r.progress.set(s, ionosProgress{"FAILED", failure})
 			return
 		}
-		r.progress.set(s, ionosProgress{"DONE", "Request has been successfully executed"})
+		r.progress.set(s, ionosDone)
 		a.changed(owner)
 	})
 	return reply{status: http.StatusAccepted, header: http.Header{"Location": {c.href("/requests/" + r.id + "/status")}}}
+}
+
+func (a *IONOS) record(r *ionosRequest) {
+	if len(a.log) >= ionosMaxRequests {
+		delete(a.requests, a.log[0].id)
+		a.log = a.log[1:]
+	}
+	a.requests[r.id], a.log = r, append(a.log, r)
+}
+
+// recordPut logs the PUT by which another writer has just changed the object at path.
+func (a *IONOS) recordPut(kind, path, route string, body ionosDoc) {
+	text, _ := json.Marshal(body) // It is plain data, which always encodes.
+	r := &ionosRequest{
+		id: a.s.uuid(), method: http.MethodPut, url: a.URL() + path + route, body: string(text),
+		headers: map[string]string{"content-type": "application/json"}, created: a.s.now, targetKind: kind, targetPath: path,
+	}
+	r.progress.set(a.s, ionosDone)
+	a.record(r)
 }
 
 func (r *ionosRequest) renderStatus(c *ionosCall, p ionosProgress) ionosDoc {

@@ -156,7 +156,12 @@ func (a *IONOS) AddRule(ownerID string, rule IONOSRule) IONOSRule {
 // SetRule replaces the rule that has rule.ID, as another writer would, and reports whether there is one.
 func (a *IONOS) SetRule(ownerID string, rule IONOSRule) bool {
 	rule = ionosSeedable(rule)
-	return a.editRule(ownerID, rule.ID, func(r *ionosStoredRule) { r.properties = rule })
+	return a.editRule(ownerID, rule.ID, func(r *ionosStoredRule) {
+		r.properties = rule
+		properties := rule.wire()
+		delete(properties, "protocol")
+		a.recordPut(r.kind, r.path, "", ionosDoc{"properties": properties})
+	})
 }
 
 // RemoveRule deletes a rule, as another writer would, and reports whether there was one.

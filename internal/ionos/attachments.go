@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/resilient"
@@ -151,7 +151,13 @@ func (c *Client) GroupsAreStale(member Path, ids []string) bool {
 // AttachedGroups returns the ids of a member's groups, once no write to it is
 // pending, and the member and the groups themselves agree on them.
 func (c *Client) AttachedGroups(ctx context.Context, member Path) ([]string, error) {
+	return c.attachedGroupsAfter(ctx, member, nil)
+}
+
+// attachedGroupsAfter is AttachedGroups, but also waits until reads show the last of these edits.
+func (c *Client) attachedGroupsAfter(ctx context.Context, member Path, edits Edits) ([]string, error) {
 	var reason string
+	caughtUpAt := time.Now().Add(c.api.Staleness())
 	read := func(ctx context.Context) ([]string, error) {
 		memberIsNew := resilient.History[struct{}]{Memory: c.api.Memory, Key: member.key()}.IsStaleNotFound()
 		current, err := c.attachedKind().ReadConsistent(ctx, attachedPath(member))
@@ -162,7 +168,10 @@ func (c *Client) AttachedGroups(ctx context.Context, member Path) ([]string, err
 		if err != nil {
 			return nil, err
 		}
-		reason, err = c.whyGroupsUnsettled(ctx, member, current)
+		if time.Now().After(caughtUpAt) {
+			edits = nil // A change that the log does not show has followed them.
+		}
+		reason, err = c.whyGroupsUnsettled(ctx, member, current, edits)
 		return current.ids, err
 	}
 	ids, err := resilient.Poll(ctx, c.SingleRead(), read, func(_ []string, err error) (bool, error) { return reason == "", err })
@@ -174,7 +183,7 @@ func (c *Client) AttachedGroups(ctx context.Context, member Path) ([]string, err
 
 // whyGroupsUnsettled says why a member's groups cannot be relied on yet. A cache that
 // ignores the query can hold the member, and a write that started from it would drop a group.
-func (c *Client) whyGroupsUnsettled(ctx context.Context, member Path, current *attached) (string, error) {
+func (c *Client) whyGroupsUnsettled(ctx context.Context, member Path, current *attached, edits Edits) (string, error) {
 	if current.state == StateBusy {
 		return "a write is pending", c.WaitPending(ctx, member)
 	}
@@ -189,38 +198,5 @@ func (c *Client) whyGroupsUnsettled(ctx context.Context, member Path, current *a
 			return "stale reads: group " + group.GroupID + " disagrees on whether it is attached", nil
 		}
 	}
-	return "", nil
-}
-
-// ChangeGroups attaches and detaches groups in one write, and keeps the member's
-// others. It returns all that are attached afterwards. The caller holds the member's lock.
-func (c *Client) ChangeGroups(ctx context.Context, member Path, attach, detach []string) ([]string, error) {
-	// A write that is still queued would be undone by a set that was read before it.
-	if err := c.WaitPending(ctx, attachedPath(member)); err != nil {
-		return nil, err
-	}
-	current, err := c.AttachedGroups(ctx, member)
-	if err != nil {
-		return nil, err
-	}
-	wanted := slices.DeleteFunc(slices.Clone(current), func(id string) bool { return HasID(detach, id) })
-	for _, id := range attach {
-		if !HasID(wanted, id) {
-			wanted = append(wanted, strings.ToLower(id))
-		}
-	}
-	if summaryOfIDs(wanted) == summaryOfIDs(current) {
-		return current, nil
-	}
-	difference := func(a *attached) string {
-		if summaryOfIDs(a.ids) == summaryOfIDs(wanted) {
-			return ""
-		}
-		return fmt.Sprint("the groups ", a.ids)
-	}
-	written, err := c.attachedKind().Update(http.MethodPut, attachedPath(member), map[string][]string{"ids": wanted}, difference).Run(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return written.ids, nil
+	return whyBehindLog(current.ids, edits, groups), nil
 }

@@ -91,11 +91,7 @@ func (c *Client) REST() *rest.Client { return c.api }
 func (c *Client) Poll() resilient.PollPolicy { return c.api.Poll }
 
 // SingleRead returns the policy for a read that needs an answer, but not a confirmed one.
-func (c *Client) SingleRead() resilient.PollPolicy {
-	p := c.api.Poll
-	p.Confirmations, p.MaxStaleness = 1, 0
-	return p
-}
+func (c *Client) SingleRead() resilient.PollPolicy { return c.api.SingleRead() }
 
 // readsAreCertain reports whether a read can prove that a write had no effect.
 func (c *Client) readsAreCertain() bool { return c.api.Poll.MaxStaleness > 0 }

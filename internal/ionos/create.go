@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -130,13 +129,13 @@ func (w *Write[T]) find(ctx context.Context, key string) ([]*Request, error) {
 		return nil, err
 	}
 	marker := Marker(key)
-	body, _ := json.Marshal(w.body) // It is plain data, which always encodes.
+	body := w.encodedBody()
 	var found []*Request
 	hasUnmarkedTwin := false
 	for _, entry := range entries {
 		if !strings.Contains(entry.Properties.URL+" "+entry.userAgent(), marker) {
 			keepsNoMarker := entry.userAgent() == "" && !strings.Contains(entry.Properties.URL, "?")
-			hasUnmarkedTwin = hasUnmarkedTwin || (keepsNoMarker && entry.Properties.Body == string(body))
+			hasUnmarkedTwin = hasUnmarkedTwin || (keepsNoMarker && entry.Properties.Body == body)
 			continue
 		}
 		status := &entry.Metadata.RequestStatus

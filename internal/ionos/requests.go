@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"net/http"
 	"regexp"
-	"strings"
+	"time"
 
 	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/resilient"
@@ -29,6 +27,9 @@ const (
 	statusDone   = "DONE"
 	statusFailed = "FAILED"
 )
+
+// requestTimeout ends the wait for a request. Those for firewalls take minutes at most.
+const requestTimeout = time.Hour
 
 // requestStatus is the progress of an asynchronous request.
 type requestStatus struct {
@@ -84,7 +85,7 @@ func requestIDOf(resp *rest.Response) string {
 }
 
 // WaitRequest waits until a request is DONE. objectType says which of the
-// request's targets an error names. Without a pace only the context bounds the wait.
+// request's targets an error names. Unless pace has a timeout, the wait ends after an hour.
 func (c *Client) WaitRequest(ctx context.Context, requestID, objectType string, pace *resilient.PollPolicy) error {
 	return c.wait(ctx, &Request{RequestID: requestID}, objectType, pace)
 }
@@ -98,10 +99,18 @@ func (c *Client) wait(ctx context.Context, r *Request, objectType string, pace *
 	if pace != nil {
 		p = *pace
 	}
-	p.Timeout = cmp.Or(p.Timeout, resilient.NoTimeout)
+	p.Timeout = cmp.Or(p.Timeout, requestTimeout)
 	p.MaxStaleness = c.api.Poll.MaxStaleness
 
+	start, polls := time.Now(), 0
 	read := func(ctx context.Context) (*requestStatus, error) {
+		polls++
+		mayBeFrozen := time.Since(start) > c.api.Staleness()
+		if mayBeFrozen && polls%2 == 0 {
+			if status := c.loggedStatus(ctx, r.RequestID); status != nil && status.finished() {
+				return status, nil
+			}
+		}
 		request := Path{"requests", r.RequestID}
 		status, _, err := get(ctx, c, request.Child("status"), nil, func(s *requestStatus) error { return s.check(request) })
 		return status, err
@@ -130,106 +139,12 @@ func (c *Client) wait(ctx context.Context, r *Request, objectType string, pace *
 	return r.failure
 }
 
-// logEntry is a write as the API's request log shows it.
-type logEntry struct {
-	ID         string
-	Metadata   struct{ RequestStatus requestStatus }
-	Properties *struct {
-		Method, URL, Body string
-		Headers           map[string]string
+// loggedStatus reads a request's status from a second route, since a cache that
+// ignores the query can hold the first. It returns nil if that route is of no use.
+func (c *Client) loggedStatus(ctx context.Context, requestID string) *requestStatus {
+	entry, _, err := Get[logEntry](ctx, c, Path{"requests", requestID}, Depth(1))
+	if err != nil {
+		return nil
 	}
-}
-
-func (e logEntry) ItemID() string { return e.ID }
-
-func (e logEntry) CheckReply() error {
-	if e.Properties == nil {
-		return errors.New("a logged request has no properties")
-	}
-	return rest.CheckID("request id", e.ID)
-}
-
-func (e logEntry) userAgent() string {
-	for name, value := range e.Properties.Headers {
-		if strings.EqualFold(name, "User-Agent") {
-			return value
-		}
-	}
-	return ""
-}
-
-// below returns what follows path in the entry's URL, and whether path is in it.
-func (e logEntry) below(path Path) (string, bool) {
-	withoutQuery, _, _ := strings.Cut(e.Properties.URL, "?")
-	_, tail, found := strings.Cut(strings.ToLower(withoutQuery)+"/", strings.ToLower(path.String())+"/")
-	return tail, found
-}
-
-// readLog lists the writes at or below path. The filter only narrows the listing,
-// so the caller must apply it again. None is by time, since the time zone is not documented.
-func (c *Client) readLog(ctx context.Context, path Path, filter, value string) ([]logEntry, error) {
-	query := Depth(2)
-	query.Set("filter.url", path.String())
-	query.Set("filter."+filter, value)
-	var entries []logEntry
-	for entry, err := range All[logEntry](ctx, c, Listing{Path: Path{"requests"}, Query: query}) {
-		if errors.Is(err, resilient.ErrNotFound) {
-			err = resilient.Permanent(resilient.HideNotFound(err))
-		}
-		if err != nil {
-			return nil, fmt.Errorf("reading the request log: %w", err)
-		}
-		if _, ok := entry.below(path); ok {
-			entries = append(entries, entry)
-		}
-	}
-	return entries, nil
-}
-
-// loggedCreates lists the POSTs to a collection.
-func (c *Client) loggedCreates(ctx context.Context, collection Path) ([]logEntry, error) {
-	entries, err := c.readLog(ctx, collection, "method", http.MethodPost)
-	var creates []logEntry
-	for _, entry := range entries {
-		tail, _ := entry.below(collection)
-		if tail == "" && strings.EqualFold(entry.Properties.Method, http.MethodPost) {
-			creates = append(creates, entry)
-		}
-	}
-	return creates, err
-}
-
-// isLogUnavailable reports whether err says that this account or proxy gives no access to the request log.
-func isLogUnavailable(err error) bool {
-	return resilient.IsPermanent(err) || errors.Is(err, resilient.ErrBadReply) || rest.Status(err) == http.StatusNotFound
-}
-
-// WaitPending waits for the writes at or below path that are still queued or
-// running, such as those of a call that was cancelled. An account that cannot
-// read the request log has none to wait for.
-func (c *Client) WaitPending(ctx context.Context, path Path) error {
-	p := c.api.Poll
-	p.Confirmations = 1
-	// In this order, no request can slip between the two listings.
-	for _, status := range []string{"QUEUED", "RUNNING"} {
-		read := func(ctx context.Context) ([]logEntry, error) { return c.readLog(ctx, path, "status", status) }
-		entries, err := resilient.ReadConsistent(ctx, p, read, nil)
-		if isLogUnavailable(err) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		for _, entry := range entries {
-			if entry.Metadata.RequestStatus.finished() {
-				continue
-			}
-			err := c.WaitRequest(ctx, entry.ID, "", nil)
-			if err != nil && !errors.Is(err, ErrRequestFailed) {
-				return fmt.Errorf("waiting for an earlier write: %w", err)
-			}
-		}
-		p = c.SingleRead()
-	}
-	return nil
+	return &entry.Metadata.RequestStatus
 }

@@ -2,6 +2,7 @@ package ionos
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -44,6 +45,8 @@ type Write[T any] struct {
 	sendErr error // It is the answer to the last send.
 	inDoubt bool  // An attempt of the last send failed, and may still land.
 	posted  bool
+	// attempts are the logged requests of an update, once [Kind.Overwritten] has looked.
+	attempts Edits
 	// spent holds the logged requests with this create's marker that have left no object.
 	spent map[string]bool
 }
@@ -67,6 +70,12 @@ func (w *Write[T]) IsCreate() bool { return w.method == http.MethodPost }
 
 func (w *Write[T]) isDelete() bool { return w.method == http.MethodDelete }
 func (w *Write[T]) path() Path     { return w.collection.Child(w.ObjectID) }
+
+// encodedBody returns the body as the request log shows it.
+func (w *Write[T]) encodedBody() string {
+	body, _ := json.Marshal(w.body) // It is plain data, which always encodes.
+	return string(body)
+}
 
 // Run sends the write, waits for its request and reads the object back. After a
 // delete the object is nil. If a create fails, ObjectID names what it may have left.
@@ -120,7 +129,8 @@ func (w *Write[T]) finish(ctx context.Context) (*T, error) {
 	if w.IsCreate() {
 		return w.finishCreate(ctx)
 	}
-	return w.confirmChange(ctx, true)
+	v, err := w.confirmChange(ctx, true)
+	return v, w.blameRival(ctx, err)
 }
 
 func (w *Write[T]) waitRequest(ctx context.Context, pace *resilient.PollPolicy) error {
