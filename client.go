@@ -22,12 +22,7 @@ type Response struct {
 }
 
 // newResponse returns the public form of a reply, or nil if there was none.
-func newResponse(r *rest.Response) *Response {
-	if r == nil {
-		return nil
-	}
-	return &Response{StatusCode: r.StatusCode, Header: r.Header, RequestID: r.RequestID, InDoubt: r.InDoubt}
-}
+func newResponse(r *rest.Response) *Response { return (*Response)(r) }
 
 // Client has one service for each API area. It is safe for concurrent use, and
 // should be shared: its callers pool connections and pace each other.

@@ -17,8 +17,9 @@ import (
 // FirewallService manages the firewall rules of NICs and security groups on IONOS Cloud.
 //
 // A write returns once its asynchronous request is DONE and the rule reads back
-// as written. The wait for the request, which can take minutes, ends after an
-// hour; [WithPolling] bounds the reading back. Writers to one owner share a
+// as written. The wait for the request, which can take minutes, ends with the
+// context, or after three hours if that has no deadline; [WithPolling] bounds the reading back.
+// Writers to one owner share a
 // lock, across all clients of a process. Every read bypasses caches that are keyed by URL.
 //
 // In the routes below, {rules} is one of:
@@ -247,13 +248,23 @@ func (s *FirewallService) edit(ctx context.Context, owner RuleOwner, id string, 
 // since the API checks again. It takes agreeing reads to refuse.
 func (s *FirewallService) prepareEdit(ctx context.Context, path ionos.Path, edit ruleEdit) (*ruleWrite, error) {
 	kind := s.ruleKind()
+	if err := kind.AwaitDoubt(ctx, path); err != nil {
+		return nil, err
+	}
+	prepare := func(current *FirewallRule) (*ruleWrite, error) {
+		w, err := edit.write(kind, path, current.FirewallRuleSpec)
+		if err == nil {
+			w.MayBeNoOp = !w.Changes(current)
+		}
+		return w, err
+	}
 	read := func(ctx context.Context) (*FirewallRule, error) { return kind.Read(ctx, path) }
 	current, err := resilient.ReadConsistent(ctx, s.api.SingleRead(), read, nil)
 	if err != nil && !errors.Is(err, ErrNotFound) {
 		return nil, err
 	}
 	if err == nil {
-		if w, err := edit.write(kind, path, current.FirewallRuleSpec); err == nil {
+		if w, err := prepare(current); err == nil {
 			return w, nil
 		}
 	}
@@ -261,7 +272,7 @@ func (s *FirewallService) prepareEdit(ctx context.Context, path ionos.Path, edit
 	if err != nil {
 		return nil, err
 	}
-	return edit.write(kind, path, current.FirewallRuleSpec)
+	return prepare(current)
 }
 
 // PendingRuleWrite is a write that the API has accepted, and may not have carried
@@ -357,7 +368,8 @@ func startRuleWrite(ctx context.Context, w *ruleWrite) (*PendingRuleWrite, *Resp
 
 // WaitRequest waits until the asynchronous request with this id is DONE. It
 // resumes the wait behind a [*RequestError], and returns another if it falls short.
-// With a nil pace, or one without a Timeout, the wait ends after an hour.
+// With a nil pace, or one without a Timeout, the wait ends with the context, or
+// after three hours if that has no deadline.
 //
 // Route: GET /requests/{id}/status.
 func (s *FirewallService) WaitRequest(ctx context.Context, requestID string, pace *resilient.PollPolicy) error {

@@ -220,6 +220,7 @@ func (s *FirewallService) patchNIC(ctx context.Context, path ionos.Path, patch N
 		}
 		return ""
 	})
+	w.MayBeNoOp = !w.Changes(current) // The order of addresses is not compared.
 	nic, err := w.Run(ctx)
 	return nic, newResponse(w.Response), err
 }
@@ -375,7 +376,7 @@ func (s *nicSync) readAndPlan(ctx context.Context) (*nicPlan, error) {
 
 // planGroups returns the ids of the groups that the NIC will have.
 func (s *nicSync) planGroups(ctx context.Context, plan *nicPlan) ([]string, error) {
-	current, err := s.service.api.AttachedGroups(ctx, s.path)
+	current, _, err := s.service.api.GroupsAtRest(ctx, s.path)
 	wanted, isSet := s.wanted.SecurityGroupIDs.Get()
 	if err != nil || !isSet {
 		return current, err

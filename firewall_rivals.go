@@ -119,7 +119,7 @@ func (s *ruleSync) settleTwins(ctx context.Context, plan *rulePlan, existing []*
 	isSingle := func(rules []*FirewallRule) bool { return len(plan.findTwins(rules)) == 0 }
 	for range twinWaits {
 		var settled bool
-		existing, settled, err = rest.AwaitFresh(ctx, s.service.api.REST(), list, isSingle)
+		existing, settled, err = rest.AwaitFresh(ctx, s.service.api.REST(), "another sync to delete its copy of a rule", list, isSingle)
 		if err != nil || settled {
 			return existing, err
 		}

@@ -95,7 +95,10 @@ type ruleSync struct {
 func (s *ruleSync) readAndPlan(ctx context.Context) (*rulePlan, error) {
 	var existing []*FirewallRule
 	var superseded map[string]bool
-	err := s.service.api.WaitPending(ctx, s.rules)
+	err := s.service.api.AwaitDoubtIn(ctx, s.rules)
+	if err == nil {
+		err = s.service.api.WaitPending(ctx, s.rules)
+	}
 	if err == nil {
 		existing, err = s.service.ruleKind().ListConsistent(ctx, s.rules, findBusyRule, s.compareWithOwner)
 	}

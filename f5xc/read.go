@@ -57,3 +57,16 @@ func (e endpoint) read(ctx context.Context) (*Object, error) {
 func (e endpoint) get(ctx context.Context) (*Object, error) {
 	return e.history().ReadConsistent(ctx, e.api.Poll, e.read, nil)
 }
+
+// lock makes the caller this process's only writer of the object, once no write of an earlier call can land any more.
+func (e endpoint) lock(ctx context.Context) (unlock func(), err error) {
+	unlock, err = e.api.Lock(ctx, e.key())
+	if err != nil {
+		return nil, err
+	}
+	if err := e.history().AwaitDoubt(ctx, e.api.Poll, e.read); err != nil {
+		unlock()
+		return nil, err
+	}
+	return unlock, nil
+}

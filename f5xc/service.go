@@ -46,18 +46,24 @@ func (s *Service) Rules(namespace string) *drift.Rules { return objectRules(s.co
 // keep track of it. After [resilient.ErrOutcomeUnknown] it may exist too. In both
 // cases [Service.Apply] finishes the job.
 //
-// POST /namespaces/{namespace}/KIND
+// GET, then POST /namespaces/{namespace}/KIND
 func (s *Service) Create(ctx context.Context, o Object) (*Object, error) {
-	return s.withLock(ctx, o, func(w *write) (*Object, error) { return w.create(ctx) })
+	return s.withLock(ctx, o, func(w *write) (*Object, error) {
+		w.look(ctx)
+		return w.create(ctx)
+	})
 }
 
 // Replace overwrites the existing object with exactly o, in place, and returns
 // it as read back. If o has a ResourceVersion and the object has changed since,
 // the error matches [resilient.ErrConflict].
 //
-// PUT /namespaces/{namespace}/KIND/{name}
+// GET, then PUT /namespaces/{namespace}/KIND/{name}
 func (s *Service) Replace(ctx context.Context, o Object) (*Object, error) {
-	return s.withLock(ctx, o, func(w *write) (*Object, error) { return w.replace(ctx, o.ResourceVersion) })
+	return s.withLock(ctx, o, func(w *write) (*Object, error) {
+		w.look(ctx)
+		return w.replace(ctx, o.ResourceVersion)
+	})
 }
 
 // Apply creates the object or updates it in place, and returns it as read back.
@@ -73,21 +79,24 @@ func (s *Service) Apply(ctx context.Context, o Object) (*Object, error) {
 // Delete removes the object and waits until it is gone. It is safe to repeat.
 // If another object refers to it, the error matches [resilient.ErrConflict].
 //
-// DELETE /namespaces/{namespace}/KIND/{name}
+// GET, then DELETE /namespaces/{namespace}/KIND/{name}
 func (s *Service) Delete(ctx context.Context, namespace, name string) error {
 	e, err := s.endpoint(namespace, name)
 	if err != nil {
 		return err
 	}
-	unlock, err := s.api.Lock(ctx, e.key())
+	unlock, err := e.lock(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 
+	// If the object is missing already, its absence cannot show that a delete in doubt has landed.
+	_, readErr := e.read(resilient.FollowUp(ctx))
 	body := map[string]any{"name": name, "namespace": namespace, "fail_if_referred": true}
 	_, err = resilient.Ensure(ctx, resilient.Write[*Object]{
-		Kind: resilient.Delete,
+		Kind:      resilient.Delete,
+		MayBeNoOp: readErr != nil,
 		Send: func(ctx context.Context) (resilient.Sent, error) {
 			_, _, err := s.api.Send(ctx, rest.Request{Method: http.MethodDelete, Path: e.path, Body: body})
 			return resilient.Sent{}, plainConflict(err)
@@ -106,7 +115,7 @@ func (s *Service) withLock(ctx context.Context, o Object, do func(*write) (*Obje
 	if err != nil {
 		return nil, err
 	}
-	unlock, err := s.api.Lock(ctx, w.key())
+	unlock, err := w.lock(ctx)
 	if err != nil {
 		return nil, err
 	}

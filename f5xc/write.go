@@ -22,6 +22,9 @@ type write struct {
 	schema *Schema
 	rules  *drift.Rules
 	body   map[string]any // It is want, without the fields that only the server may set.
+	// changes is set once a read has shown that the object is not as wanted. A
+	// read that shows it so then proves that an attempt in doubt has landed.
+	changes bool
 }
 
 // newWrite checks want, and makes no request.
@@ -45,6 +48,17 @@ func (s *Service) newWrite(ctx context.Context, want Object) (*write, error) {
 // diff compares the wanted object with have, which may be nil.
 func (w *write) diff(ctx context.Context, have *Object) (drift.Plan, error) {
 	return w.rules.Diff(ctx, w.want.document(), have.document())
+}
+
+// look reads the object once, for a call that does not plan from a read. A failure only makes a fault cost more time.
+func (w *write) look(ctx context.Context) {
+	have, err := w.read(resilient.FollowUp(ctx))
+	if err != nil {
+		w.changes = errors.Is(err, resilient.ErrNotFound)
+		return
+	}
+	plan, err := w.diff(ctx, have)
+	w.changes = err == nil && plan.Action != drift.None
 }
 
 // apply repeats applyOnce, with pauses, for as long as another writer gets in between.
@@ -74,6 +88,7 @@ func (w *write) apply(ctx context.Context) (*Object, error) {
 // applyOnce reads the object, and then creates it, updates it or does nothing.
 func (w *write) applyOnce(ctx context.Context) (*Object, error) {
 	have, err := w.get(ctx)
+	w.changes = true // Otherwise nothing is sent.
 	if errors.Is(err, resilient.ErrNotFound) {
 		return w.create(ctx)
 	}
@@ -101,8 +116,8 @@ func (w *write) create(ctx context.Context) (*Object, error) {
 	got, err := w.ensure(ctx, resilient.Create, "", func(ctx context.Context) error {
 		// The name is the key, so a repeat cannot make a second object.
 		req := rest.Request{Method: http.MethodPost, Path: w.collectionPath(), Body: w.body}
-		body, resp, err := w.api.Send(resilient.Idempotent(ctx), req)
-		if errors.Is(err, resilient.ErrConflict) && resp != nil && resp.FromVendor {
+		body, _, err := w.api.Send(resilient.Idempotent(ctx), req)
+		if ownConflict(err) != nil {
 			return fmt.Errorf("%s: %w", w.key(), ErrExists)
 		}
 		if err == nil {
@@ -144,11 +159,19 @@ func (w *write) replace(ctx context.Context, version string) (*Object, error) {
 // plainConflict drops the doubt about earlier attempts from a 409, so that it
 // counts as a refusal. [resilient.Ensure] learns of that doubt from the transport.
 func plainConflict(err error) error {
-	refusal, ok := errors.AsType[*resilient.APIError](err)
-	if ok && errors.Is(refusal, resilient.ErrConflict) {
+	if refusal := ownConflict(err); refusal != nil {
 		return refusal
 	}
 	return err
+}
+
+// ownConflict returns the 409 in err, if the API itself has sent it and not a gateway.
+func ownConflict(err error) *resilient.APIError {
+	refusal, ok := errors.AsType[*resilient.APIError](err)
+	if !ok || refusal.FromGateway || !errors.Is(refusal, resilient.ErrConflict) {
+		return nil
+	}
+	return refusal
 }
 
 // ensure sends the write and reads it back. oldVersion is the version that it replaces, if that is known.
@@ -164,7 +187,9 @@ func (w *write) ensure(ctx context.Context, kind resilient.WriteKind, oldVersion
 		rivalReads int
 	)
 	return resilient.Ensure(ctx, resilient.Write[*Object]{
-		Kind: kind,
+		Kind:      kind,
+		Guarded:   oldVersion != "",
+		MayBeNoOp: !w.changes,
 		Send: func(ctx context.Context) (resilient.Sent, error) {
 			sendErr = send(ctx)
 			accepted = accepted || sendErr == nil

@@ -93,7 +93,7 @@ func (w *routerWrite) checkRivals(ctx context.Context) error {
 	}
 	// A log that shows this write also shows all before it.
 	read := func(ctx context.Context) (routerLog, error) { return w.routers.readLog(ctx, w.ref) }
-	log, shown, err := rest.AwaitFresh(ctx, w.routers.api.Client, read, func(log routerLog) bool { return w.ownOperation(log) != nil })
+	log, shown, err := rest.AwaitFresh(ctx, w.routers.api.Client, resilient.ForReads, read, func(log routerLog) bool { return w.ownOperation(log) != nil })
 	if errors.Is(err, errNoLog) || (err == nil && !shown) {
 		return nil
 	}

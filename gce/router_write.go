@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -54,6 +55,10 @@ func (s *RouterService) change(ctx context.Context, ref RouterRef, c *peerChange
 		return nil, err
 	}
 
+	if err := s.history(ref).AwaitDoubt(ctx, s.api.Poll, s.reader(ref)); err != nil {
+		return nil, err
+	}
+
 	w := &routerWrite{routers: s, ref: ref, change: c, sender: sender{api: s.api, location: ref.location()}}
 	after, err := w.run(ctx)
 	if err != nil {
@@ -79,6 +84,8 @@ func (w *routerWrite) run(ctx context.Context) (*routerState, error) {
 		Send:          w.send,
 		Read:          w.routers.reader(w.ref),
 		Check:         func(r *routerState) (resilient.Progress, error) { return resilient.DoneIf(w.isShown(ctx, r)), nil },
+		Guarded:       true, // A second requestId is used only once the first can no longer land.
+		MayBeNoOp:     w.change.isReached(ctx, w.before),
 		Resend:        w.sender.shouldResend,
 		ResendTimeout: api.operationTimeout,
 		Poll:          api.Poll,
@@ -120,7 +127,7 @@ func (w *routerWrite) send(ctx context.Context) (resilient.Sent, error) {
 	if w.sends > 1 {
 		// The peer that the read finds may be the work of an earlier attempt.
 		w.change.mayUpdate = w.change.mayUpdate || w.sender.inDoubt || w.sender.succeeded
-		if err := w.plan(ctx); err != nil {
+		if err := w.planAgain(ctx); err != nil {
 			return resilient.Sent{}, err
 		}
 	}
@@ -128,6 +135,23 @@ func (w *routerWrite) send(ctx context.Context) (resilient.Sent, error) {
 		return resilient.Sent{}, nil
 	}
 	return w.sender.send(ctx, http.MethodPatch, w.ref.path(), w.body)
+}
+
+// planAgain keeps an attempt in doubt from landing after the write that takes its place.
+func (w *routerWrite) planAgain(ctx context.Context) error {
+	err := w.plan(ctx)
+	if err != nil || w.sender.failedAt.IsZero() || w.sender.isRepeat(w.body) {
+		return err
+	}
+	hasLanded := slices.ContainsFunc(w.log, func(op *operation) bool { return op.RequestID == w.sender.requestID })
+	if hasLanded {
+		return nil
+	}
+	until := w.sender.failedAt.Add(w.routers.api.Poll.WriteDelay())
+	if err := resilient.WaitOut(ctx, resilient.Notice{For: resilient.ForWriteInDoubt, Until: until}); err != nil {
+		return err
+	}
+	return w.plan(ctx)
 }
 
 func (w *routerWrite) isShown(ctx context.Context, r *routerState) bool {

@@ -119,7 +119,10 @@ func (s *RouterService) history(ref RouterRef) resilient.History[*routerState] {
 // is not empty, a router without it is not found. Like a 404, that has to persist before it is believed.
 func (s *RouterService) read(ctx context.Context, ref RouterRef, p resilient.PollPolicy, peer string, log routerLog) (*routerState, error) {
 	history := s.history(ref)
-	caughtUpAt := time.Now().Add(s.api.Staleness())
+	caughtUpAt := time.Now().Add(s.api.Poll.Staleness())
+	if len(log) > 0 {
+		defer resilient.Announce(ctx, resilient.Notice{For: resilient.ForReads, Until: caughtUpAt})()
+	}
 	isBehindLog := func(r *routerState) bool { return log.isAheadOf(r) && time.Now().Before(caughtUpAt) }
 	read := func(ctx context.Context) (*routerState, error) {
 		got, err := s.reader(ref)(ctx)

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -34,11 +35,14 @@ type sender struct {
 	succeeded bool       // That operation has ended well.
 	inDoubt   bool       // Some attempt failed, and may have taken effect.
 	failures  int
+	// failedAt is when an attempt with requestID last failed. It is zero if none can land any more.
+	failedAt time.Time
 }
 
 // send starts an operation, and returns the function that waits for it.
 func (s *sender) send(ctx context.Context, method string, path []string, body any) (resilient.Sent, error) {
-	if s.requestID == "" || !reflect.DeepEqual(body, s.body) {
+	if !s.isRepeat(body) {
+		s.failedAt = time.Time{}
 		s.requestID = uuid.NewString()
 		if s.newRequestID != nil {
 			s.requestID = s.newRequestID()
@@ -50,6 +54,7 @@ func (s *sender) send(ctx context.Context, method string, path []string, body an
 	op, _, err := rest.Do[operation](resilient.Idempotent(ctx), s.api.Client, req)
 	if doubt, ok := errors.AsType[*resilient.OutcomeUnknownError](err); ok {
 		s.inDoubt = true
+		s.failedAt = time.Now()
 		if isBusy(doubt.Err) {
 			// The request keeps its id, so it can be sent again although an earlier attempt is in doubt.
 			return resilient.Sent{InDoubt: true}, doubt.Err
@@ -59,9 +64,13 @@ func (s *sender) send(ctx context.Context, method string, path []string, body an
 		return resilient.Sent{}, err
 	}
 	s.operation = op
+	s.failedAt = time.Time{}
 	s.succeeded = false
 	return resilient.Sent{Wait: s.wait}, nil
 }
+
+// isRepeat reports whether sending body would keep the last requestId.
+func (s *sender) isRepeat(body any) bool { return s.requestID != "" && reflect.DeepEqual(body, s.body) }
 
 func (s *sender) wait(ctx context.Context) error {
 	err := s.api.await(ctx, s.location, s.operation)

@@ -31,6 +31,8 @@ func (s *TemplateService) write(project, name string) resilient.Write[*templateR
 	path := templatePath(project, name)
 	return resilient.Write[*templateReply]{
 		Read:          reader[templateReply](s.api, path...),
+		Guarded:       true, // All attempts of a call that can still land share one requestId.
+		MayBeNoOp:     true,
 		ResendTimeout: s.api.operationTimeout,
 		Poll:          s.api.Poll,
 		History: resilient.History[*templateReply]{
@@ -113,13 +115,17 @@ func (s *TemplateService) Create(ctx context.Context, project string, t Instance
 //
 // GET /projects/{project}/global/instanceTemplates/{name}, then POST if it is missing
 func (s *TemplateService) Apply(ctx context.Context, project string, t InstanceTemplate) (*InstanceTemplate, error) {
+	w := s.write(project, t.Name)
+	if err := w.History.AwaitDoubt(ctx, w.Poll, w.Read); err != nil {
+		return nil, err
+	}
 	have, err := s.Get(ctx, project, t.Name)
 	if errors.Is(err, resilient.ErrNotFound) {
 		have, err = s.Create(ctx, project, t)
 		if !errors.Is(err, ErrExists) {
 			return have, err
 		}
-		s.write(project, t.Name).History.NoteCreate() // The 404 was stale, so the next read waits for the template.
+		w.History.NoteCreate() // The 404 was stale, so the next read waits for the template.
 		have, err = s.Get(ctx, project, t.Name)
 	}
 	if err != nil {
@@ -141,6 +147,10 @@ func (s *TemplateService) Delete(ctx context.Context, project, name string) erro
 	}
 	send := &sender{api: s.api, location: global(project)}
 	w := s.write(project, name)
+	// A name can be used again, so even a delete must follow an earlier call's create.
+	if err := w.History.AwaitDoubt(ctx, w.Poll, w.Read); err != nil {
+		return err
+	}
 	w.Kind = resilient.Delete
 	w.Want = "instance template " + name + " to be gone"
 	w.Resend = send.shouldResend

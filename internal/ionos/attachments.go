@@ -157,7 +157,10 @@ func (c *Client) AttachedGroups(ctx context.Context, member Path) ([]string, err
 // attachedGroupsAfter is AttachedGroups, but also waits until reads show the last of these edits.
 func (c *Client) attachedGroupsAfter(ctx context.Context, member Path, edits Edits) ([]string, error) {
 	var reason string
-	caughtUpAt := time.Now().Add(c.api.Staleness())
+	caughtUpAt := time.Now().Add(c.api.Poll.Staleness())
+	if len(edits) > 0 {
+		defer resilient.Announce(ctx, resilient.Notice{For: resilient.ForReads, Until: caughtUpAt})()
+	}
 	read := func(ctx context.Context) ([]string, error) {
 		memberIsNew := resilient.History[struct{}]{Memory: c.api.Memory, Key: member.key()}.IsStaleNotFound()
 		current, err := c.attachedKind().ReadConsistent(ctx, attachedPath(member))

@@ -62,18 +62,27 @@ func (g groupChange) applyTo(ids []string) []string {
 	return wanted
 }
 
+// GroupsAtRest is [Client.AttachedGroups] for a set that a write is about to be planned from. It first waits for
+// the writes that are in doubt or queued, which that write would undo. It also returns the edits that led to the set.
+func (c *Client) GroupsAtRest(ctx context.Context, member Path) ([]string, Edits, error) {
+	if err := c.attachedKind().AwaitDoubt(ctx, attachedPath(member)); err != nil {
+		return nil, nil, err
+	}
+	known, err := c.EditsAtRest(ctx, attachedPath(member))
+	if err != nil {
+		return nil, nil, err
+	}
+	ids, err := c.attachedGroupsAfter(ctx, member, known)
+	return ids, known, err
+}
+
 // ChangeGroups attaches and detaches groups, and keeps the member's others. It returns all that
 // are attached afterwards. The caller holds the member's lock.
 //
 // If another process wrote between the read and the write, its set is in the request log. The change
 // is then made again on top of that set. If that happens twice, the error matches ErrConflict.
 func (c *Client) ChangeGroups(ctx context.Context, member Path, attach, detach []string) ([]string, error) {
-	// A write that is still queued would be undone by a set that was read before it.
-	known, err := c.EditsAtRest(ctx, attachedPath(member))
-	if err != nil {
-		return nil, err
-	}
-	current, err := c.attachedGroupsAfter(ctx, member, known)
+	current, known, err := c.GroupsAtRest(ctx, member)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package ionos
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,9 +22,10 @@ type Result[T any] struct {
 //
 // It sends no more after a write that the API did not accept. So there is a result
 // for each write up to that one, and none for those that were never sent.
+// The caller has waited for earlier calls: see [Client.AwaitDoubtIn].
 func (k Kind[T]) RunAll(ctx context.Context, writes []*Write[T]) []Result[T] {
 	for i, w := range writes {
-		w.send(ctx)
+		w.sendFirst(ctx)
 		if w.sendErr != nil {
 			writes = writes[:i+1]
 			break
@@ -32,10 +34,15 @@ func (k Kind[T]) RunAll(ctx context.Context, writes []*Write[T]) []Result[T] {
 	done := k.waitRequests(ctx, writes)
 	shown := k.confirmByListing(ctx, done)
 
+	lagErr := k.outlastAll(ctx, slices.DeleteFunc(done, func(w *Write[T]) bool {
+		_, isShown := shown[w]
+		return !isShown
+	}))
+
 	results := make([]Result[T], len(writes))
 	for i, w := range writes {
 		if v, ok := shown[w]; ok {
-			results[i].Object = v
+			results[i] = Result[T]{Object: v, Err: lagErr}
 			continue
 		}
 		results[i].Object, results[i].Err = w.finish(ctx)
@@ -95,4 +102,27 @@ func (k Kind[T]) confirmByListing(ctx context.Context, writes []*Write[T]) map[*
 		shown[w] = v
 	}
 	return shown
+}
+
+// outlastAll returns once the next process would list these writes too. Only the first
+// wait meets the whole lag, and the last write is the last to show.
+func (k Kind[T]) outlastAll(ctx context.Context, writes []*Write[T]) error {
+	isLagged := func(w *Write[T]) bool { return !w.lag().StaleAt.IsZero() }
+	first := slices.IndexFunc(writes, isLagged)
+	if first < 0 {
+		return nil
+	}
+	collection, lag := writes[first].collection, writes[first].lag()
+	later := writes[len(writes)-1].finishedAt.Sub(writes[first].finishedAt)
+	lag = resilient.Lag{WrittenAt: lag.WrittenAt.Add(later), StaleAt: lag.StaleAt.Add(later)}
+	return k.Client.outlast(ctx, lag, func(ctx context.Context) (bool, error) {
+		listing, err := k.List(ctx, collection)
+		listed := k.byID(listing)
+		for _, w := range writes {
+			if !w.isShownBy(listed[strings.ToLower(w.ObjectID)]) {
+				return false, err
+			}
+		}
+		return true, err
+	})
 }

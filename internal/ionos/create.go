@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/resilient"
@@ -57,6 +58,7 @@ func (w *Write[T]) createOnce(ctx context.Context) error {
 	accepted, err := resilient.CreateOnce(ctx, resilient.Creation[*Request]{
 		Key: w.Key, Create: w.post, Find: w.find, ID: w.memoryKey, Get: w.getRemembered,
 		Poll: api.Poll, Memory: api.Memory, Scope: w.collection.key(),
+		Discard: w.discard, CreatedAt: func(r *Request) time.Time { return r.loggedAt },
 	})
 	if accepted != nil {
 		w.Request = *accepted
@@ -114,12 +116,27 @@ func (w *Write[T]) post(ctx context.Context, key string) (*Request, error) {
 	req := rest.Request{Method: http.MethodPost, Path: w.collection, Query: url.Values{"marker": {Marker(key)}}, Body: w.body}
 	reply, resp, err := rest.Do[created](ctx, w.kind.Client.api, req)
 	w.posted, w.Response = true, resp
-	w.Request = Request{RequestID: requestIDOf(resp)}
+	w.Request = Request{RequestID: requestIDOf(resp), answeredAt: time.Now()}
+	if errors.Is(err, resilient.ErrOutcomeUnknown) {
+		w.failedAt = time.Now()
+	}
 	if err != nil {
 		return nil, err
 	}
 	w.ObjectID = reply.ID
-	return new(w.Request), nil
+	w.made = new(w.Request)
+	return w.made, nil
+}
+
+// discard deletes the object that this call has made, because an older one has its key.
+func (w *Write[T]) discard(ctx context.Context, made *Request) error {
+	err := w.kind.Client.wait(ctx, made, w.kind.Type, nil)
+	if err != nil && !errors.Is(err, ErrRequestFailed) {
+		return err
+	}
+	path := w.collection.Child(made.ObjectID)
+	_, err = w.kind.Delete(path).Run(ctx)
+	return err
 }
 
 // find returns the logged requests that carry the key's marker, and may have an object.
@@ -133,13 +150,16 @@ func (w *Write[T]) find(ctx context.Context, key string) ([]*Request, error) {
 	var found []*Request
 	hasUnmarkedTwin := false
 	for _, entry := range entries {
-		if !strings.Contains(entry.Properties.URL+" "+entry.userAgent(), marker) {
+		if entry.ID != w.RequestID && !strings.Contains(entry.Properties.URL+" "+entry.userAgent(), marker) {
 			keepsNoMarker := entry.userAgent() == "" && !strings.Contains(entry.Properties.URL, "?")
 			hasUnmarkedTwin = hasUnmarkedTwin || (keepsNoMarker && entry.Properties.Body == body)
 			continue
 		}
 		status := &entry.Metadata.RequestStatus
-		r := &Request{RequestID: entry.ID, ObjectID: status.target(w.kind.Type)}
+		r := &Request{RequestID: entry.ID, ObjectID: status.target(w.kind.Type), loggedAt: ParseTime(entry.Metadata.CreatedDate)}
+		if w.made != nil && (entry.ID == w.made.RequestID || r.ObjectID == w.made.ObjectID) {
+			w.made.loggedAt = r.loggedAt
+		}
 		if entry.ID == w.RequestID {
 			r.ObjectID = cmp.Or(w.ObjectID, r.ObjectID)
 		}

@@ -56,6 +56,9 @@ func (k Kind[T]) ReadConsistent(ctx context.Context, path Path) (*T, error) {
 // also waits until the object's collection shows the same, since a cache that ignores
 // the query can hold the object, and a caller would then skip a write that is needed.
 func (k Kind[T]) ReadAtRest(ctx context.Context, path Path) (*T, error) {
+	if err := k.AwaitDoubt(ctx, path); err != nil {
+		return nil, err
+	}
 	if err := k.Client.WaitPending(ctx, path); err != nil {
 		return nil, err
 	}

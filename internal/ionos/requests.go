@@ -28,8 +28,8 @@ const (
 	statusFailed = "FAILED"
 )
 
-// requestTimeout ends the wait for a request. Those for firewalls take minutes at most.
-const requestTimeout = time.Hour
+// requestTimeout ends the wait for a request if the context has no deadline. One has been reported to take over two hours.
+const requestTimeout = 3 * time.Hour
 
 // requestStatus is the progress of an asynchronous request.
 type requestStatus struct {
@@ -68,6 +68,22 @@ type Request struct {
 
 	finished bool
 	failure  error // It is set if the request has finished as FAILED.
+
+	loggedAt   time.Time // It is when the request log says that it was accepted, by the server's clock.
+	answeredAt time.Time // It is when this call's write was answered, or failed.
+	missedAt   time.Time // It is when the last poll began that did not find the request.
+	foundAt    time.Time // It is when a poll first found it.
+	finishedAt time.Time
+}
+
+// lag is what the polls have shown of stale reads. A request exists once it is accepted, so a poll that misses it is stale.
+// Its effect comes later, by as long as it was then seen to take.
+func (r *Request) lag() resilient.Lag {
+	if r.missedAt.IsZero() || r.answeredAt.IsZero() || !r.finished {
+		return resilient.Lag{}
+	}
+	took := r.finishedAt.Sub(r.foundAt)
+	return resilient.Lag{WrittenAt: r.answeredAt.Add(took), StaleAt: r.missedAt.Add(took)}
 }
 
 var statusLink = regexp.MustCompile(`(?:^|/)requests/([^/?#]+)/status/?(?:$|\?)`)
@@ -85,7 +101,7 @@ func requestIDOf(resp *rest.Response) string {
 }
 
 // WaitRequest waits until a request is DONE. objectType says which of the
-// request's targets an error names. Unless pace has a timeout, the wait ends after an hour.
+// request's targets an error names. Unless pace or ctx limits it, the wait ends after three hours.
 func (c *Client) WaitRequest(ctx context.Context, requestID, objectType string, pace *resilient.PollPolicy) error {
 	return c.wait(ctx, &Request{RequestID: requestID}, objectType, pace)
 }
@@ -99,23 +115,15 @@ func (c *Client) wait(ctx context.Context, r *Request, objectType string, pace *
 	if pace != nil {
 		p = *pace
 	}
+	if _, hasDeadline := ctx.Deadline(); hasDeadline {
+		p.Timeout = cmp.Or(p.Timeout, resilient.NoTimeout)
+	}
 	p.Timeout = cmp.Or(p.Timeout, requestTimeout)
 	p.MaxStaleness = c.api.Poll.MaxStaleness
 
-	start, polls := time.Now(), 0
-	read := func(ctx context.Context) (*requestStatus, error) {
-		polls++
-		mayBeFrozen := time.Since(start) > c.api.Staleness()
-		if mayBeFrozen && polls%2 == 0 {
-			if status := c.loggedStatus(ctx, r.RequestID); status != nil && status.finished() {
-				return status, nil
-			}
-		}
-		request := Path{"requests", r.RequestID}
-		status, _, err := get(ctx, c, request.Child("status"), nil, func(s *requestStatus) error { return s.check(request) })
-		return status, err
-	}
-	status, err := resilient.WaitForJob(ctx, p, read, (*requestStatus).finished)
+	poller := &statusPoller{client: c, request: r, start: time.Now(), stopNotice: func() {}}
+	defer func() { poller.stopNotice() }()
+	status, err := resilient.WaitForJob(ctx, p, poller.read, (*requestStatus).finished)
 
 	outcome := Outcome{RequestID: r.RequestID}
 	if status != nil {
@@ -132,19 +140,49 @@ func (c *Client) wait(ctx context.Context, r *Request, objectType string, pace *
 		outcome.Err = rest.DescribeTimeout(err, statusDone, outcome.Status)
 		return c.requestError(outcome)
 	}
-	r.finished = true
+	r.finished, r.finishedAt = true, time.Now()
 	if outcome.Status == statusFailed {
 		r.failure = c.requestError(outcome)
 	}
 	return r.failure
 }
 
-// loggedStatus reads a request's status from a second route, since a cache that
-// ignores the query can hold the first. It returns nil if that route is of no use.
-func (c *Client) loggedStatus(ctx context.Context, requestID string) *requestStatus {
-	entry, _, err := Get[logEntry](ctx, c, Path{"requests", requestID}, Depth(1))
-	if err != nil {
-		return nil
+// statusPoller makes the reads of one wait.
+type statusPoller struct {
+	client     *Client
+	request    *Request
+	start      time.Time
+	polls      int
+	stopNotice func()
+}
+
+func (p *statusPoller) read(ctx context.Context) (*requestStatus, error) {
+	began, staleness := time.Now(), p.client.api.Poll.Staleness()
+	p.polls++
+	status, err := p.readEitherRoute(ctx, began.Sub(p.start) > staleness && p.polls%2 == 0)
+	r := p.request
+	switch {
+	case errors.Is(err, resilient.ErrNotFound):
+		if r.missedAt.IsZero() {
+			p.stopNotice = resilient.Announce(ctx, resilient.Notice{For: resilient.ForReads, Until: p.start.Add(staleness)})
+		}
+		r.missedAt, r.foundAt = began, time.Time{}
+	case err == nil && r.foundAt.IsZero():
+		p.stopNotice()
+		r.foundAt = time.Now()
 	}
-	return &entry.Metadata.RequestStatus
+	return status, err
+}
+
+// readEitherRoute can try the request's own route first, since a cache that ignores the query can hold its status.
+func (p *statusPoller) readEitherRoute(ctx context.Context, mayBeFrozen bool) (*requestStatus, error) {
+	path := Path{"requests", p.request.RequestID}
+	if mayBeFrozen {
+		entry, _, err := Get[logEntry](ctx, p.client, path, Depth(1))
+		if err == nil && entry.Metadata.RequestStatus.finished() {
+			return &entry.Metadata.RequestStatus, nil
+		}
+	}
+	status, _, err := get(ctx, p.client, path.Child("status"), nil, func(s *requestStatus) error { return s.check(path) })
+	return status, err
 }

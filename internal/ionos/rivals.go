@@ -167,7 +167,7 @@ func (k Kind[T]) Overwritten(ctx context.Context, path Path, known Edits, writes
 		}
 		return edits, err
 	}
-	_, _, err := rest.AwaitFresh(ctx, k.Client.api, read, showsAll)
+	_, _, err := rest.AwaitFresh(ctx, k.Client.api, resilient.ForReads, read, showsAll)
 	if err != nil && !resilient.IsPermanent(err) {
 		return nil, fmt.Errorf("the write was confirmed, but the check for other writers failed: %w", err)
 	}

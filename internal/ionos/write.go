@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/resilient"
@@ -32,6 +33,8 @@ type Write[T any] struct {
 	Key string
 	// Replaces, if it is set, is the id of the object that a create takes the place of. See [Kind.Replacements].
 	Replaces string
+	// MayBeNoOp says that the object may be as an update wants it already. See [resilient.Write].
+	MayBeNoOp bool
 
 	Request
 	Response *rest.Response // It is the last reply, and nil if none arrived.
@@ -42,9 +45,11 @@ type Write[T any] struct {
 	body       any
 	difference func(*T) string
 
-	sendErr error // It is the answer to the last send.
-	inDoubt bool  // An attempt of the last send failed, and may still land.
-	posted  bool
+	sendErr  error     // It is the answer to the last send.
+	inDoubt  bool      // An attempt of the last send failed, and may still land.
+	failedAt time.Time // It is when an attempt last did so.
+	posted   bool
+	made     *Request // It is the last POST that was answered.
 	// attempts are the logged requests of an update, once [Kind.Overwritten] has looked.
 	attempts Edits
 	// spent holds the logged requests with this create's marker that have left no object.
@@ -80,13 +85,34 @@ func (w *Write[T]) encodedBody() string {
 // Run sends the write, waits for its request and reads the object back. After a
 // delete the object is nil. If a create fails, ObjectID names what it may have left.
 func (w *Write[T]) Run(ctx context.Context) (*T, error) {
-	w.send(ctx)
+	if err := w.awaitEarlierCall(ctx); err != nil {
+		return nil, err
+	}
+	w.sendFirst(ctx)
 	return w.finish(ctx)
+}
+
+// Changes reports whether the write would change this object.
+func (w *Write[T]) Changes(v *T) bool { return w.difference(v) != "" }
+
+// sendFirst sends an update only once. If that attempt fails and then shows, no other is left to wait for.
+func (w *Write[T]) sendFirst(ctx context.Context) {
+	if !w.IsCreate() && !w.isDelete() {
+		ctx = resilient.SendOnce(ctx)
+	}
+	w.send(ctx)
 }
 
 // Start only sends the write. The API has accepted it if the error is nil, or a [*resilient.DuplicateError].
 func (w *Write[T]) Start(ctx context.Context) error {
+	if err := w.awaitEarlierCall(ctx); err != nil {
+		return err
+	}
 	w.send(ctx)
+	if !w.IsCreate() && !w.isDelete() && (w.inDoubt || errors.Is(w.sendErr, resilient.ErrOutcomeUnknown)) {
+		w.kind.history(w.path()).NoteDoubt()
+	}
+	w.noteDoubt(w.sendErr)
 	if w.foundNothingToDelete() {
 		return nil
 	}
@@ -120,17 +146,25 @@ func (w *Write[T]) send(ctx context.Context) {
 	req := rest.Request{Method: w.method, Path: w.path(), Body: w.body}
 	// The reply's body is only an echo, so it is not read.
 	_, w.Response, w.sendErr = w.kind.Client.api.Send(resilient.Idempotent(ctx), req)
-	w.Request = Request{RequestID: requestIDOf(w.Response), ObjectID: w.ObjectID}
+	w.Request = Request{RequestID: requestIDOf(w.Response), ObjectID: w.ObjectID, answeredAt: time.Now()}
 	w.inDoubt = w.Response != nil && w.Response.InDoubt
+	if w.inDoubt || errors.Is(w.sendErr, resilient.ErrOutcomeUnknown) {
+		w.failedAt = time.Now()
+	}
 }
 
 // finish sees a write through that has been sent once.
-func (w *Write[T]) finish(ctx context.Context) (*T, error) {
+func (w *Write[T]) finish(ctx context.Context) (v *T, err error) {
 	if w.IsCreate() {
-		return w.finishCreate(ctx)
+		v, err = w.finishCreate(ctx)
+	} else {
+		v, err = w.confirmChange(ctx, true)
+		err = w.blameRival(ctx, err)
 	}
-	v, err := w.confirmChange(ctx, true)
-	return v, w.blameRival(ctx, err)
+	if err != nil {
+		w.noteDoubt(err)
+	}
+	return v, err
 }
 
 func (w *Write[T]) waitRequest(ctx context.Context, pace *resilient.PollPolicy) error {
@@ -159,15 +193,18 @@ func (w *Write[T]) readBack() resilient.Write[*T] {
 			}
 			return resilient.DoneIf(w.shortfall(v) == ""), nil
 		},
-		Poll:     w.kind.Client.api.Poll,
-		History:  w.kind.history(w.path()),
-		Want:     w.kind.Type + " " + w.ObjectID + " as written",
-		Describe: w.shortfall,
+		Poll:      w.kind.Client.api.Poll,
+		History:   w.kind.history(w.path()),
+		Want:      w.kind.Type + " " + w.ObjectID + " as written",
+		Describe:  w.shortfall,
+		MayBeNoOp: w.MayBeNoOp,
 	}
 	switch {
 	case w.IsCreate():
 		write.Kind = resilient.Create
+		write.FinishedAt = w.finishedAt
 	case w.isDelete():
+		write.Guarded = true // No id is used again.
 		write.Kind = resilient.Delete
 		write.Want = w.kind.Type + " " + w.ObjectID + " gone"
 	}
@@ -178,8 +215,27 @@ func (w *Write[T]) ensure(ctx context.Context, write resilient.Write[*T]) (*T, e
 	v, err := resilient.Ensure(ctx, write)
 	if err == nil {
 		w.noteWritten(w.kind.summary(v))
+		err = w.kind.Client.outlast(ctx, w.lag(), w.shows)
 	}
 	return v, err
+}
+
+// shows reads the object once, and reports whether it is as written.
+func (w *Write[T]) shows(ctx context.Context) (bool, error) {
+	v, err := w.kind.Read(ctx, w.path())
+	if errors.Is(err, resilient.ErrNotFound) {
+		return w.isDelete(), nil
+	}
+	return err == nil && w.isShownBy(v), err
+}
+
+// isShownBy reports whether v, which is nil if the object is missing, is as written. Another
+// writer's request may be pending on it by now.
+func (w *Write[T]) isShownBy(v *T) bool {
+	if v == nil || w.isDelete() {
+		return v == nil && w.isDelete()
+	}
+	return w.difference(v) == ""
 }
 
 func (w *Write[T]) noteWritten(summary string) {

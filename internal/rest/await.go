@@ -1,7 +1,6 @@
 package rest
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -15,23 +14,15 @@ func (c *Client) SingleRead() resilient.PollPolicy {
 	return p
 }
 
-// Staleness is how long a read can be behind.
-func (c *Client) Staleness() time.Duration {
-	window := time.Minute
-	if c.Poll.Timeout > 0 {
-		window = min(window, c.Poll.Timeout/2)
-	}
-	return cmp.Or(c.Poll.MaxStaleness, window)
-}
-
 // AwaitFresh reads until a value shows something that is known to have happened. After
-// [Client.Staleness] no read is stale, so it then returns the last value, and false.
-func AwaitFresh[T any](ctx context.Context, c *Client, read func(context.Context) (T, error), shows func(T) bool) (v T, shown bool, err error) {
+// the bound on staleness, no read is stale, so it then returns the last value, and false.
+func AwaitFresh[T any](ctx context.Context, c *Client, waitingFor string, read func(context.Context) (T, error), shows func(T) bool) (v T, shown bool, err error) {
 	p := c.SingleRead()
 	if p.Timeout != resilient.NoTimeout {
-		p.Timeout += c.Staleness()
+		p.Timeout += c.Poll.Staleness()
 	}
-	deadline := time.Now().Add(c.Staleness())
+	deadline := time.Now().Add(c.Poll.Staleness())
+	defer resilient.Announce(ctx, resilient.Notice{For: waitingFor, Until: deadline})()
 	v, err = resilient.ReadUntil(ctx, p, read, func(v T) bool {
 		shown = shows(v)
 		return shown || time.Now().After(deadline)

@@ -50,7 +50,7 @@ type Config struct {
 	// CacheBuster changes the query of each Fresh request. It may be nil.
 	CacheBuster func(url.Values)
 	// NotFound reports whether the body of a 404 is in the vendor's own error shape. It
-	// sees the bodies of other errors too, and decides [Response.FromVendor].
+	// sees the bodies of other errors too, and decides [resilient.APIError.FromGateway].
 	NotFound func(body []byte) bool
 	// Classify names the replies that the vendor uses in its own way. It may be nil.
 	Classify func(*http.Response) resilient.Outcome
@@ -72,7 +72,6 @@ type Client struct {
 	token       *Token
 	extraHeader http.Header
 	cacheBuster func(url.Values)
-	isOwnError  func(body []byte) bool
 }
 
 // New checks cfg and makes no request.
@@ -123,7 +122,6 @@ func New(cfg Config) (*Client, error) {
 		token:       cfg.Token,
 		extraHeader: cfg.Header,
 		cacheBuster: cfg.CacheBuster,
-		isOwnError:  cfg.NotFound,
 	}, nil
 }
 

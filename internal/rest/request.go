@@ -16,9 +16,6 @@ import (
 	"github.com/steady-sdk/steady/resilient"
 )
 
-// maxErrorBody is more than any vendor's error takes.
-const maxErrorBody = 64 << 10
-
 // Request is one call. Mark its context with [resilient.Idempotent] if a POST or PATCH may be resent.
 type Request struct {
 	Method string
@@ -37,9 +34,6 @@ type Response struct {
 	RequestID  string
 	// InDoubt is set if an attempt of this write failed and may still land, even though a later one succeeded.
 	InDoubt bool
-	// FromVendor is set if the reply is an error in the vendor's own shape. Any other
-	// error may be a gateway's, whose status and words say nothing about the request.
-	FromVendor bool
 }
 
 // Checker is a reply type that can tell when it lacks something essential, such as its id.
@@ -165,15 +159,10 @@ func (c *Client) exchange(ctx context.Context, method, target string, header htt
 	}
 	defer func() { _ = resp.Body.Close() }()
 	out = &Response{StatusCode: resp.StatusCode, Header: resp.Header, RequestID: resp.Header.Get("X-Request-Id"), InDoubt: resilient.InDoubt(resp)}
-	buffered, isBuffered := resp.Body.(interface{ Bytes() []byte })
-	if isBuffered && resp.StatusCode >= http.StatusBadRequest && c.isOwnError != nil {
-		body := buffered.Bytes()
-		out.FromVendor = len(body) <= maxErrorBody && c.isOwnError(body)
-	}
 	if err := resilient.CheckResponse(resp); err != nil {
 		return nil, out, err
 	}
-	if isBuffered {
+	if buffered, ok := resp.Body.(interface{ Bytes() []byte }); ok {
 		return buffered.Bytes(), out, nil
 	}
 	body, err = io.ReadAll(resp.Body)

@@ -43,7 +43,7 @@ func TestFailedRequest(t *testing.T) {
 	}, statedBounds)
 	for _, status := range []int{403, 404} {
 		subtest(t, fmt.Sprint("is not a poll that gets ", status), func(t *testing.T, e *env) {
-			e.sim.Inject(sim.Fault{Kind: sim.ErrorBefore, Status: status, Route: "/status"})
+			e.sim.Inject(sim.Fault{Kind: sim.ErrorBefore, Status: status, Route: "/status"}, sim.Fault{Kind: sim.ErrorBefore, Status: status, Route: "/requests/*"})
 			rule, _, err := e.Create(t.Context(), e.nic, ruleTCP("ssh", 22))
 			assert.ErrorIs(t, err, steady.ErrOutcomeUnknown)
 			assert.NotErrorIs(t, err, steady.ErrRequestFailed)

@@ -164,7 +164,7 @@ func TestFrozenStatusRoute(t *testing.T) {
 			start := time.Now()
 			_, _, err := e.Create(t.Context(), e.nic, ruleTCP("ssh", 22))
 			require.ErrorIs(t, err, wantErr)
-			assert.LessOrEqual(t, time.Since(start), time.Hour)
+			assert.LessOrEqual(t, time.Since(start), 3*time.Hour)
 		})
 	}
 }

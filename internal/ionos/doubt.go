@@ -1,0 +1,51 @@
+package ionos
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/steady-sdk/steady/resilient"
+)
+
+// awaitEarlierCall keeps an update that an earlier call left in doubt from undoing this one.
+func (w *Write[T]) awaitEarlierCall(ctx context.Context) error {
+	if w.IsCreate() || w.isDelete() {
+		return nil
+	}
+	return w.kind.AwaitDoubt(ctx, w.path())
+}
+
+// AwaitDoubt waits until no write that an earlier call left in doubt can change the object at path.
+func (k Kind[T]) AwaitDoubt(ctx context.Context, path Path) error {
+	return k.history(path).AwaitDoubt(ctx, k.Client.api.Poll, k.reader(path))
+}
+
+func (c *Client) collectionHistory(collection Path) resilient.History[struct{}] {
+	return resilient.History[struct{}]{Memory: c.api.Memory, Key: "items of " + collection.key()}
+}
+
+// AwaitDoubtIn is [Kind.AwaitDoubt] for a call that plans from a whole collection.
+func (c *Client) AwaitDoubtIn(ctx context.Context, collection Path) error {
+	return c.collectionHistory(collection).AwaitDoubt(ctx, c.api.Poll, nil)
+}
+
+// FailedAt returns when an attempt of the write last failed in a way that lets it land later, or the zero time.
+func (w *Write[T]) FailedAt() time.Time { return w.failedAt }
+
+// noteDoubt tells later plans for the collection of an attempt that may still land, if the call ends with err.
+func (w *Write[T]) noteDoubt(err error) {
+	c := w.kind.Client
+	isOpen := errors.Is(err, resilient.ErrOutcomeUnknown) || (w.inDoubt && !w.isDelete())
+	if isOpen && time.Now().Before(c.api.Poll.DoubtEnds(w.failedAt)) {
+		c.collectionHistory(w.collection).NoteDoubt()
+	}
+}
+
+// outlast returns once the next process would read a write too, if the polls of its request have met stale reads.
+func (c *Client) outlast(ctx context.Context, lag resilient.Lag, shows func(context.Context) (bool, error)) error {
+	if lag.StaleAt.IsZero() {
+		return nil
+	}
+	return c.api.Memory.Outlast(ctx, c.api.Poll, lag, shows)
+}
