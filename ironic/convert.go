@@ -35,22 +35,36 @@ type ConvertOptions struct {
 	// The default is the management network on bond0, or else the port's only VLAN, or
 	// else the one that is native now.
 	NativeVLANs map[string]string
-	// ChangeBonds allows changing a bond's members. That puts the node in maintenance
-	// for a moment and drops the bond's link, and not every switch driver follows it.
+	// DropLinks allows taking a live link down for a moment where the request does not
+	// itself say so. networking-generic-switch needs that for a link's first tagged VLAN.
+	DropLinks bool
+	// ChangeBonds allows changing a bond's members. That puts the node in maintenance for a
+	// moment and drops the bond's link, and not every switch driver follows it. It implies DropLinks.
 	ChangeBonds bool
+	// Rebind attaches the links again although the records agree, to repair a switch that missed
+	// a change. It covers the management link, and those that VLANs names. It implies DropLinks.
+	Rebind bool
+	// TrustDriver says that the switch driver reports no subport's status, so a subport that stays DOWN is no error.
+	TrustDriver bool
+	// TrunkNovaPort allows putting a trunk on the port of a Nova server. Nova then
+	// fails to delete the server until a conversion has removed the tagged VLANs.
+	TrunkNovaPort bool
 	// BondMode is the mode of a bond that has to be created, such as "802.3ad". The
 	// default is Ironic's. If it is set, a bond that has another mode is refused.
 	BondMode string
 	// DetachVLANs allows dropping, for good, the VLANs of unnamed ports that are in
-	// the way, and a management port that another one replaces.
+	// the way, a management port that another one replaces, and another tool's trunk that is in the way.
 	DetachVLANs bool
-	// DryRun observes and checks as usual, and returns the plan as Remaining. It writes nothing and takes no lock.
+	// DryRun observes and checks as usual, and returns the plan as Remaining. It writes nothing and takes no lease.
 	DryRun bool
 
 	// Approve is shown the plan before any of it is sent. The node is then read again,
 	// and a plan that has changed is shown again. Its error ends the call with no write.
 	Approve func(n *Node, plan []Step) error
-	// OnStep is called after each step. Like Approve, it runs while the node is locked, so it must not convert it.
+	// Verify is the caller's own check, such as a ping. It is called once the switch should have the goal, even
+	// if there was nothing to do, and its error rolls the conversion back. It stands in for the subports' status.
+	Verify func(context.Context, *Node) error
+	// OnStep is called after each step. Like Approve and Verify, it runs while the node is locked, so it must not convert it.
 	OnStep func(Step)
 }
 
@@ -63,24 +77,37 @@ type Conversion struct {
 	Remaining []Step `json:"remaining,omitempty"`
 	// InDoubt was sent, and may or may not have taken effect.
 	InDoubt *Step `json:"in_doubt,omitempty"`
+	// Rollback are the steps that were done to undo Steps after a failure.
+	// RolledBack is set if they have put the node back as the call found it.
+	Rollback   []Step `json:"rollback,omitempty"`
+	RolledBack bool   `json:"rolled_back,omitempty"`
 }
 
 // ConvertNetworkType takes a node, given by name or id, to a network type. It reads
 // the node, plans, and confirms each write by reading it back. It returns nil once
-// Neutron's bindings show the goal. Already there is a success with no write.
+// Neutron's bindings and subports show the goal. Already there is a success with no write.
+// Neither API shows whether the switch took a removal: see [Step.OnlyRecorded].
 //
-// The same type with other VLANs changes only the subports that differ, and takes no
-// link down unless a native VLAN changes. The management port is never deleted for a
-// layer-2 type, so it keeps its addresses. No port that another tool made is deleted.
+// A VLAN that stays on the node keeps its Neutron port. The management port is never deleted
+// for a layer-2 type, so it keeps its addresses. No port that another tool made is deleted.
 //
 // What can be known to fail is refused before any write, with an error that matches
-// [steady.ErrInvalid]. The Conversion is never nil, and after any other error the same
-// call, from any process, resumes from wherever the node is.
+// [steady.ErrInvalid]. After a failure the node is put back as it was. If ctx ends while a
+// link is down, the call first brings that link up. The Conversion is never nil, and
+// the same call, from any process, resumes from wherever the node is.
 //
-// The node must be active. Only the switch changes: the server's own network configuration is up to the caller.
+// The call waits for any other that is converting the node, and gives up with [steady.ErrConflict].
+//
+// Only the switch changes: the server's own network configuration is up to the caller. On a node that is
+// available or manageable, the call sets only the bonds, and removes what earlier conversions have left.
 func (s *NodeService) ConvertNetworkType(ctx context.Context, node string, to steady.NetworkType, o *ConvertOptions) (*Conversion, error) {
+	return s.convert(ctx, node, to, o, func() error { return nil })
+}
+
+// convert calls admit before its first write, if it has any to make.
+func (s *NodeService) convert(ctx context.Context, node string, to steady.NetworkType, o *ConvertOptions, admit func() error) (*Conversion, error) {
 	node = strings.TrimSpace(node)
-	c := &conversion{options: *cmp.Or(o, &ConvertOptions{}), result: notStarted(node)}
+	c := &conversion{options: *cmp.Or(o, &ConvertOptions{}), result: notStarted(node), admit: admit}
 	c.request = c.options.request(to)
 	if err := cmp.Or(c.options.Validate(to), rest.CheckID("node", node)); err != nil {
 		return c.result, err
@@ -120,6 +147,7 @@ func (o *ConvertOptions) request(to steady.NetworkType) plan.Request {
 	return plan.Request{
 		Type: to, ManagementNetwork: o.ManagementNetwork, VLANs: o.VLANs, NativeVLANs: o.NativeVLANs,
 		BondMode: o.BondMode, ChangeBonds: o.ChangeBonds, DetachVLANs: o.DetachVLANs,
+		DropLinks: o.DropLinks, Rebind: o.Rebind, TrunkNovaPort: o.TrunkNovaPort, TrustSubports: o.TrustDriver || o.Verify != nil,
 	}
 }
 

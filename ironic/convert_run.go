@@ -1,10 +1,9 @@
 package ironic
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/steady-sdk/steady/internal/rest"
@@ -21,8 +20,16 @@ type conversion struct {
 	cloud   *api.Cloud
 	options ConvertOptions
 	request plan.Request
+	admit   func() error
 	nodeID  string
 	result  *Conversion
+
+	snapshot *api.Snapshot // It is the last reading that was planned from.
+	lease    *api.Lease
+	// foundUnfinished is set if the node was half converted when the call began.
+	foundUnfinished bool
+	// mayStillLand is set if a write has failed, and may yet take effect.
+	mayStillLand bool
 }
 
 func (c *conversion) run(ctx context.Context, nameOrID string) error {
@@ -32,7 +39,8 @@ func (c *conversion) run(ctx context.Context, nameOrID string) error {
 	}
 	c.nodeID = node.ID
 	c.result.Node.NodeSummary = newSummary(node)
-	if err := c.cloud.CheckOperator(ctx); err != nil {
+	someNetwork, err := c.cloud.CheckOperator(ctx)
+	if err != nil {
 		return err
 	}
 	c.request.Matches, err = c.cloud.MatchNetworks(ctx, networksOf(c.request))
@@ -40,7 +48,7 @@ func (c *conversion) run(ctx context.Context, nameOrID string) error {
 		return err
 	}
 	if c.options.DryRun {
-		_, err := c.observeAndPlan(ctx)
+		_, err := c.firstPlan(ctx)
 		return err
 	}
 
@@ -49,124 +57,132 @@ func (c *conversion) run(ctx context.Context, nameOrID string) error {
 		return err
 	}
 	defer unlock()
-	steps, err := c.approvedPlan(ctx)
-	if err != nil || len(steps) == 0 {
+	steps, err := c.firstPlan(ctx)
+	if err != nil {
 		return err
 	}
-	if err := c.carryOut(ctx, steps); err != nil {
+	if len(steps) == 0 && !c.snapshot.HasLease { // Taking the lease also removes one that has ended.
+		return c.verify(ctx)
+	}
+	c.foundUnfinished = c.snapshot.HasLease || len(c.result.Node.Problems) > 0
+	if err := c.approve(steps); err != nil {
 		return err
 	}
-	return c.confirm(ctx)
+	if err := c.admit(); err != nil {
+		return err
+	}
+	return c.runUnderLease(ctx, steps, cmp.Or(networkOf(steps), someNetwork))
 }
 
-func (c *conversion) observeAndPlan(ctx context.Context) ([]plan.Step, error) {
-	snapshot, err := c.cloud.ObserveIdle(ctx, c.nodeID)
-	if err != nil {
-		return nil, err
+// networkOf returns a network that the plan uses anyway, or "".
+func networkOf(steps []plan.Step) string {
+	network := ""
+	for _, step := range steps {
+		network = cmp.Or(network, step.Network.ID)
 	}
-	return c.plan(snapshot)
+	return network
+}
+
+func (c *conversion) runUnderLease(ctx context.Context, approved []plan.Step, leaseNetwork string) (err error) {
+	c.lease, err = c.cloud.Acquire(ctx, c.nodeID, leaseNetwork)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if c.mayStillLand {
+			c.lease.Abandon()
+			return
+		}
+		c.lease.Release(ctx)
+	}()
+	steps, err := c.currentPlan(ctx, approved)
+	if err != nil {
+		return err
+	}
+	if len(steps) == 0 {
+		return c.verify(ctx)
+	}
+	return c.carryOut(ctx, steps)
+}
+
+// firstPlan waits for another call that is converting the node, since a plan or a refusal would be about a passing state.
+func (c *conversion) firstPlan(ctx context.Context) ([]plan.Step, error) {
+	for {
+		snapshot, err := c.cloud.ObserveIdle(ctx, c.nodeID)
+		if err != nil {
+			return nil, err
+		}
+		waited := false
+		if snapshot.HasLease {
+			waited, err = c.cloud.AwaitLease(ctx, c.nodeID)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if !waited {
+			return c.plan(snapshot, c.request)
+		}
+	}
+}
+
+// currentPlan reads the node again under the lease. A plan that has grown since its approval is shown again.
+func (c *conversion) currentPlan(ctx context.Context, approved []plan.Step) ([]plan.Step, error) {
+	for range maxApprovals {
+		snapshot, err := c.cloud.ObserveIdle(ctx, c.nodeID)
+		if err != nil {
+			return nil, err
+		}
+		steps, err := c.plan(snapshot, c.request)
+		if err != nil || c.options.Approve == nil || isWithin(steps, approved) {
+			return steps, err
+		}
+		if err := c.approve(steps); err != nil {
+			return nil, err
+		}
+		approved = steps
+	}
+	return nil, fmt.Errorf("%w: the node changed while each of %d plans was being approved", resilient.ErrConflict, maxApprovals)
+}
+
+func isWithin(steps, approved []plan.Step) bool {
+	return !slices.ContainsFunc(steps, func(step plan.Step) bool {
+		return !slices.ContainsFunc(approved, func(other plan.Step) bool { return other.Port == step.Port && other.String() == step.String() })
+	})
+}
+
+func (c *conversion) approve(steps []plan.Step) error {
+	if c.options.Approve == nil || len(steps) == 0 {
+		return nil
+	}
+	return c.options.Approve(c.result.Node, newSteps(steps))
 }
 
 // plan also brings the result up to date with the snapshot.
-func (c *conversion) plan(snapshot *api.Snapshot) ([]plan.Step, error) {
-	management, _ := c.request.ManagementNetworkOf(snapshot.State) // The planner reports its error.
-	c.result.Node, c.result.Remaining = newNode(snapshot, management), nil
-	if err := checkConvertible(snapshot); err != nil {
+func (c *conversion) plan(snapshot *api.Snapshot, request plan.Request) ([]plan.Step, error) {
+	c.noteNode(snapshot)
+	c.result.Remaining = nil
+	if err := cmp.Or(checkSupported(snapshot), snapshot.CheckBindings(), snapshot.CheckLock()); err != nil {
 		return nil, err
 	}
-	steps, err := plan.Plan(snapshot.State, c.request)
+	steps, err := plan.Plan(snapshot.State, request)
 	c.result.Remaining = newSteps(steps)
 	return steps, err
 }
 
-// checkConvertible refuses a node on which an attach would succeed and bind nothing that can be seen.
-func checkConvertible(snapshot *api.Snapshot) error {
+func (c *conversion) noteNode(snapshot *api.Snapshot) {
+	management, _ := c.request.ManagementNetworkOf(snapshot.State) // The planner reports its error.
+	c.snapshot, c.result.Node = snapshot, newNode(snapshot, management)
+}
+
+// checkSupported refuses a node on which an attach would succeed and bind nothing that can be seen.
+func checkSupported(snapshot *api.Snapshot) error {
 	switch node := snapshot.Node; {
 	case node.NetworkInterface != "neutron":
 		return rest.Invalid("node", "its network interface is %q, and only \"neutron\" sets up a switch", node.NetworkInterface)
-	case node.ProvisionState != "active":
+	case node.ProvisionState != "active" && !node.IsUndeployed():
 		return rest.Invalid("node", "it is %q, and Ironic binds ports only on an active node", node.ProvisionState)
-	case snapshot.Restricted:
-		return api.ErrNotOperator
+	case snapshot.SmartNIC != "":
+		return rest.Invalid("node", "its port %q is a smart NIC, which is bound by an agent of its own and not through a switch", snapshot.SmartNIC)
 	}
 	return nil
-}
-
-// approvedPlan returns a plan that has been approved, and that the node still needs after that pause.
-func (c *conversion) approvedPlan(ctx context.Context) ([]plan.Step, error) {
-	steps, err := c.observeAndPlan(ctx)
-	for approvals := 0; err == nil && len(steps) > 0 && c.options.Approve != nil; approvals++ {
-		if approvals == maxApprovals {
-			return nil, fmt.Errorf("%w: the node changed while each of %d plans was being approved", resilient.ErrConflict, maxApprovals)
-		}
-		approved := steps
-		if err := c.options.Approve(c.result.Node, newSteps(approved)); err != nil {
-			return nil, err
-		}
-		steps, err = c.observeAndPlan(ctx)
-		if reflect.DeepEqual(steps, approved) {
-			break
-		}
-	}
-	return steps, err
-}
-
-func (c *conversion) carryOut(ctx context.Context, steps []plan.Step) error {
-	writer := c.cloud.NewWriter(c.nodeID)
-	for i, step := range steps {
-		if err := writer.Do(ctx, step); err != nil {
-			return c.stop(ctx, writer, steps[i:], err)
-		}
-		c.result.Remaining = c.result.Remaining[1:]
-		c.noteDone(step)
-	}
-	return nil
-}
-
-func (c *conversion) noteDone(step plan.Step) {
-	done := newStep(step)
-	c.result.Steps = append(c.result.Steps, done)
-	if c.options.OnStep != nil {
-		c.options.OnStep(done)
-	}
-}
-
-// stop ends a conversion whose first remaining step has failed. If that step can no longer
-// take effect, it turns maintenance off, so that a failure does not leave the node in it.
-func (c *conversion) stop(ctx context.Context, writer *api.Writer, remaining []plan.Step, cause error) error {
-	failed := newStep(remaining[0])
-	err := fmt.Errorf("could not %s: %w", failed, cause)
-	if errors.Is(cause, resilient.ErrOutcomeUnknown) || errors.Is(cause, resilient.ErrNotConverged) || ctx.Err() != nil {
-		c.result.InDoubt, c.result.Remaining = &failed, newSteps(remaining[1:])
-		return err
-	}
-
-	indexOf := func(kind plan.Kind) int {
-		return slices.IndexFunc(remaining, func(s plan.Step) bool { return s.Kind == kind })
-	}
-	end := indexOf(plan.EndMaintenance)
-	if end <= 0 || indexOf(plan.StartMaintenance) >= 0 {
-		return err
-	}
-	if endErr := writer.Do(ctx, remaining[end]); endErr != nil {
-		return fmt.Errorf("%w; the node is still in maintenance: %w", err, endErr)
-	}
-	c.result.Remaining = slices.Delete(c.result.Remaining, end, end+1)
-	c.noteDone(remaining[end])
-	return err
-}
-
-// confirm reads the whole node again, by other routes than the steps did, until nothing is left to do.
-func (c *conversion) confirm(ctx context.Context) error {
-	lastSeen := ""
-	_, err := c.cloud.WaitFor(ctx, c.nodeID, func(snapshot *api.Snapshot) bool {
-		steps, err := c.plan(snapshot)
-		if err != nil {
-			lastSeen = "a node that cannot be converted: " + err.Error()
-		} else if len(steps) > 0 {
-			lastSeen = "it is still necessary to " + newStep(steps[0]).String()
-		}
-		return err == nil && len(steps) == 0
-	})
-	return rest.DescribeTimeout(err, "the node to read back as "+string(c.request.Type), lastSeen)
 }

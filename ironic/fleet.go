@@ -12,14 +12,18 @@ import (
 
 const defaultConcurrency = 8
 
+// NoFailureLimit is the [FleetOptions.MaxFailures] that lets a fleet go on however many nodes fail.
+const NoFailureLimit = -1
+
 // FleetOptions are for [NodeService.ConvertFleet].
 type FleetOptions struct {
-	// ConvertOptions apply to every node. Their Approve and OnStep are called concurrently.
+	// ConvertOptions apply to every node. Their Approve, Verify and OnStep are called concurrently.
 	ConvertOptions
-	// Concurrency is how many nodes are converted at once. The default is 8, and the most is 1,024.
+	// Concurrency is the most nodes that are converted at once. The default is 8, and the limit is 1,024.
+	// The fleet changes one node first, and one more at a time for each change that has succeeded.
 	Concurrency int
-	// MaxFailures, if it is set, stops new nodes from being started once so many have
-	// failed. Those under way are finished, so more can fail.
+	// MaxFailures stops the fleet from changing more nodes once so many have failed. Those under way
+	// are finished, so more can fail. The default is 1, and [NoFailureLimit] in a dry run.
 	MaxFailures int
 	// OnEvent is told of progress, one event at a time. It holds up the fleet while it runs.
 	OnEvent func(FleetEvent)
@@ -39,7 +43,7 @@ type FleetEvent struct {
 type FleetResult struct {
 	Node       string      // It is the name or id as it was given.
 	Conversion *Conversion // It is never nil.
-	Err        error       // It matches [steady.ErrSkipped] if the node was not started.
+	Err        error       // It matches [steady.ErrSkipped] if the fleet stopped before it changed the node.
 }
 
 // ConvertFleet runs [NodeService.ConvertNetworkType] on many nodes. It returns a
@@ -50,7 +54,7 @@ type FleetResult struct {
 // It is safe to run again: finished nodes cost no write, and the others resume.
 func (s *NodeService) ConvertFleet(ctx context.Context, nodes []string, to steady.NetworkType, o *FleetOptions) ([]FleetResult, error) {
 	options := *cmp.Or(o, &FleetOptions{})
-	fleet := parallel.Fleet{Noun: "nodes", Concurrency: cmp.Or(options.Concurrency, defaultConcurrency), MaxFailures: options.MaxFailures}
+	fleet := parallel.Fleet{Noun: "nodes", Concurrency: cmp.Or(options.Concurrency, defaultConcurrency), MaxFailures: options.failureLimit()}
 	if err := cmp.Or(fleet.Validate(), options.Validate(to)); err != nil {
 		return nil, err
 	}
@@ -62,6 +66,7 @@ func (s *NodeService) ConvertFleet(ctx context.Context, nodes []string, to stead
 		return nil, err
 	}
 
+	ramp := newRamp(fleet.MaxFailures)
 	fleet.OnStart = func(i int, p parallel.Progress) {
 		options.emit(FleetEvent{Kind: steady.FleetStarted, Node: results[i].Node}, p)
 	}
@@ -69,7 +74,7 @@ func (s *NodeService) ConvertFleet(ctx context.Context, nodes []string, to stead
 		results[i].Err = err
 		options.emit(FleetEvent{Kind: steady.FleetFinished, Node: results[i].Node, Result: results[i]}, p)
 	}
-	err = fleet.Run(ctx, len(results), func(i int) (err error) {
+	err = fleet.Run(ctx, len(results), func(i int) error {
 		node := results[i].Node
 		convert := options.ConvertOptions
 		convert.OnStep = func(step Step) {
@@ -78,10 +83,20 @@ func (s *NodeService) ConvertFleet(ctx context.Context, nodes []string, to stead
 			}
 			fleet.Report(func(p parallel.Progress) { options.emit(FleetEvent{Kind: steady.FleetStep, Node: node, Step: step}, p) })
 		}
-		results[i].Conversion, err = s.ConvertNetworkType(ctx, node, to, &convert)
-		return err
+		return ramp.run(ctx, func(admit func() error) (err error) {
+			results[i].Conversion, err = s.convert(ctx, node, to, &convert, admit)
+			return err
+		})
 	})
 	return results, err
+}
+
+// failureLimit is MaxFailures as [parallel.Fleet] takes it, with 0 for no limit.
+func (o *FleetOptions) failureLimit() int {
+	if o.MaxFailures == NoFailureLimit || (o.MaxFailures == 0 && o.DryRun) {
+		return 0
+	}
+	return cmp.Or(o.MaxFailures, 1)
 }
 
 // newFleetResults checks the names, and returns a result that is not started for each distinct one.

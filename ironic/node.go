@@ -29,14 +29,17 @@ type Node struct {
 	NodeSummary
 	// NetworkType is [steady.NetworkTypeMixed] if the node is none of the five, or has
 	// Problems. It is [steady.NetworkTypeUnknown] if the node has no ports, is not active,
-	// or does not use the neutron network interface, or if Neutron hides its bindings from the caller.
+	// or does not use the neutron network interface, or has a smart NIC, or if LacksRights is set.
 	NetworkType steady.NetworkType `json:"network_type"`
 	// Management is nil if the node has no management port.
 	Management *ManagementPort `json:"management,omitempty"`
 	Bonds      []*Port         `json:"bonds"`
 	Ports      []*Port         `json:"ports"`
-	// Problems says, a sentence each, where Neutron's bindings differ from Ironic's records.
+	// Problems says, a sentence each, where Neutron's bindings differ from Ironic's
+	// records, and which tagged VLANs the switch driver has not confirmed.
 	Problems []string `json:"problems,omitempty"`
+	// LacksRights says which rights the login lacks, if it cannot see the node's networks.
+	LacksRights string `json:"lacks_rights,omitempty"`
 	// Unfinished is set if a conversion has turned maintenance on and not off again.
 	Unfinished bool `json:"unfinished,omitempty"`
 }
@@ -133,8 +136,12 @@ func newNode(snapshot *api.Snapshot, managementNetwork string) *Node {
 		}
 	}
 
-	if checkConvertible(snapshot) != nil {
-		return node // Its bindings say nothing, or cannot be seen.
+	if err := snapshot.CheckBindings(); err != nil {
+		node.lackRights(err)
+		return node
+	}
+	if checkSupported(snapshot) != nil || state.Undeployed {
+		return node // Its bindings say nothing.
 	}
 	node.Problems = problemsOf(state)
 	node.NetworkType = state.Type(managementNetwork)
@@ -144,10 +151,19 @@ func newNode(snapshot *api.Snapshot, managementNetwork string) *Node {
 	return node
 }
 
+// lackRights takes back what was concluded from the part of the node that the login sees.
+func (n *Node) lackRights(refusal error) {
+	n.NetworkType, n.Problems = steady.NetworkTypeUnknown, nil
+	n.LacksRights = refusal.Error()
+}
+
 func problemsOf(state *plan.State) []string {
 	var problems []string
 	for _, link := range state.Links() {
 		if problem := state.Problem(link); problem != "" {
+			problems = append(problems, rest.Escape(link.Name+": "+problem))
+		}
+		for _, problem := range state.SubportProblems(link) {
 			problems = append(problems, rest.Escape(link.Name+": "+problem))
 		}
 	}

@@ -3,7 +3,6 @@ package ironic
 import (
 	"cmp"
 	"context"
-	"errors"
 	"iter"
 	"strings"
 
@@ -26,6 +25,9 @@ type GetOptions struct {
 // Get reads a node by name or id, with its bonds, ports, VLANs and network type:
 // GET /v1/nodes/{node}, then its ports and port groups, then their ports, trunks
 // and networks in Neutron. It returns once the readings agree.
+//
+// The error matches [steady.ErrNotFound] only if the login sees every node. To
+// any other, a node that is gone looks like one that belongs to another project.
 func (s *NodeService) Get(ctx context.Context, node string, o *GetOptions) (*Node, error) {
 	node = strings.TrimSpace(node)
 	var request plan.Request
@@ -44,10 +46,13 @@ func (s *NodeService) Get(ctx context.Context, node string, o *GetOptions) (*Nod
 		return nil, err
 	}
 	// To a tenant, another project's VIF looks like one that was deleted.
-	err = cloud.CheckOperator(ctx)
-	if errors.Is(err, api.ErrNotOperator) {
-		snapshot.Restricted = true
-	} else if err != nil {
+	_, err = cloud.CheckOperator(ctx)
+	if api.IsLackOfRights(err) {
+		partial := newNode(snapshot, "")
+		partial.lackRights(err)
+		return partial, nil
+	}
+	if err != nil {
 		return nil, err
 	}
 	request.Matches, err = cloud.MatchNetworks(ctx, networksOf(request))

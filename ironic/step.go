@@ -22,6 +22,7 @@ const (
 	StepDeletePort       = StepKind(plan.DeletePort)       // DELETE /v2.0/ports/{id}
 	StepMarkPort         = StepKind(plan.Mark)             // PUT /v2.0/ports/{id}/tags/{tag}
 	StepUnmarkPort       = StepKind(plan.Unmark)           // DELETE /v2.0/ports/{id}/tags/{tag}
+	StepResetStatus      = StepKind(plan.ResetStatus)      // PUT /v2.0/ports/{id}
 	StepUnbind           = StepKind(plan.Unbind)           // PUT /v2.0/ports/{id}
 	StepCreateTrunk      = StepKind(plan.CreateTrunk)      // POST /v2.0/trunks
 	StepDeleteTrunk      = StepKind(plan.DeleteTrunk)      // DELETE /v2.0/trunks/{id}
@@ -39,14 +40,20 @@ type Step struct {
 	// Tags are the tagged VLANs that the step adds or removes.
 	Tags []int `json:"tags,omitempty"`
 	// DropsLink is set if the step takes a link down, for a moment or for good.
-	DropsLink   bool   `json:"drops_link,omitempty"`
-	Description string `json:"description"`
+	DropsLink bool `json:"drops_link,omitempty"`
+	// OnlyRecorded is set if neither API shows whether the switch took the step. Neutron stores a
+	// removal and only logs the driver's failure. [ConvertOptions.Verify] can check it, and Rebind repairs it.
+	OnlyRecorded bool   `json:"only_recorded,omitempty"`
+	Description  string `json:"description"`
 }
 
 func (s Step) String() string { return s.Description }
 
 func newStep(s plan.Step) Step {
-	step := Step{Kind: StepKind(s.Kind), Port: s.Link.Name, NetworkID: s.Network.ID, DropsLink: s.DropsLink, Description: rest.Escape(s.String())}
+	step := Step{
+		Kind: StepKind(s.Kind), Port: s.Link.Name, NetworkID: s.Network.ID,
+		DropsLink: s.DropsLink, OnlyRecorded: s.OnlyRecorded, Description: rest.Escape(s.String()),
+	}
 	for _, sub := range s.Subports {
 		step.Tags = append(step.Tags, sub.Tag)
 	}

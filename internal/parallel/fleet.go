@@ -1,6 +1,7 @@
 package parallel
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,7 +49,7 @@ func (f *Fleet) Validate() error {
 }
 
 // Run calls job for 0 to n-1, and returns an error unless all succeeded. That error
-// wraps the first failure, but never matches [resilient.ErrNotFound].
+// wraps the first failure, but never matches [resilient.ErrNotFound]. A job may return [ErrSkipped] itself.
 func (f *Fleet) Run(ctx context.Context, n int, job func(i int) error) error {
 	f.progress.Total = n
 	var workers group
@@ -115,11 +116,12 @@ func (f *Fleet) record(i int, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.progress.Finished++
-	if err != nil {
+	switch {
+	case errors.Is(err, ErrSkipped):
+		f.skipped++
+	case err != nil:
 		f.progress.Failed++
-	}
-	if f.firstFailure == nil {
-		f.firstFailure = err
+		f.firstFailure = cmp.Or(f.firstFailure, err)
 	}
 	f.OnFinish(i, err, f.progress)
 }

@@ -2,6 +2,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -90,7 +91,7 @@ func (c *Cloud) AgreeOnVersion(ctx context.Context) error {
 	return nil
 }
 
-// Lock makes the caller this process's only writer of a node.
+// Lock makes the caller this process's only writer of a node. A [Lease] keeps other processes out.
 func (c *Cloud) Lock(ctx context.Context, nodeID string) (unlock func(), err error) {
 	return c.ironic.client.Lock(ctx, "node "+nodeID)
 }
@@ -108,10 +109,19 @@ func (s service) request(method string, body any, path ...string) rest.Request {
 	}
 }
 
-func get[T any](ctx context.Context, s service, query url.Values, path ...string) (T, error) {
-	request := s.request(http.MethodGet, nil, path...)
+// object is a reply about one object. Its subject is the ids or names that the object answers to.
+type object interface {
+	subject() []string
+}
+
+// get reads one object, and refuses a reply about another.
+func get[T object](ctx context.Context, s service, query url.Values, collection, id string) (T, error) {
+	request := s.request(http.MethodGet, nil, collection, id)
 	request.Query = query
-	v, _, err := rest.Do[T](ctx, s.client, request)
+	v, _, err := rest.DoChecked(ctx, s.client, request, func(v *T) error {
+		names := (*v).subject()
+		return cmp.Or(needID(names[0]), rest.CheckSubject(id, names...))
+	})
 	if err != nil {
 		var zero T
 		return zero, err

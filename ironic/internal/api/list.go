@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/resilient"
@@ -48,12 +50,26 @@ func list[T identified](ctx context.Context, s service, collection string, query
 }
 
 func readPage[T identified](ctx context.Context, s service, collection string, query url.Values) (rest.Page[T], error) {
-	var page rest.Page[T]
-	reply, err := get[map[string]json.RawMessage](ctx, s, query, collection)
+	page, _, err := readDatedPage[T](ctx, s, collection, query)
+	return page, err
+}
+
+// readDatedPage also returns the time by the server's clock. It is zero if the reply has no Date.
+func readDatedPage[T identified](ctx context.Context, s service, collection string, query url.Values) (rest.Page[T], time.Time, error) {
+	request := s.request(http.MethodGet, nil, collection)
+	request.Query = query
+	reply, resp, err := rest.Do[map[string]json.RawMessage](ctx, s.client, request)
 	if err != nil {
-		return page, err
+		return rest.Page[T]{}, time.Time{}, err
 	}
-	err = json.Unmarshal(reply[collection], &page.Items)
+	date, _ := http.ParseTime(resp.Header.Get("Date"))
+	page, err := decodePage[T](s, collection, *reply)
+	return page, date, err
+}
+
+func decodePage[T identified](s service, collection string, reply map[string]json.RawMessage) (rest.Page[T], error) {
+	var page rest.Page[T]
+	err := json.Unmarshal(reply[collection], &page.Items)
 	if err != nil || page.Items == nil || slices.ContainsFunc(page.Items, func(item T) bool { return item.id() == "" }) {
 		return page, fmt.Errorf("%w: %s did not answer with a list of %s", resilient.ErrBadReply, s.client.BaseURL(), collection)
 	}

@@ -1,16 +1,14 @@
 package api
 
 import (
+	"cmp"
 	"context"
-	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/ironic/internal/plan"
-	"github.com/steady-sdk/steady/resilient"
 )
 
 // MaxVLAN is the highest VLAN number.
@@ -18,10 +16,7 @@ const MaxVLAN = 4094
 
 var uuidPattern = regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 
-// ErrNotOperator is the refusal for a caller whom Neutron does not show VLAN numbers and bindings.
-var ErrNotOperator = rest.Invalid("credentials", "Neutron hides VLAN numbers and bindings from them, so no result could be confirmed: log in with the admin role")
-
-// MatchNetworks returns, for each ref, the networks that have it as id, name or VLAN number: GET /v2.0/networks.
+// MatchNetworks returns, for each ref, the segments that have it as id, name or VLAN number: GET /v2.0/networks.
 func (c *Cloud) MatchNetworks(ctx context.Context, refs []string) (map[string][]plan.Network, error) {
 	values := map[string][]string{}
 	for _, ref := range refs {
@@ -37,11 +32,12 @@ func (c *Cloud) MatchNetworks(ctx context.Context, refs []string) (map[string][]
 		}
 		for _, n := range networks {
 			if !n.showsSegments() {
-				return nil, ErrNotOperator
+				return nil, errNotOperator
 			}
-			model := n.model()
-			key := [2]string{field, fieldOf(model, field)}
-			found[key] = append(found[key], model)
+			for _, segment := range n.segments() {
+				key := [2]string{field, fieldOf(segment, field)}
+				found[key] = append(found[key], segment)
+			}
 		}
 	}
 
@@ -51,7 +47,9 @@ func (c *Cloud) MatchNetworks(ctx context.Context, refs []string) (map[string][]
 		for field, value := range filtersFor(ref) {
 			networks = append(networks, found[[2]string{field, value}]...)
 		}
-		slices.SortFunc(networks, func(a, b plan.Network) int { return strings.Compare(a.ID, b.ID) })
+		slices.SortFunc(networks, func(a, b plan.Network) int {
+			return cmp.Or(strings.Compare(a.ID, b.ID), strings.Compare(a.PhysicalNetwork, b.PhysicalNetwork), a.VLAN-b.VLAN)
+		})
 		matches[ref] = slices.Compact(networks)
 	}
 	return matches, nil
@@ -68,15 +66,6 @@ func filtersFor(ref string) map[string]string {
 		filters["provider:segmentation_id"] = strconv.Itoa(number)
 	}
 	return filters
-}
-
-// CheckOperator returns [ErrNotOperator] if what Neutron shows of any one network says so.
-func (c *Cloud) CheckOperator(ctx context.Context) error {
-	page, err := readPage[network](ctx, c.neutron, "networks", url.Values{"limit": {"1"}, "fields": networkFields()})
-	if err == nil && len(page.Items) > 0 && !page.Items[0].showsSegments() {
-		return ErrNotOperator
-	}
-	return resilient.HideNotFound(err)
 }
 
 // Answers reports whether ref is the network's id, name or VLAN number.

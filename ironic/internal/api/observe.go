@@ -21,9 +21,12 @@ const maxLinks = 64
 type Snapshot struct {
 	Node  Node
 	State *plan.State
-	// Restricted is set if Neutron hid bindings or VLAN numbers from the caller.
-	Restricted bool
+	// HasLease is set if another call holds the node, or held it and has died.
+	HasLease bool
+	// SmartNIC is the MAC of a port that is a smart NIC, if the node has one.
+	SmartNIC string
 
+	hidesBindings bool
 	ports, groups []link
 	neutronPorts  map[string]neutronPort
 	trunks        []trunk
@@ -41,38 +44,43 @@ func (c *Cloud) readNode(ctx context.Context, nameOrID string) (Node, error) {
 	return get[Node](ctx, c.ironic, url.Values{"fields": {nodeFields}}, "nodes", nameOrID)
 }
 
-// FindNode reads a node by name or id. It believes a 404 only if that persists.
+// FindNode reads a node by name or id. It believes a 404 only if that persists, and the login sees every node.
 func (c *Cloud) FindNode(ctx context.Context, nameOrID string) (Node, error) {
 	read := func(ctx context.Context) (Node, error) { return c.readNode(ctx, nameOrID) }
 	policy := c.poll
 	policy.Confirmations = 1
-	return resilient.ReadConsistent(ctx, policy, read, nil)
+	node, err := resilient.ReadConsistent(ctx, policy, read, nil)
+	return node, c.explainNotFound(ctx, nameOrID, err)
 }
 
 // Observe reads a node until the readings agree, and none of its parts is older than this client's writes.
 func (c *Cloud) Observe(ctx context.Context, nameOrID string) (*Snapshot, error) {
-	return c.observe(ctx, nameOrID, func(*Snapshot) bool { return true })
+	return c.observe(ctx, nameOrID, nil, func(*Snapshot) bool { return true })
 }
 
 // ObserveIdle is [Cloud.Observe] that also waits for the node's lock. While Ironic
-// holds that, it may have recorded a VIF and not yet bound it.
-func (c *Cloud) ObserveIdle(ctx context.Context, nodeID string) (*Snapshot, error) {
+// holds that, it may have recorded a VIF and not yet bound it. The snapshot includes
+// the Neutron ports with the given ids, even if nothing ties them to the node any more.
+func (c *Cloud) ObserveIdle(ctx context.Context, nodeID string, portIDs ...string) (*Snapshot, error) {
 	// A busy state can last for hours, and a conversion refuses it anyway.
-	return c.observe(ctx, nodeID, func(s *Snapshot) bool { return s.Node.Reservation == "" || s.Node.ProvisionState != "active" })
+	isIdle := func(s *Snapshot) bool {
+		return !s.Node.isLocked() || (s.Node.ProvisionState != "active" && !s.Node.IsUndeployed())
+	}
+	return c.observe(ctx, nodeID, portIDs, isIdle)
 }
 
-func (c *Cloud) observe(ctx context.Context, nameOrID string, isIdle func(*Snapshot) bool) (*Snapshot, error) {
-	read := func(ctx context.Context) (*Snapshot, error) { return c.snapshot(ctx, nameOrID) }
+func (c *Cloud) observe(ctx context.Context, nameOrID string, portIDs []string, isIdle func(*Snapshot) bool) (*Snapshot, error) {
+	read := func(ctx context.Context) (*Snapshot, error) { return c.snapshot(ctx, nameOrID, portIDs) }
 	same := func(a, b *Snapshot) bool { return reflect.DeepEqual(a.State, b.State) }
 	s, err := resilient.ReadConsistent(ctx, c.poll, read, same)
 	if err != nil {
-		return nil, err
+		return nil, c.explainNotFound(ctx, nameOrID, err)
 	}
 	if isIdle(s) && !c.isStale(s) {
 		c.noteRead(s)
 		return s, nil
 	}
-	s, err = c.WaitFor(ctx, s.Node.ID, isIdle)
+	s, err = c.waitFor(ctx, s.Node.ID, portIDs, isIdle)
 	if err != nil && s != nil && !isIdle(s) {
 		return nil, rest.DescribeTimeout(err, "the node's lock", "it is held by "+rest.Printable(s.Node.Reservation))
 	}
@@ -84,7 +92,11 @@ func (c *Cloud) observe(ctx context.Context, nameOrID string, isIdle func(*Snaps
 
 // WaitFor reads a node until done holds for it. Beside an error it returns the last reading, if there is one.
 func (c *Cloud) WaitFor(ctx context.Context, nodeID string, done func(*Snapshot) bool) (*Snapshot, error) {
-	read := func(ctx context.Context) (*Snapshot, error) { return c.snapshot(ctx, nodeID) }
+	return c.waitFor(ctx, nodeID, nil, done)
+}
+
+func (c *Cloud) waitFor(ctx context.Context, nodeID string, portIDs []string, done func(*Snapshot) bool) (*Snapshot, error) {
+	read := func(ctx context.Context) (*Snapshot, error) { return c.snapshot(ctx, nodeID, portIDs) }
 	s, err := resilient.ReadUntil(ctx, c.poll, read, func(s *Snapshot) bool { return !c.isStale(s) && done(s) })
 	if err == nil {
 		c.noteRead(s)
@@ -116,7 +128,7 @@ func (c *Cloud) noteRead(s *Snapshot) {
 }
 
 // snapshot reads a node once. Only the 404 of the node itself matches ErrNotFound.
-func (c *Cloud) snapshot(ctx context.Context, nameOrID string) (*Snapshot, error) {
+func (c *Cloud) snapshot(ctx context.Context, nameOrID string, portIDs []string) (*Snapshot, error) {
 	node, err := c.readNode(ctx, nameOrID)
 	if err != nil {
 		return nil, err
@@ -130,10 +142,19 @@ func (c *Cloud) snapshot(ctx context.Context, nameOrID string) (*Snapshot, error
 	if err != nil {
 		return nil, err
 	}
-	for _, read := range []func(context.Context, *Snapshot) error{c.readNeutronPorts, c.readTrunks, c.readNetworks} {
-		if err := read(ctx, s); err != nil {
-			return nil, err
+	for _, port := range s.ports {
+		if port.SmartNIC {
+			s.SmartNIC = port.MAC
 		}
+	}
+	if err := c.readNeutronPorts(ctx, s, portIDs); err != nil {
+		return nil, err
+	}
+	if err := c.readTrunks(ctx, s); err != nil {
+		return nil, err
+	}
+	if err := c.readNetworks(ctx, s); err != nil {
+		return nil, err
 	}
 	s.State = s.state()
 	return s, nil
@@ -158,8 +179,8 @@ func (c *Cloud) readLinks(ctx context.Context, nodeID, collection string) ([]lin
 
 // readNeutronPorts finds the ports that are made, marked, bound or attached for the node.
 // Each filter is applied again, because acting on another node's ports would take them away from it.
-func (c *Cloud) readNeutronPorts(ctx context.Context, s *Snapshot) error {
-	var vifs []string
+func (c *Cloud) readNeutronPorts(ctx context.Context, s *Snapshot, portIDs []string) error {
+	vifs := slices.Clone(portIDs)
 	marks := []string{plan.Claim{Owner: s.Node.ID, Role: plan.Management}.Tag()}
 	for _, l := range slices.Concat(s.ports, s.groups) {
 		vifs = append(vifs, l.InternalInfo.VIF)
@@ -174,8 +195,8 @@ func (c *Cloud) readNeutronPorts(ctx context.Context, s *Snapshot) error {
 			return err
 		}
 	}
-	name := nameFor(s.Node.ID)
-	if err := c.addPorts(ctx, s, func(p neutronPort) bool { return p.Name == name }, "name", name); err != nil {
+	names := []string{nameFor(s.Node.ID), leaseNameFor(s.Node.ID)}
+	if err := c.addPorts(ctx, s, func(p neutronPort) bool { return slices.Contains(names, p.Name) }, "name", names...); err != nil {
 		return err
 	}
 	isBound := func(p neutronPort) bool { return p.Host == s.Node.ID || p.VIFType == nil }
@@ -190,6 +211,10 @@ func (c *Cloud) addPorts(ctx context.Context, s *Snapshot, matches func(neutronP
 	for _, p := range ports {
 		if !matches(p) {
 			return badReply("Neutron ignored the filter %s on its ports, as a cache that ignores the query would", field)
+		}
+		if p.Name == leaseNameFor(s.Node.ID) {
+			s.HasLease = true
+			continue
 		}
 		s.neutronPorts[p.ID] = p
 	}
@@ -240,7 +265,7 @@ func (c *Cloud) readNetworks(ctx context.Context, s *Snapshot) (err error) {
 	var ids []string
 	for _, p := range s.neutronPorts {
 		ids = append(ids, p.Network)
-		s.Restricted = s.Restricted || p.VIFType == nil
+		s.hidesBindings = s.hidesBindings || p.VIFType == nil
 	}
 	s.networks, err = listWhere[network](ctx, c.neutron, "networks", networkFields(), "id", ids...)
 	return err

@@ -18,7 +18,8 @@ func badReply(format string, args ...any) error {
 func (s *Snapshot) state() *plan.State {
 	state := &plan.State{
 		NodeID: s.Node.ID, Maintenance: s.Node.Maintenance, MaintenanceReason: s.Node.MaintenanceReason,
-		Ports: namePorts(s.ports), NeutronPorts: map[string]plan.NeutronPort{}, Networks: map[string]plan.Network{},
+		Owner: s.Node.Owner, Lessee: s.Node.Lessee, Undeployed: s.Node.IsUndeployed(), DeployedAt: s.Node.ProvisionUpdatedAt.UTC(),
+		Ports: namePorts(s.ports), NeutronPorts: map[string]plan.NeutronPort{}, Networks: map[string][]plan.Network{},
 	}
 	for _, g := range s.groups {
 		state.Groups = append(state.Groups, plan.Group{
@@ -27,12 +28,12 @@ func (s *Snapshot) state() *plan.State {
 	}
 	slices.SortFunc(state.Groups, func(a, b plan.Group) int { return cmp.Compare(a.ID, b.ID) })
 	for _, n := range s.networks {
-		state.Networks[n.ID] = n.model()
+		state.Networks[n.ID] = n.segments()
 	}
 
 	trunks, isSubport := map[string]*plan.Trunk{}, map[string]bool{}
 	for _, t := range s.trunks {
-		trunks[t.Parent] = &plan.Trunk{ID: t.ID, Ours: t.Name == nameFor(s.Node.ID), Subports: t.subports()}
+		trunks[t.Parent] = &plan.Trunk{ID: t.ID, Ours: t.Name == nameFor(s.Node.ID), Active: t.isActive(), Failed: t.hasFailed(), Subports: t.subports()}
 		for _, sub := range t.Subports {
 			isSubport[sub.Port] = true
 		}
@@ -43,31 +44,42 @@ func (s *Snapshot) state() *plan.State {
 		port.IsSubport = isSubport[p.ID] || p.DeviceOwner == "trunk:subport"
 		state.NeutronPorts[p.ID] = port
 	}
+	state.FindLeftovers()
 	return state
 }
 
 func (s *Snapshot) neutronPort(p neutronPort) plan.NeutronPort {
-	port := plan.NeutronPort{ID: p.ID, Network: p.Network, Binding: p.binding()}
+	port := plan.NeutronPort{
+		ID: p.ID, Network: p.Network, Project: p.Project, CreatedAt: p.CreatedAt.UTC(), UpdatedAt: p.UpdatedAt.UTC(),
+		Device: p.Device, IsNovas: p.Device != "" && strings.HasPrefix(p.DeviceOwner, "compute:"),
+		Active: p.isActive(), Binding: p.binding(), Driver: p.driver(),
+	}
 	for _, ip := range p.FixedIPs {
 		port.Addresses = append(port.Addresses, ip.Address)
 	}
 	slices.Sort(port.Addresses)
 	if p.Name == nameFor(s.Node.ID) {
-		port.MadeFor, _ = plan.ParseClaim(p.Description)
+		port.MadeFor, port.MadeIn = plan.ParseDescription(p.Description)
 	}
 	for _, tag := range slices.Sorted(slices.Values(p.Tags)) {
-		claim, _ := plan.ParseClaim(tag)
-		if claim.Tag() == tag && s.owns(claim.Owner) {
-			port.Marks = append(port.Marks, claim)
+		mark, isMark := plan.ParseMark(tag)
+		if isMark && s.owns(mark) {
+			port.Marks = append(port.Marks, mark)
 		}
 	}
 	return port
 }
 
-// owns reports whether id is that of the node, or of one of its ports or groups.
-func (s *Snapshot) owns(id string) bool {
-	hasID := func(l link) bool { return l.ID == id }
-	return id == s.Node.ID || slices.ContainsFunc(s.ports, hasID) || slices.ContainsFunc(s.groups, hasID)
+// owns reports whether a mark is about this node. A port that has served another node may have that one's too.
+func (s *Snapshot) owns(mark plan.Claim) bool {
+	switch mark.Role {
+	case plan.Deployment:
+		return strings.HasPrefix(mark.Owner, s.Node.ID)
+	case plan.Trunked, plan.InTransit:
+		return true
+	}
+	hasID := func(l link) bool { return l.ID == mark.Owner }
+	return mark.Owner == s.Node.ID || slices.ContainsFunc(s.ports, hasID) || slices.ContainsFunc(s.groups, hasID)
 }
 
 // namePorts calls the ports that have no name eth0, eth1 and so on in MAC order, and sorts them all by name.
@@ -83,7 +95,8 @@ func namePorts(links []link) []plan.Port {
 	for _, l := range slices.SortedFunc(slices.Values(links), func(a, b link) int { return cmp.Compare(a.MAC, b.MAC) }) {
 		port := plan.Port{
 			ID: l.ID, Name: cmp.Or(l.names()...), Aliases: l.names(), MAC: l.MAC, PhysicalNetwork: l.PhysicalNetwork,
-			SwitchPort: l.SwitchPort.String(), PXE: l.PXE, Group: l.Group, LastGroup: l.extra(lastGroupKey), VIF: l.InternalInfo.VIF,
+			SwitchPort: l.SwitchPort.String(), SwitchName: l.SwitchPort.SwitchName,
+			PXE: l.PXE, Group: l.Group, LastGroup: l.extra(lastGroupKey), VIF: l.InternalInfo.VIF,
 		}
 		for ; port.Name == ""; next++ {
 			if name := fmt.Sprintf("eth%d", next); !taken[name] {

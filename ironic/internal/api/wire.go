@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/steady-sdk/steady/ironic/internal/plan"
 	"github.com/steady-sdk/steady/resilient"
@@ -27,14 +29,29 @@ type Node struct {
 	Maintenance       bool   `json:"maintenance"`
 	MaintenanceReason string `json:"maintenance_reason"`
 	Reservation       string `json:"reservation"` // It names the conductor that holds the node's lock.
+	Owner             string `json:"owner"`
+	Lessee            string `json:"lessee"`
+
+	ProvisionUpdatedAt time.Time `json:"provision_updated_at"`
 }
 
-const nodeFields = "uuid,name,provision_state,power_state,network_interface,resource_class,maintenance,maintenance_reason,reservation"
+// nodeFields must name the owner, or Ironic's default policy hides the reservation even from that owner.
+const nodeFields = "uuid,name,provision_state,power_state,network_interface,resource_class,maintenance,maintenance_reason," +
+	"reservation,owner,lessee,provision_updated_at"
+
+// hidesLock reports whether Ironic has put a note of its policy in place of the reservation.
+func (n Node) hidesLock() bool { return strings.HasPrefix(n.Reservation, "** Redacted") }
+
+func (n Node) isLocked() bool { return n.Reservation != "" && !n.hidesLock() }
+
+// IsUndeployed reports whether the node is at rest between two deployments.
+func (n Node) IsUndeployed() bool {
+	return n.ProvisionState == "available" || n.ProvisionState == "manageable"
+}
 
 func (n Node) id() string { return n.ID }
 
-// CheckReply refuses a reply that is not a node.
-func (n Node) CheckReply() error { return needID(n.ID) }
+func (n Node) subject() []string { return []string{n.ID, n.Name} }
 
 func needID(id string) error {
 	if id == "" {
@@ -59,6 +76,7 @@ type link struct {
 	PhysicalNetwork string     `json:"physical_network"`
 	PXE             bool       `json:"pxe_enabled"`
 	SwitchPort      switchPort `json:"local_link_connection"`
+	SmartNIC        bool       `json:"is_smartnic"`
 
 	// A group has these.
 	Mode       string `json:"mode"`
@@ -68,7 +86,7 @@ type link struct {
 
 func (l link) id() string { return l.ID }
 
-func (l link) CheckReply() error { return needID(l.ID) }
+func (l link) subject() []string { return []string{l.ID} }
 
 func (l link) extra(key string) string {
 	text, _ := l.Extra[key].(string)
@@ -81,26 +99,31 @@ func (l link) names() []string {
 }
 
 type switchPort struct {
-	Switch string `json:"switch_id"`
-	Port   string `json:"port_id"`
+	Switch     string `json:"switch_id"`
+	SwitchName string `json:"switch_info"`
+	Port       string `json:"port_id"`
 }
 
 func (p switchPort) String() string {
-	if p == (switchPort{}) {
+	if p.Switch == "" && p.Port == "" {
 		return ""
 	}
 	return p.Port + " of " + strings.ToLower(p.Switch)
 }
 
 type neutronPort struct {
-	ID          string   `json:"id"`
-	Name        string   `json:"name"`
-	Description string   `json:"description"`
-	Network     string   `json:"network_id"`
-	Status      string   `json:"status"`
-	DeviceOwner string   `json:"device_owner"`
-	Revision    int      `json:"revision_number"`
-	Tags        []string `json:"tags"`
+	ID          string    `json:"id"`
+	Name        string    `json:"name"`
+	Description string    `json:"description"`
+	Network     string    `json:"network_id"`
+	Status      string    `json:"status"`
+	Project     string    `json:"project_id"`
+	Device      string    `json:"device_id"`
+	DeviceOwner string    `json:"device_owner"`
+	CreatedAt   time.Time `json:"created_at"`
+	UpdatedAt   time.Time `json:"updated_at"`
+	Revision    int       `json:"revision_number"`
+	Tags        []string  `json:"tags"`
 	FixedIPs    []struct {
 		Address string `json:"ip_address"`
 	} `json:"fixed_ips"`
@@ -108,8 +131,12 @@ type neutronPort struct {
 		ID string `json:"trunk_id"`
 	} `json:"trunk_details"`
 
-	Host    string  `json:"binding:host_id"`
-	VIFType *string `json:"binding:vif_type"` // Only an operator sees the binding.
+	Host     string  `json:"binding:host_id"`
+	VIFType  *string `json:"binding:vif_type"` // Only an operator sees the binding.
+	VNICType string  `json:"binding:vnic_type"`
+	Details  struct {
+		Drivers map[string]string `json:"bound_drivers"` // They are by level of binding, from "0".
+	} `json:"binding:vif_details"`
 	Profile struct {
 		Links []switchPort `json:"local_link_information"`
 		Group struct {
@@ -120,18 +147,26 @@ type neutronPort struct {
 
 func portFields() []string {
 	return []string{
-		"id", "name", "description", "network_id", "status", "device_owner", "revision_number", "tags", "fixed_ips", "trunk_details",
-		"binding:host_id", "binding:vif_type", "binding:profile",
+		"id", "name", "description", "network_id", "status", "project_id", "device_id", "device_owner", "created_at", "updated_at",
+		"revision_number", "tags", "fixed_ips", "trunk_details",
+		"binding:host_id", "binding:vif_type", "binding:vnic_type", "binding:vif_details", "binding:profile",
 	}
 }
 
 func (p neutronPort) id() string { return p.ID }
 
+func (p neutronPort) isActive() bool { return p.Status == "ACTIVE" }
+
+// driver returns the driver of the last level of binding, which is the one that sets up the switch port.
+func (p neutronPort) driver() string {
+	return p.Details.Drivers[strconv.Itoa(len(p.Details.Drivers)-1)]
+}
+
 func (p neutronPort) binding() plan.Binding {
 	if p.Host == "" {
 		return plan.Binding{}
 	}
-	b := plan.Binding{Host: p.Host, BondMode: p.Profile.Group.Mode, Active: p.Status == "ACTIVE"}
+	b := plan.Binding{Host: p.Host, BondMode: p.Profile.Group.Mode, Active: p.isActive()}
 	b.Failed = p.VIFType != nil && *p.VIFType == "binding_failed"
 	for _, switchPort := range p.Profile.Links {
 		b.SwitchPorts = append(b.SwitchPorts, switchPort.String())
@@ -146,16 +181,23 @@ type portReply struct {
 
 func (r portReply) CheckReply() error { return needID(r.Port.ID) }
 
+func (r portReply) subject() []string { return []string{r.Port.ID} }
+
 type trunk struct {
 	ID       string    `json:"id"`
 	Name     string    `json:"name"`
 	Parent   string    `json:"port_id"`
+	Status   string    `json:"status"`
 	Subports []subport `json:"sub_ports"`
 }
 
-func trunkFields() []string { return []string{"id", "name", "port_id", "sub_ports"} }
+func trunkFields() []string { return []string{"id", "name", "port_id", "status", "sub_ports"} }
 
 func (t trunk) id() string { return t.ID }
+
+func (t trunk) isActive() bool { return t.Status == "ACTIVE" }
+
+func (t trunk) hasFailed() bool { return t.Status == "DEGRADED" || t.Status == "ERROR" }
 
 // subports returns them in order of tag, which Neutron does not.
 func (t trunk) subports() []plan.Subport {
@@ -173,6 +215,8 @@ type trunkReply struct {
 
 func (r trunkReply) CheckReply() error { return needID(r.Trunk.ID) }
 
+func (r trunkReply) subject() []string { return []string{r.Trunk.ID} }
+
 type subport struct {
 	Port string `json:"port_id"`
 	Type string `json:"segmentation_type,omitempty"`
@@ -180,8 +224,10 @@ type subport struct {
 }
 
 type network struct {
-	ID   string `json:"id"`
-	Name string `json:"name"`
+	ID      string `json:"id"`
+	Name    string `json:"name"`
+	MTU     int    `json:"mtu"`
+	Project string `json:"project_id"`
 	segment
 	Segments []segment `json:"segments"` // A network of several segments has these in place of one of its own.
 }
@@ -194,23 +240,29 @@ type segment struct {
 }
 
 func networkFields() []string {
-	return []string{"id", "name", "provider:network_type", "provider:physical_network", "provider:segmentation_id", "segments"}
+	return []string{"id", "name", "mtu", "project_id", "provider:network_type", "provider:physical_network", "provider:segmentation_id", "segments"}
 }
 
 func (n network) id() string { return n.ID }
 
 func (n network) showsSegments() bool { return n.Type != "" || len(n.Segments) > 0 }
 
-func (n network) model() plan.Network {
-	s := n.segment
-	if i := slices.IndexFunc(n.Segments, func(s segment) bool { return s.PhysicalNetwork != "" }); i >= 0 {
-		s = n.Segments[i]
+// segments returns the network as each physical network carries it. A segment
+// on none, such as a tunnel between switches, counts only if there is no other.
+func (n network) segments() []plan.Network {
+	segments := slices.DeleteFunc(slices.Clone(n.Segments), func(s segment) bool { return s.PhysicalNetwork == "" })
+	if len(segments) == 0 {
+		segments = []segment{n.segment}
 	}
-	model := plan.Network{ID: n.ID, Name: n.Name, PhysicalNetwork: s.PhysicalNetwork}
-	if s.Type == "vlan" {
-		model.VLAN = s.Tag
+	var models []plan.Network
+	for _, s := range segments {
+		model := plan.Network{ID: n.ID, Name: n.Name, PhysicalNetwork: s.PhysicalNetwork, MTU: n.MTU}
+		if s.Type == "vlan" {
+			model.VLAN = s.Tag
+		}
+		models = append(models, model)
 	}
-	return model
+	return models
 }
 
 // These histories keep the client from planning on a read that is older than its own writes.

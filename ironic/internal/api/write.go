@@ -16,21 +16,29 @@ type Writer struct {
 	nodeID string
 	ports  map[string]string // It gives the id of each port that a step has created, by its key.
 	trunks map[string]string // It gives the id of each trunk that a step has created, by its parent.
+	added  []plan.Step       // These steps have given the switch driver subports that it is yet to confirm.
 }
 
-// NewWriter returns a Writer for a node. The caller must hold [Cloud.Lock].
+// NewWriter returns a Writer for a node. The caller must hold its [Lease].
 func (c *Cloud) NewWriter(nodeID string) *Writer {
 	return &Writer{Cloud: c, nodeID: nodeID, ports: map[string]string{}, trunks: map[string]string{}}
 }
 
-// PortID returns the id of a Neutron port that a step names by id or by create key.
+// PortID returns the id of a Neutron port that a step names by id or by key.
 func (w *Writer) PortID(idOrKey string) string { return cmp.Or(w.ports[idOrKey], idOrKey) }
 
-// Do carries out a step. Its error never matches ErrNotFound, since a step's object is not the node.
+// Do carries out a step, but for its part in [Writer.ConfirmSubports].
+// Its error never matches ErrNotFound, since a step's object is not the node.
 func (w *Writer) Do(ctx context.Context, step plan.Step) error {
 	step.Port = w.PortID(step.Port)
 	step.Trunk = cmp.Or(step.Trunk, w.trunks[step.Port])
-	return resilient.HideNotFound(w.do(ctx, step))
+	if err := w.do(ctx, step); err != nil {
+		return resilient.HideNotFound(err)
+	}
+	if len(step.Await) > 0 || (step.Kind == plan.AddSubports && step.Live) {
+		w.added = append(w.added, step)
+	}
+	return nil
 }
 
 func (w *Writer) do(ctx context.Context, step plan.Step) error {
@@ -55,6 +63,8 @@ func (w *Writer) do(ctx context.Context, step plan.Step) error {
 		return w.deletePort(ctx, step)
 	case plan.Mark, plan.Unmark:
 		return w.setMark(ctx, step)
+	case plan.ResetStatus:
+		return w.resetStatus(ctx, step)
 	case plan.Unbind:
 		return w.unbind(ctx, step)
 	case plan.CreateTrunk:

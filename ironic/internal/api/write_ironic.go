@@ -25,6 +25,7 @@ func (w *Writer) createBond(ctx context.Context, step plan.Step) error {
 	}
 	_, err := ensure(ctx, w, resilient.Write[link]{
 		Kind:    resilient.Create,
+		Guarded: true, // No conversion deletes a group.
 		Send:    w.ironic.sender(http.MethodPost, body, "portgroups"),
 		Read:    w.linkReader(step.Link),
 		Check:   until(func(l link) bool { return l.NodeID == w.nodeID }),

@@ -11,7 +11,7 @@ import (
 	"github.com/steady-sdk/steady/resilient"
 )
 
-// ErrLinkRefused means that Neutron could not bind a VIF that Ironic had accepted.
+// ErrLinkRefused means that the switch driver failed on a VIF or a subport that the APIs had accepted.
 var ErrLinkRefused = errors.New("the switch driver refused the link")
 
 // Ironic changes its own record of a VIF before it calls Neutron, and does not undo that if Neutron fails.
@@ -20,7 +20,10 @@ var (
 	errLeftUnbound = errors.New("the port is attached in Ironic, and not bound in Neutron")
 )
 
-// pollsBeforeRepair is how many polls in a row must show that a failed attach has ended halfway.
+// errMisplaced is what trait-based networking leads to.
+var errMisplaced = errors.New("the port was attached to another link than the one that was named, as Ironic does under trait-based networking")
+
+// pollsBeforeRepair is how many polls in a row must show that an attach has gone wrong, where one might be out of date.
 const pollsBeforeRepair = 5
 
 // attachment is both services' view of one VIF on one link.
@@ -44,7 +47,7 @@ func (w *Writer) attachmentReader(step plan.Step, isDone func(attachment) bool) 
 			return a, nil
 		}
 		node, err := w.readNode(ctx, w.nodeID)
-		a.locked = node.Reservation != ""
+		a.locked = node.isLocked()
 		return a, err
 	}
 }
@@ -52,7 +55,8 @@ func (w *Writer) attachmentReader(step plan.Step, isDone func(attachment) bool) 
 // ensureAttachment runs an attach or a detach, and notes its effect on both objects.
 func (w *Writer) ensureAttachment(ctx context.Context, write resilient.Write[attachment]) error {
 	a, err := ensure(ctx, w, write)
-	if err != nil && !errors.Is(err, ErrLinkRefused) {
+	isVerdict := errors.Is(err, ErrLinkRefused) || errors.Is(err, errMisplaced)
+	if err != nil && !isVerdict {
 		return err
 	}
 	w.linkHistory(a.link.ID).NoteWrite(a.link)
@@ -65,6 +69,9 @@ func (w *Writer) ensureAttachment(ctx context.Context, write resilient.Write[att
 // attach starts afresh, once, if the first try ends halfway. Ironic refuses to attach a VIF that it lists.
 func (w *Writer) attach(ctx context.Context, step plan.Step) error {
 	err := w.tryAttach(ctx, step)
+	if errors.Is(err, errMisplaced) {
+		return errors.Join(err, w.detach(ctx, step))
+	}
 	if !errors.Is(err, errLeftUnbound) {
 		return err
 	}
@@ -74,7 +81,7 @@ func (w *Writer) attach(ctx context.Context, step plan.Step) error {
 	return w.tryAttach(ctx, step)
 }
 
-// tryAttach is POST /v1/nodes/{id}/vifs. Ironic answers 204 whatever the switch driver says, so Neutron's binding decides.
+// tryAttach is POST /v1/nodes/{id}/vifs. Ironic may answer 204 whatever the switch driver says, so Neutron's binding decides.
 func (w *Writer) tryAttach(ctx context.Context, step plan.Step) error {
 	before, err := w.readPort(ctx, step.Port)
 	if err != nil {
@@ -96,37 +103,68 @@ func (w *Writer) tryAttach(ctx context.Context, step plan.Step) error {
 		return a.port.binding().Problem(want)
 	}
 	send := w.ironic.sender(http.MethodPost, map[string]string{"id": step.Port, selector: step.Link.ID}, "nodes", w.nodeID, "vifs")
-	sendFailed, halfwayPolls := false, 0
+	judge := attachJudge{step: step, node: w.nodeID, revision: before.Revision, problem: problem}
 	return w.ensureAttachment(ctx, resilient.Write[attachment]{
 		Send: func(ctx context.Context) (resilient.Sent, error) {
 			sent, err := send(ctx)
-			sendFailed = err != nil
+			judge.sendErr = err
 			return sent, err
 		},
-		Read: w.attachmentReader(step, func(a attachment) bool { return problem(a) == "" }),
-		Check: func(a attachment) (resilient.Progress, error) {
-			recorded := a.link.InternalInfo.VIF == step.Port
-			isNew := a.port.Revision > before.Revision
-			if sendFailed && recorded && !a.locked && a.port.Host == "" {
-				halfwayPolls++
-			} else {
-				halfwayPolls = 0
-			}
-			switch {
-			case halfwayPolls == pollsBeforeRepair:
-				return resilient.NotYet, errLeftUnbound
-			case isNew && problem(a) == "":
-				return resilient.Done, nil
-			case isNew && recorded && a.port.binding().Failed && !a.locked:
-				return resilient.NotYet, fmt.Errorf("%w: Neutron could not bind its port %s to the switch ports %q", ErrLinkRefused, step.Port, step.Binding.SwitchPorts)
-			case recorded || a.locked:
-				return resilient.InProgress, nil
-			}
-			return resilient.NotYet, nil
-		},
+		Read:     w.attachmentReader(step, func(a attachment) bool { return problem(a) == "" }),
+		Check:    judge.check,
 		Want:     "an active binding in Neutron",
 		Describe: problem,
 	})
+}
+
+// attachJudge tells from the reads what has become of an attach.
+type attachJudge struct {
+	step     plan.Step
+	node     string
+	revision int // It is the Neutron port's before the attach.
+	problem  func(attachment) string
+	sendErr  error
+
+	suspicion error // It is what the last polls suggest has gone wrong.
+	polls     int
+}
+
+func (j *attachJudge) check(a attachment) (resilient.Progress, error) {
+	recorded := a.link.InternalInfo.VIF == j.step.Port
+	isNew := a.port.Revision > j.revision
+	if isNew && j.problem(a) == "" {
+		return resilient.Done, nil
+	}
+
+	var suspicion error
+	switch {
+	case a.locked:
+	case isNew && recorded && a.port.binding().Failed:
+		return resilient.NotYet, j.refusal()
+	case isNew && !recorded && a.port.Host == j.node:
+		suspicion = errMisplaced
+	case recorded && j.sendErr != nil && a.port.Host == "":
+		suspicion = errLeftUnbound
+	case recorded && rest.Status(j.sendErr) == http.StatusInternalServerError && !a.port.isActive():
+		suspicion = ErrLinkRefused // The driver has bound the port, and then failed on the switch.
+	}
+	if !errors.Is(suspicion, j.suspicion) {
+		j.suspicion, j.polls = suspicion, 0
+	}
+	j.polls++
+	switch {
+	case j.polls >= pollsBeforeRepair && errors.Is(suspicion, ErrLinkRefused):
+		return resilient.NotYet, j.refusal()
+	case j.polls >= pollsBeforeRepair && suspicion != nil:
+		return resilient.NotYet, suspicion
+	case recorded || a.locked || suspicion != nil:
+		return resilient.InProgress, nil
+	}
+	return resilient.NotYet, nil
+}
+
+func (j *attachJudge) refusal() error {
+	return fmt.Errorf("%w: Neutron could not bind its port %s to the switch ports %q", ErrLinkRefused, j.step.Port, j.step.Binding.SwitchPorts)
 }
 
 // detach is DELETE /v1/nodes/{id}/vifs/{vif}. It is done when Ironic has dropped the VIF and Neutron has unbound it.

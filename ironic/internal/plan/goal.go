@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/steady-sdk/steady"
@@ -20,6 +21,8 @@ type goal struct {
 	managementNetwork Network           // It is zero if there is none.
 	management        NeutronPort       // It is zero if there is none yet.
 	targets           []*target         // There is one for each link that ends with a VIF. Bond0's is first.
+	named             map[string]bool   // It holds the ids of the links that the request lists VLANs for.
+	frozen            map[string]bool   // It holds the ids of the Neutron ports whose bindings stay as they are, right or wrong.
 }
 
 // target is the end state of one link.
@@ -30,6 +33,10 @@ type target struct {
 	tagged []slot
 	// untouched is set for a link that the request does not name, and that keeps what it has.
 	untouched bool
+	// inPlace is set if the link's VIF stays attached throughout.
+	inPlace bool
+	// triesLiveTrunk is set if it stays attached in the hope that the driver sets up a new trunk on a live link.
+	triesLiveTrunk bool
 }
 
 // slot is one network on one link, and the Neutron port that puts it there.
@@ -37,7 +44,8 @@ type slot struct {
 	network Network
 	claim   Claim
 	tag     int
-	port    string // It is an id, or the create key of a port that is yet to be made.
+	port    string // It is an id, or the [Claim.Key] of a port that is yet to be made.
+	repair  bool   // The subport is in its trunk, and has to be added again.
 }
 
 // refuse returns the error for a node that the request cannot be applied to. Its text may hold the server's.
@@ -46,25 +54,21 @@ func refuse(field, format string, args ...any) error {
 }
 
 func newGoal(s *State, r Request) (*goal, error) {
-	if len(s.Ports) == 0 {
+	switch cabled := len(s.cabledPorts()); {
+	case len(s.Ports) == 0:
 		return nil, refuse("node", "it has no ports")
+	case cabled == 0:
+		return nil, refuse("node", "none of its ports has a local_link_connection, so Neutron cannot tell which switch ports to set")
+	case cabled == 1 && r.Type == steady.NetworkTypeHybrid:
+		return nil, refuse("network type", "hybrid needs two ports with a cable, and the node has one")
 	}
-	if r.Type == steady.NetworkTypeHybrid && len(s.Ports) == 1 {
-		return nil, refuse("network type", "hybrid needs two ports, and the node has one")
-	}
-	g := &goal{Request: r, state: s, links: s.Links()}
+	g := &goal{Request: r, state: s, links: s.Links(), named: map[string]bool{}, frozen: map[string]bool{}}
 	g.groups = groupsUnder(r.Type, g.links)
-
-	network, err := r.ManagementNetworkOf(s)
-	if err != nil {
+	if s.Undeployed {
+		return g, g.keepVIFs()
+	}
+	if err := g.findManagement(); err != nil {
 		return nil, err
-	}
-	if network == "" && hasManagement(r.Type) {
-		return nil, refuse("ManagementNetwork", "%s needs one, and the node has no management port to take it from", r.Type)
-	}
-	if network != "" {
-		g.managementNetwork = r.network(s, network)
-		g.management, _ = s.ManagementPort(network)
 	}
 
 	vlans, vlansErr := byLinkID("VLANs", g.links, r.VLANs)
@@ -76,12 +80,64 @@ func newGoal(s *State, r Request) (*goal, error) {
 		var wish wish
 		wish.vlans, wish.hasVLANs = vlans[link.ID]
 		wish.native, wish.hasNative = natives[link.ID]
+		g.named[link.ID] = wish.hasVLANs
 		if err := g.addTarget(link, wish); err != nil {
 			return nil, err
 		}
 	}
 	g.fillSlots()
-	return g, g.check(vlans)
+	if err := g.check(); err != nil {
+		return nil, err
+	}
+	return g, g.decideAttachments()
+}
+
+func (g *goal) findManagement() error {
+	id, err := g.ManagementNetworkOf(g.state)
+	switch {
+	case err != nil:
+		return err
+	case id == "" && hasManagement(g.Type):
+		return refuse("ManagementNetwork", "%s needs one, and the node has no management port to take it from", g.Type)
+	case id == "":
+		return nil
+	}
+	g.management, _ = g.state.ManagementPort(id)
+	g.managementNetwork = g.state.Network(id)
+	if g.ManagementNetwork != "" {
+		g.managementNetwork, err = g.namedManagementNetwork(g.state)
+	}
+	return err
+}
+
+// keepVIFs is the goal for a node that is not deployed: the type's bonds, and the VIFs that wait for the next deployment.
+func (g *goal) keepVIFs() error {
+	listsVLANs := slices.ContainsFunc(slices.Collect(maps.Values(g.VLANs)), func(vlans []string) bool { return len(vlans) > 0 })
+	if listsVLANs || len(g.NativeVLANs) > 0 || g.ManagementNetwork != "" || g.Rebind {
+		return refuse("node", "it is not deployed, and Ironic binds ports only on an active node: name no network, to set only its bonds")
+	}
+	if _, err := byLinkID("VLANs", g.links, g.VLANs); err != nil {
+		return err
+	}
+	for _, link := range g.links {
+		if link.VIF != "" && g.membersChange(link) {
+			return refuse("node", "%s changes %s, which has a VIF for the next deployment", g.Type, link.Name)
+		}
+		if err := g.checkBond(link); err != nil {
+			return err
+		}
+		g.frozen[link.VIF] = true
+	}
+	return nil
+}
+
+// targetOf returns the link's target, or nil if the link ends with no VIF.
+func (g *goal) targetOf(link string) *target {
+	i := slices.IndexFunc(g.targets, func(t *target) bool { return t.link.ID == link })
+	if i < 0 {
+		return nil
+	}
+	return g.targets[i]
 }
 
 // wish is what the request says of one link.
@@ -134,7 +190,7 @@ func (g *goal) addTarget(link Link, w wish) error {
 func (g *goal) resolve(t *target, w wish) (networks []Network, native Network, err error) {
 	physicalNetwork := t.ports[0].PhysicalNetwork
 	for _, ref := range w.vlans {
-		network, err := PickNetwork("VLANs of "+rest.Escape(t.link.Name), ref, g.Matches[ref], physicalNetwork)
+		network, err := pickNetwork("VLANs of "+rest.Escape(t.link.Name), ref, g.Matches[ref], physicalNetwork)
 		if err != nil {
 			return nil, Network{}, err
 		}
@@ -142,7 +198,7 @@ func (g *goal) resolve(t *target, w wish) (networks []Network, native Network, e
 	}
 	slices.SortFunc(networks, func(a, b Network) int { return cmp.Or(a.VLAN-b.VLAN, cmp.Compare(a.ID, b.ID)) })
 	if w.native != "" {
-		native, err = PickNetwork("native VLAN of "+rest.Escape(t.link.Name), w.native, g.Matches[w.native], physicalNetwork)
+		native, err = pickNetwork("native VLAN of "+rest.Escape(t.link.Name), w.native, g.Matches[w.native], physicalNetwork)
 	}
 	return slices.Compact(networks), native, err
 }
@@ -154,7 +210,7 @@ func (g *goal) setManagement(t *target, w wish, networks []Network, native Netwo
 	}
 	t.native = slot{network: g.managementNetwork, claim: g.state.managementClaim(), port: g.management.ID}
 	if !w.hasVLANs && g.Type != steady.NetworkTypeLayer3 {
-		g.keepSubports(t, g.management)
+		t.tagged = g.managementSubports()
 	}
 	if err := g.addTagged(t, networks); err != nil {
 		return err
@@ -208,20 +264,16 @@ func (g *goal) currentNative(link Link, networks []Network) Network {
 	return found[0]
 }
 
+// addTagged adds a slot for each network but the native one. Its tag is set once it has a port.
 func (g *goal) addTagged(t *target, networks []Network) error {
-	used := map[int]Network{t.native.network.VLAN: t.native.network}
 	for _, network := range networks {
-		other, taken := used[network.VLAN]
-		switch {
-		case network.ID == t.native.network.ID:
+		if network.ID == t.native.network.ID {
 			continue
-		case network.VLAN == 0:
-			return refuse("VLANs", "%s is not a VLAN, so it cannot be tagged on %s", network, t.link.Name)
-		case taken:
-			return refuse("VLANs", "%s and %s would have the same tag on %s", other, network, t.link.Name)
 		}
-		used[network.VLAN] = network
-		t.tagged = append(t.tagged, slot{network: network, claim: Claim{t.link.ID, Tagged}, tag: network.VLAN})
+		if network.VLAN == 0 {
+			return refuse("VLANs", "%s is not a VLAN, so it cannot be tagged on %s", network, t.link.Name)
+		}
+		t.tagged = append(t.tagged, slot{network: network, claim: Claim{t.link.ID, Tagged}})
 	}
 	return nil
 }
@@ -229,12 +281,17 @@ func (g *goal) addTagged(t *target, networks []Network) error {
 // keepVLANs leaves a link that the request does not name as it is, if its VIF can stay attached.
 func (g *goal) keepVLANs(t *target, w wish, native Network) error {
 	vif, exists := g.state.NeutronPorts[t.link.VIF]
-	isManagement := vif.ID == g.management.ID || vif.has(g.state.managementClaim())
-	stays := exists && !isManagement && !g.membersChange(t.link)
+	stays, job := exists && !g.membersChange(t.link), Claim{t.link.ID, Native}
+	switch {
+	case vif.ID == g.management.ID: // Only this type says nothing of a management port that is on a physical port.
+		stays, job = stays && g.Type == steady.NetworkTypeLayer2Individual, g.state.managementClaim()
+	case vif.has(g.state.managementClaim()):
+		stays = false
+	}
 	if stays {
 		t.untouched = true
-		t.native = slot{network: g.state.Network(vif.Network), claim: Claim{t.link.ID, Native}, port: vif.ID}
-		g.keepSubports(t, vif)
+		t.native = slot{network: g.state.Network(vif.Network), claim: job, port: vif.ID}
+		t.tagged = g.slotsOf(t.link, vif.subports())
 	}
 	if w.hasNative && native.ID != t.native.network.ID {
 		return refuse("VLANs", "to change the native VLAN of %s, list all its VLANs, because they come off for a moment", t.link.Name)
@@ -242,9 +299,25 @@ func (g *goal) keepVLANs(t *target, w wish, native Network) error {
 	return nil
 }
 
-func (g *goal) keepSubports(t *target, vif NeutronPort) {
-	for _, sub := range vif.subports() {
-		network := g.state.Network(g.state.NeutronPorts[sub.Port].Network)
-		t.tagged = append(t.tagged, slot{network: network, claim: Claim{t.link.ID, Tagged}, tag: sub.Tag, port: sub.Port})
+// managementSubports returns the management port's tagged VLANs, with those that an interrupted conversion was to put back.
+func (g *goal) managementSubports() []slot {
+	bond0 := g.links[0]
+	subports := slices.Clone(g.management.subports())
+	for _, p := range g.state.sortedNeutronPorts() {
+		isOnItsWay := p.transitTag() != 0 && p.has(Claim{bond0.ID, Tagged}) && !p.IsSubport && p.Binding.Host == ""
+		tagIsFree := !slices.ContainsFunc(subports, func(sub Subport) bool { return sub.Tag == p.transitTag() })
+		if isOnItsWay && tagIsFree && p.ID != g.management.ID && p.Trunk == nil {
+			subports = append(subports, Subport{Port: p.ID, Tag: p.transitTag()})
+		}
 	}
+	return g.slotsOf(bond0, subports)
+}
+
+func (g *goal) slotsOf(link Link, subports []Subport) []slot {
+	var slots []slot
+	for _, sub := range subports {
+		network := g.state.Network(g.state.NeutronPorts[sub.Port].Network)
+		slots = append(slots, slot{network: network, claim: Claim{link.ID, Tagged}, tag: sub.Tag, port: sub.Port})
+	}
+	return slots
 }

@@ -41,7 +41,7 @@ func (l Link) answersTo(name string) bool {
 	return matches(l.Name) || matches(l.ID) || slices.ContainsFunc(l.Aliases, matches)
 }
 
-// Links returns the node's bonds and then its ports. If there is a port, the first link is bond0.
+// Links returns the node's bonds and then its ports. If a port has a cable, the first link is bond0.
 func (s *State) Links() []Link {
 	links := s.bonds()
 	for _, p := range s.Ports {
@@ -55,15 +55,21 @@ func (s *State) Links() []Link {
 	return links
 }
 
-// bonds names the groups, adds those that are missing, and gives every port a home
+// cabledPorts returns the ports that can be in a bond.
+func (s *State) cabledPorts() []Port {
+	return slices.DeleteFunc(slices.Clone(s.Ports), Port.isUncabled)
+}
+
+// bonds names the groups, adds those that are missing, and gives every cabled port a home
 // in one. The answer must not change while a conversion moves ports in and out.
 func (s *State) bonds() []Link {
 	bonds, homeless := s.existingBonds()
+	cabled := s.cabledPorts()
 	wanted := 1
-	if len(s.Ports) >= portsForTwoBonds {
+	if len(cabled) >= portsForTwoBonds {
 		wanted = 2
 	}
-	if len(homeless) > 0 && homeless[0].ID == s.Ports[0].ID {
+	if len(homeless) > 0 && homeless[0].ID == cabled[0].ID {
 		bonds = s.giveFirstPortAHome(bonds, wanted)
 		homeless = homeless[1:]
 	}
@@ -88,7 +94,7 @@ func (s *State) existingBonds() (bonds []Link, homeless []Port) {
 	for _, g := range s.Groups {
 		bonds = append(bonds, Link{ID: g.ID, Aliases: g.Aliases, VIF: g.VIF, IsBond: true, Group: g, Exists: true})
 	}
-	for _, p := range s.Ports {
+	for _, p := range s.cabledPorts() {
 		i := slices.IndexFunc(bonds, func(b Link) bool { return b.ID == p.Group })
 		if i >= 0 {
 			bonds[i].Ports = append(bonds[i].Ports, p)
@@ -111,9 +117,10 @@ func (s *State) existingBonds() (bonds []Link, homeless []Port) {
 
 // giveFirstPortAHome picks bond0, and puts it first. With two bonds, eth1's is bond1.
 func (s *State) giveFirstPortAHome(bonds []Link, wanted int) []Link {
-	first := s.Ports[0]
+	cabled := s.cabledPorts()
+	first := cabled[0]
 	i := slices.IndexFunc(bonds, func(b Link) bool {
-		return wanted == 1 || (fits(b, first) && !hasPort(b.Home, s.Ports[1].ID))
+		return wanted == 1 || (fits(b, first) && !hasPort(b.Home, cabled[1].ID))
 	})
 	if i < 0 {
 		i = len(bonds)
@@ -127,7 +134,7 @@ func (s *State) giveFirstPortAHome(bonds []Link, wanted int) []Link {
 // pickHome makes ports alternate between the bonds, unless their physical networks decide.
 func (s *State) pickHome(bonds []Link, p Port) int {
 	differs := func(other Port) bool { return other.PhysicalNetwork != p.PhysicalNetwork }
-	if slices.ContainsFunc(s.Ports, differs) {
+	if slices.ContainsFunc(s.cabledPorts(), differs) {
 		return max(0, slices.IndexFunc(bonds, func(b Link) bool { return fits(b, p) }))
 	}
 	smallest := 0

@@ -55,7 +55,8 @@ func (s *State) GuessManagementNetwork() string {
 
 // isPrimary reports whether the link is bond0 or eth0.
 func (s *State) isPrimary(links []Link, link Link) bool {
-	return len(s.Ports) > 0 && (link.ID == links[0].ID || link.ID == s.Ports[0].ID)
+	cabled := s.cabledPorts()
+	return len(cabled) > 0 && (link.ID == links[0].ID || link.ID == cabled[0].ID)
 }
 
 // ManagementPort returns the node's port on the management network, whether it is attached or not.
@@ -64,8 +65,8 @@ func (s *State) ManagementPort(network string) (NeutronPort, bool) {
 	var best NeutronPort
 	bestRank := 0
 	for _, p := range s.sortedNeutronPorts() {
-		madeForAVLAN := p.isOurs() && p.MadeFor.Role != Management
-		if p.Network != network || p.IsSubport || madeForAVLAN {
+		carriesAVLAN := p.isOurs() && !p.has(s.managementClaim())
+		if p.Network != network || p.IsSubport || p.leftover || carriesAVLAN {
 			continue
 		}
 		holder, attached := holderOf(links, p.ID)
@@ -112,13 +113,17 @@ func (s *State) Forgotten() []NeutronPort {
 
 // Type returns the network type that Ironic's records add up to. It does not look at the bindings.
 func (s *State) Type(managementNetwork string) steady.NetworkType {
-	if len(s.Ports) == 0 {
+	if len(s.cabledPorts()) == 0 {
 		return steady.NetworkTypeUnknown
 	}
 	links := s.Links()
 	management, _ := s.ManagementPort(managementNetwork)
 	holder, managed := holderOf(links, management.ID)
-	if managed && holder.ID != links[0].ID {
+	hasBond := slices.ContainsFunc(s.Ports, func(p Port) bool { return p.Group != "" })
+	switch {
+	case managed && !holder.IsBond && !hasBond: // This is the usual deployed node.
+		return steady.NetworkTypeLayer2Individual
+	case managed && holder.ID != links[0].ID:
 		return steady.NetworkTypeMixed
 	}
 	for _, t := range []steady.NetworkType{

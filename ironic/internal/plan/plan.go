@@ -18,73 +18,98 @@ func Plan(s *State, r Request) ([]Step, error) {
 	}
 	p := newPlanner(g)
 
-	// The switch hears nothing of these.
+	p.phase = Prepare
+	p.tryLiveTrunks()
 	p.createBonds()
 	p.giveUpDetachedManagement()
 	p.preparePorts()
-	p.rememberBonds()
+	p.fillTrunks()
 
-	for _, t := range g.targets {
-		p.removeSubports(t)
-	}
-	for _, t := range g.targets {
-		if p.isDetached(t) {
-			p.addSubports(t)
-		}
-	}
+	p.changeLinks()
+	p.clearIdleLinks()
 
-	p.startMaintenance()
-	p.detach()
-	p.moveMembers()
-	p.attach()
-
-	p.emptyUnusedTrunks()
-	for _, t := range g.targets {
-		p.addSubports(t)
-	}
-	p.endMaintenance()
+	p.phase = CleanUp
 	p.cleanUp()
 	return p.steps, nil
+}
+
+// changeLinks does all that it can before the management port comes off, so that management
+// is down only for the driver's own unplug and plug. Ironic lets members change under a VIF.
+func (p *planner) changeLinks() {
+	p.rememberBonds()
+	p.markTrunkMode()
+
+	p.phase = Change
+	p.removeSubports()
+	p.fillTrunks()
+	p.startMaintenance()
+	p.detachEarly()
+	p.deleteTrunksOfNewSubports()
+	p.fillTrunks()
+	p.moveMembers()
+	p.endMaintenance()
+	p.detachIf(func(Link) bool { return true })
+	p.fillTrunks()
+	p.attach()
 }
 
 // planner collects the steps, and tracks what those so far have changed.
 type planner struct {
 	*goal
 	steps []Step
+	phase Phase
 
-	used            map[string]Claim  // It gives the job of each Neutron port that the goal needs.
-	parents         map[string]string // It gives, for each subport, the parent of its trunk.
-	marked          map[string]bool   // It holds the keys of the marks that this plan adds.
-	unused          []NeutronPort     // These ports have no place in the goal, and are yet to be given up.
-	ownsMaintenance bool              // Maintenance is on, and a conversion turned it on.
-	trunkMade       map[string]bool   // It holds the parents of the trunks that this plan creates.
+	used            map[string]Claim // It gives the job of each Neutron port that the goal needs.
+	unused          []NeutronPort    // These ports have no place in the goal, and are yet to be given up.
+	ownsMaintenance bool             // Maintenance is on, and a conversion turned it on.
+
+	// These are by the id of a Neutron port.
+	held    map[string]bool         // It is attached or bound to the node.
+	trunks  map[string]map[int]bool // It has a trunk, with these tags.
+	parents map[string]string       // It is a subport of this port's trunk.
+	marks   map[string][]Claim
+	added   map[string]bool // It is a subport that this plan adds.
 }
 
 func newPlanner(g *goal) *planner {
 	p := &planner{
-		goal: g, used: map[string]Claim{}, parents: map[string]string{},
-		marked: map[string]bool{}, trunkMade: map[string]bool{},
-		ownsMaintenance: g.state.InOurMaintenance(),
+		goal: g, used: g.usedPorts(), ownsMaintenance: g.state.InOurMaintenance(),
+		held: map[string]bool{}, trunks: map[string]map[int]bool{}, parents: map[string]string{}, marks: map[string][]Claim{},
+		added: map[string]bool{},
 	}
-	p.used[g.management.ID] = g.state.managementClaim()
-	for _, t := range g.targets {
-		for _, s := range t.slots() {
-			p.used[s.port] = s.claim
+	for _, link := range g.links {
+		p.held[link.VIF] = link.VIF != ""
+	}
+	for _, port := range g.state.Forgotten() {
+		p.held[port.ID] = true
+	}
+	keep := g.lentPorts()
+	for id, isFrozen := range g.frozen {
+		keep[id] = keep[id] || isFrozen
+		for _, sub := range g.state.NeutronPorts[id].subports() {
+			keep[sub.Port] = keep[sub.Port] || isFrozen
 		}
 	}
-	lent := g.lentPorts()
 	for _, port := range g.state.sortedNeutronPorts() {
+		p.marks[port.ID] = slices.Clone(port.Marks)
+		if port.Trunk != nil {
+			p.trunks[port.ID] = map[int]bool{}
+		}
 		for _, sub := range port.subports() {
 			p.parents[sub.Port] = port.ID
+			p.trunks[port.ID][sub.Tag] = true
 		}
-		if _, isUsed := p.used[port.ID]; !isUsed && !lent[port.ID] {
+		if _, isUsed := p.used[port.ID]; !isUsed && !keep[port.ID] {
 			p.unused = append(p.unused, port)
 		}
 	}
 	return p
 }
 
-func (p *planner) add(step Step) { p.steps = append(p.steps, step) }
+func (p *planner) add(step Step) {
+	step.Phase = p.phase
+	p.steps = append(p.steps, step)
+}
 
 // portStep starts a step about a Neutron port that exists.
 func (p *planner) portStep(kind Kind, port NeutronPort) Step {
@@ -106,7 +131,7 @@ func (p *planner) createBonds() {
 
 // rememberBonds records a port's bond before the port leaves it, unless the node can only have one.
 func (p *planner) rememberBonds() {
-	if len(p.state.Ports) < portsForTwoBonds && len(p.state.Groups) < 2 {
+	if len(p.state.cabledPorts()) < portsForTwoBonds && len(p.state.Groups) < 2 {
 		return
 	}
 	for _, port := range p.state.Ports {
@@ -149,55 +174,5 @@ func (p *planner) moveMembers() {
 			kind = Leave
 		}
 		p.add(Step{Kind: kind, Link: p.ref(port.ID), Bond: p.ref(cmp.Or(p.groups[port.ID], port.Group))})
-	}
-}
-
-// isInPlace reports whether the target's VIF can stay attached throughout. Neutron
-// learns a bond's members only from an attach, so any change of them needs a new one.
-func (p *planner) isInPlace(t *target) bool {
-	return t.link.VIF == t.native.port && !p.membersChange(t.link) && p.state.Problem(t.link) == ""
-}
-
-// isDetached reports whether the target's VIF is off the switch before the plan starts.
-func (p *planner) isDetached(t *target) bool {
-	return p.state.NeutronPorts[t.native.port].Binding.Host == ""
-}
-
-// losesVIF reports whether the link's VIF comes off, for good or for a moment.
-func (p *planner) losesVIF(link Link) bool {
-	stays := slices.ContainsFunc(p.targets, func(t *target) bool { return t.link.ID == link.ID && p.isInPlace(t) })
-	return link.VIF != "" && !stays
-}
-
-// detach takes bond0 last, so that management is down for as short a time as it can be.
-func (p *planner) detach() {
-	for _, port := range p.state.Forgotten() {
-		step := p.portStep(Unbind, port)
-		step.DropsLink = !port.Binding.Failed
-		p.add(step)
-	}
-	for _, link := range slices.Backward(p.links) {
-		if !p.losesVIF(link) {
-			continue
-		}
-		step := Step{Kind: Detach, Port: link.VIF}
-		if vif, exists := p.state.NeutronPorts[link.VIF]; exists {
-			step = p.portStep(Detach, vif)
-			step.Claim = p.used[vif.ID]
-			step.DropsLink = vif.Binding.Host != "" && !vif.Binding.Failed
-		}
-		step.Link = link.ref()
-		p.add(step)
-	}
-}
-
-func (p *planner) attach() {
-	for _, t := range p.targets {
-		if !p.isInPlace(t) {
-			p.add(Step{
-				Kind: Attach, Link: t.link.ref(), Port: t.native.port, Network: t.native.network, Claim: t.native.claim,
-				Binding: t.link.binding(p.state.NodeID, t.ports),
-			})
-		}
 	}
 }

@@ -27,15 +27,17 @@ func TestStepsReadAsSentences(t *testing.T) {
 		sentences = append(sentences, step.String())
 	}
 	assert.Equal(t, []string{
+		"mark the port on VLAN 10 (net10) with its deployment",
+		"mark the port on VLAN 10 (net10) as a management port",
 		"create a native port on VLAN 200 (net200) for eth1",
-		"mark the management port on VLAN 10 (net10), so that it can be found again",
+		"mark the port on VLAN 10 (net10) as bound in trunk mode",
 		"remove tagged VLAN 100 from bond0",
 		"turn maintenance on",
-		"detach the management port on VLAN 10 (net10) from bond0 (drops the link)",
 		"take eth1 out of bond0",
+		"turn maintenance off",
+		"detach the management port on VLAN 10 (net10) from bond0 (drops the link)",
 		"attach the management port on VLAN 10 (net10) to bond0",
 		"attach native VLAN 200 (net200) to eth1",
-		"turn maintenance off",
 	}, sentences)
 }
 
@@ -143,14 +145,6 @@ func TestManagementNetworkNeedNotBeNamed(t *testing.T) {
 	// A port with an address on a network that the caller calls a VLAN stays where it is.
 	end = convert(start, steady.NetworkTypeLayer2Bonded, vlans{"bond0": {management}})
 	assert.Equal(t, start.Groups[0].VIF, end.Groups[0].VIF)
-}
-
-func TestAWrongTagIsCorrected(t *testing.T) {
-	w := bonded("100")
-	subport := w.NeutronPorts[w.Groups[0].VIF].Trunk.Subports[0].Port
-	w.setSubports(w.Groups[0].VIF, []plan.Subport{{Port: subport, Tag: 7}})
-	end, _ := w.run(t, request(steady.NetworkTypeHybridBonded, vlans{"bond0": {"100"}}), all)
-	assert.Equal(t, []plan.Subport{{Port: subport, Tag: 100}}, end.NeutronPorts[w.Groups[0].VIF].Trunk.Subports)
 }
 
 func BenchmarkPlanEveryVLAN(b *testing.B) {

@@ -18,7 +18,12 @@ type Request struct {
 	BondMode          string
 	ChangeBonds       bool
 	DetachVLANs       bool
-	// Matches holds, for each network as the caller wrote it, the networks that answer to that text.
+	DropLinks         bool
+	Rebind            bool
+	TrunkNovaPort     bool
+	// TrustSubports says that a subport need not turn ACTIVE, because the caller trusts the driver or checks the result.
+	TrustSubports bool
+	// Matches holds, for each network as the caller wrote it, the segments that answer to that text.
 	Matches map[string][]Network
 }
 
@@ -56,9 +61,9 @@ func findLink(field string, links []Link, name string) (Link, error) {
 	return Link{}, rest.Invalid(field, "%q is the name of both %s and %s: use an id", name, found[0].ID, found[1].ID)
 }
 
-// PickNetwork chooses among the networks that answer to ref. A VLAN number can
+// pickNetwork chooses among the segments that answer to ref. A VLAN number can
 // repeat on another physical network, so that of the link decides. An empty one fits all.
-func PickNetwork(field, ref string, matches []Network, physicalNetwork string) (Network, error) {
+func pickNetwork(field, ref string, matches []Network, physicalNetwork string) (Network, error) {
 	reachable := slices.DeleteFunc(slices.Clone(matches), func(n Network) bool { return !isReachable(n, physicalNetwork) })
 	switch {
 	case len(matches) == 0:
@@ -66,8 +71,10 @@ func PickNetwork(field, ref string, matches []Network, physicalNetwork string) (
 	case len(reachable) == 0:
 		return Network{}, rest.Invalid(field, "%s is on the physical network %q, and the port is on %q",
 			rest.Escape(matches[0].String()), matches[0].PhysicalNetwork, physicalNetwork)
+	case len(reachable) > 1 && reachable[0].ID == reachable[len(reachable)-1].ID:
+		return Network{}, rest.Invalid(field, "%q has %d segments, and the port has no physical_network that picks one: set that in Ironic", ref, len(reachable))
 	case len(reachable) > 1:
-		return Network{}, rest.Invalid(field, "%q fits %d networks, among them %s and %s: use an id", ref, len(reachable), reachable[0].ID, reachable[1].ID)
+		return Network{}, rest.Invalid(field, "%q fits %d networks, among them %s and %s: use an id", ref, len(reachable), reachable[0].ID, reachable[len(reachable)-1].ID)
 	}
 	return reachable[0], nil
 }
@@ -79,11 +86,7 @@ func isReachable(n Network, physicalNetwork string) bool {
 // ManagementNetworkOf returns the id of the management network that the request names or implies, or "".
 func (r Request) ManagementNetworkOf(s *State) (string, error) {
 	if r.ManagementNetwork != "" {
-		physicalNetwork := ""
-		if len(s.Ports) > 0 {
-			physicalNetwork = s.Ports[0].PhysicalNetwork
-		}
-		network, err := PickNetwork("ManagementNetwork", r.ManagementNetwork, r.Matches[r.ManagementNetwork], physicalNetwork)
+		network, err := r.namedManagementNetwork(s)
 		return network.ID, err
 	}
 	guess := s.GuessManagementNetwork()
@@ -93,6 +96,14 @@ func (r Request) ManagementNetworkOf(s *State) (string, error) {
 		return "", nil
 	}
 	return guess, nil
+}
+
+func (r Request) namedManagementNetwork(s *State) (Network, error) {
+	physicalNetwork := ""
+	if ports := s.cabledPorts(); len(ports) > 0 {
+		physicalNetwork = ports[0].PhysicalNetwork
+	}
+	return pickNetwork("ManagementNetwork", r.ManagementNetwork, r.Matches[r.ManagementNetwork], physicalNetwork)
 }
 
 func (r Request) listsVLAN(network string) bool {
@@ -106,12 +117,5 @@ func (r Request) listsVLAN(network string) bool {
 	return false
 }
 
-// network returns a network that the state or the request knows.
-func (r Request) network(s *State, id string) Network {
-	for _, n := range r.Matches[r.ManagementNetwork] {
-		if n.ID == id {
-			return n
-		}
-	}
-	return s.Network(id)
-}
+// mayDropLinks reports whether a live link may go down where the request does not itself say so.
+func (r Request) mayDropLinks() bool { return r.DropLinks || r.ChangeBonds || r.Rebind }

@@ -10,18 +10,59 @@ import (
 	"github.com/steady-sdk/steady/ironic/internal/plan"
 )
 
-// world applies steps to a state, and refuses each one that the real servers refuse
-// or accept to no good effect. The rules are those of "The order of steps" in docs/ironic.md.
+// world applies steps to a state, and refuses each one that the real servers refuse or accept to no
+// good effect. Its switch is set as networking-generic-switch sets one, with each vendor's worst habit.
 type world struct {
 	plan.State
+	wires map[string]wire // They are by switch port.
+	// silent is set if the driver leaves DOWN a subport that is added to a live link, as version 7.5.0 does.
+	silent  bool
 	made    int
 	created map[string]string // It gives the id of each port that the current plan has created, by key.
+}
+
+// wire is what a switch port carries. An unplug leaves its tags.
+type wire struct {
+	native    string
+	trunkMode bool
+	tags      []int
 }
 
 func (w *world) clone() *world {
 	c := *w
 	c.Ports, c.Groups, c.NeutronPorts, c.created = slices.Clone(w.Ports), slices.Clone(w.Groups), maps.Clone(w.NeutronPorts), map[string]string{}
+	c.wires = maps.Clone(w.wires)
 	return &c
+}
+
+// rewire changes the switch ports that a port is bound to.
+func (w *world) rewire(port plan.NeutronPort, change func(*wire)) {
+	for _, name := range port.Binding.SwitchPorts {
+		if !port.Binding.Failed {
+			wire := w.wires[name]
+			wire.tags = slices.Clone(wire.tags)
+			change(&wire)
+			slices.Sort(wire.tags)
+			wire.tags = slices.Compact(wire.tags)
+			w.wires[name] = wire
+		}
+	}
+}
+
+func (w *world) plug(id, link string) {
+	*w.vifOf(link) = id
+	w.edit(id, func(p *plan.NeutronPort) { p.Binding, p.Active, p.Driver = w.bindingOf(link), true, "genericswitch" })
+	port := w.NeutronPorts[id]
+	w.rewire(port, func(wire *wire) { wire.native, wire.trunkMode = port.Network, port.Trunk != nil })
+	for _, sub := range cmp.Or(port.Trunk, &plan.Trunk{}).Subports {
+		w.rewire(port, func(wire *wire) { wire.tags = append(wire.tags, sub.Tag) })
+		w.edit(sub.Port, func(p *plan.NeutronPort) { p.Active = true })
+	}
+}
+
+func (w *world) unplug(id string) {
+	w.rewire(w.NeutronPorts[id], func(wire *wire) { wire.native, wire.trunkMode = "", false })
+	w.edit(id, func(p *plan.NeutronPort) { p.Binding, p.Active = plan.Binding{}, false })
 }
 
 func (w *world) newID(prefix string) string {
@@ -102,12 +143,13 @@ func (w *world) setSubports(parent string, subports []plan.Subport) {
 	})
 }
 
-// visible returns what a new process can find: see [plan.State.NeutronPorts].
-func (w *world) visible() *plan.State {
+// visible returns what a new process can find, and the ports with the given ids: see [plan.State.NeutronPorts].
+func (w *world) visible(ids ...string) *plan.State {
 	state := w.clone().State
 	state.NeutronPorts = map[string]plan.NeutronPort{}
 	for id, p := range w.NeutronPorts {
-		if p.MadeFor == (plan.Claim{}) && len(p.Marks) == 0 && p.Binding.Host != w.NodeID && !w.isAttached(id) {
+		if p.MadeFor == (plan.Claim{}) && !slices.ContainsFunc(p.Marks, plan.Claim.IsJob) &&
+			p.Binding.Host != w.NodeID && !w.isAttached(id) && !slices.Contains(ids, id) {
 			continue
 		}
 		state.NeutronPorts[id] = p
@@ -116,6 +158,7 @@ func (w *world) visible() *plan.State {
 		}
 	}
 	slices.SortFunc(state.Groups, func(a, b plan.Group) int { return cmp.Compare(a.ID, b.ID) })
+	state.FindLeftovers()
 	return &state
 }
 
@@ -132,7 +175,7 @@ func (w *world) apply(s plan.Step) error {
 	case plan.CreateBond, plan.RememberBond, plan.Join, plan.Leave, plan.StartMaintenance, plan.EndMaintenance:
 		return w.applyToBonds(s)
 	case plan.CreatePort:
-		port := plan.NeutronPort{ID: w.newID("ours"), Network: s.Network.ID, MadeFor: s.Claim}
+		port := plan.NeutronPort{ID: w.newID("ours"), Network: s.Network.ID, MadeFor: s.Claim, MadeIn: s.Deployment, Project: s.Project}
 		if s.Claim.Role == plan.Management {
 			port.Addresses = []string{"address of " + port.ID}
 		}
@@ -154,6 +197,9 @@ func (w *world) apply(s plan.Step) error {
 			p.Marks = slices.DeleteFunc(slices.Clone(p.Marks), func(c plan.Claim) bool { return c == s.Claim })
 		})
 		return must(slices.Contains(port.Marks, s.Claim), "the mark is not there")
+	case plan.ResetStatus:
+		w.edit(s.Port, func(p *plan.NeutronPort) { p.Active = false })
+		return must(port.Binding.Host == "" && !port.IsSubport, "the port is in use")
 	case plan.DeletePort:
 		delete(w.NeutronPorts, s.Port)
 		return cmp.Or(
@@ -188,8 +234,7 @@ func (w *world) applyToBonds(s plan.Step) error {
 	}
 	err := cmp.Or(
 		must(w.Maintenance, "members change only in maintenance"),
-		must(group.VIF == "", "the switch would not hear of a change to a group that has a VIF"),
-		must(s.Kind == plan.Leave || port.VIF == "", "a port must not join with a VIF"),
+		must(s.Kind == plan.Leave || port.VIF == "" || !group.NoStandalone, "such a group takes no port that has a VIF"),
 		must((s.Kind == plan.Join && port.Group == "") || (s.Kind == plan.Leave && port.Group == group.ID), "the port is not where the step expects it"))
 	port.Group = ""
 	if s.Kind == plan.Join {
@@ -201,7 +246,7 @@ func (w *world) applyToBonds(s plan.Step) error {
 func (w *world) applyToVIF(s plan.Step, port plan.NeutronPort) error {
 	unbind := func() {
 		if port.ID != "" {
-			w.edit(s.Port, func(p *plan.NeutronPort) { p.Binding = plan.Binding{} })
+			w.unplug(s.Port)
 		}
 	}
 	warned := must(s.DropsLink == port.Binding.Active, "a step says if it drops a link")
@@ -230,8 +275,7 @@ func (w *world) applyToVIF(s plan.Step, port plan.NeutronPort) error {
 		shared := slices.ContainsFunc(other.Binding.SwitchPorts, func(p string) bool { return slices.Contains(binding.SwitchPorts, p) })
 		err = cmp.Or(err, must(!shared, "a switch port would be in two bindings"))
 	}
-	*vif = s.Port
-	w.edit(s.Port, func(p *plan.NeutronPort) { p.Binding = binding })
+	w.plug(s.Port, s.Link.ID)
 	return err
 }
 
@@ -256,12 +300,33 @@ func (w *world) applyToTrunk(s plan.Step, parent plan.NeutronPort) error {
 		switch {
 		case s.Kind == plan.RemoveSubports && i >= 0 && subports[i] == sub:
 			subports = slices.Delete(subports, i, i+1)
+			w.rewire(parent, func(wire *wire) {
+				wire.tags = slices.DeleteFunc(wire.tags, func(tag int) bool { return tag == sub.Tag })
+			})
 		case s.Kind == plan.AddSubports && i < 0 && exists && !port.IsSubport && port.Trunk == nil && !w.isAttached(sub.Port):
 			subports = append(subports, sub)
+			if err := w.tag(s, parent, port, sub.Tag); err != nil {
+				return err
+			}
 		default:
 			return fmt.Errorf("Neutron refuses the subport %v", sub)
 		}
 	}
 	w.setSubports(s.Port, subports)
 	return nil
+}
+
+func (w *world) tag(s plan.Step, parent, port plan.NeutronPort, tag int) error {
+	if !parent.Binding.Active {
+		return nil
+	}
+	inTrunkMode := true
+	w.rewire(parent, func(wire *wire) {
+		inTrunkMode = inTrunkMode && wire.trunkMode
+		wire.tags = append(wire.tags, tag)
+	})
+	w.edit(port.ID, func(p *plan.NeutronPort) { p.Active = p.Active || !w.silent })
+	return cmp.Or(
+		must(inTrunkMode, "a tag on a switch port in access mode does nothing, or cuts the native VLAN"),
+		must(s.OnlyRecorded || (len(s.Await) > 0 && !port.Active), "nothing could show that the switch missed the tag"))
 }

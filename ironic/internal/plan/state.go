@@ -12,6 +12,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 )
 
 // MaintenanceReason tells a later process that a conversion turned maintenance on, and so may turn it off.
@@ -22,13 +23,16 @@ type State struct {
 	NodeID            string
 	Maintenance       bool
 	MaintenanceReason string
+	Owner, Lessee     string
+	Undeployed        bool      // The node is not active, so Ironic binds no VIF.
+	DeployedAt        time.Time // It is when the node's provision state last changed.
 
 	Ports  []Port  // The first is eth0.
 	Groups []Group // They are in order of id.
 	// NeutronPorts holds, by id, those that are attached or bound to the node, those
 	// that were made or marked for it, and the subports of them all.
 	NeutronPorts map[string]NeutronPort
-	Networks     map[string]Network
+	Networks     map[string][]Network // It gives the segments of each network.
 }
 
 // Port is an Ironic port.
@@ -37,11 +41,15 @@ type Port struct {
 	Aliases         []string // These are its other names.
 	PhysicalNetwork string
 	SwitchPort      string // It names the switch and the port on it, and is empty if Ironic does not know them.
+	SwitchName      string // It tells switches apart where they have been given the same id.
 	PXE             bool
 	Group           string // It is the id of the group that the port is in.
 	LastGroup       string // It is the id that [RememberBond] stored.
 	VIF             string
 }
+
+// isUncabled reports whether the port leads nowhere that Ironic knows of. It then belongs to no bond.
+func (p Port) isUncabled() bool { return p.SwitchPort == "" && p.Group == "" }
 
 // Group is an Ironic port group.
 type Group struct {
@@ -52,11 +60,12 @@ type Group struct {
 	NoStandalone  bool // It refuses a member that boots by PXE.
 }
 
-// Network is a Neutron network.
+// Network is a Neutron network as one physical network carries it. A routed network has several such segments.
 type Network struct {
 	ID, Name        string
 	PhysicalNetwork string
 	VLAN            int // It is 0 if the network is not a VLAN.
+	MTU             int // It is 0 if Neutron does not say.
 }
 
 func (n Network) String() string {
@@ -69,41 +78,24 @@ func (n Network) String() string {
 
 // NeutronPort is a VIF, a subport, or a port that waits to become one.
 type NeutronPort struct {
-	ID, Network string
-	Addresses   []string
-	MadeFor     Claim   // It is zero if another tool made the port.
-	Marks       []Claim // They are the claims in the port's tags.
-	Binding     Binding
-	IsSubport   bool
-	Trunk       *Trunk // It is the trunk whose parent this port is.
-}
+	ID, Network, Project string
+	Addresses            []string
+	CreatedAt, UpdatedAt time.Time
+	Device               string // It is the id of the server or router that the port belongs to.
+	IsNovas              bool   // That device is a server of Nova's.
 
-func (p NeutronPort) isOurs() bool { return p.MadeFor != Claim{} }
+	MadeFor Claim   // It is zero if another tool made the port.
+	MadeIn  string  // It is the deployment that it was made in.
+	Marks   []Claim // They are the claims in the port's tags.
 
-func (p NeutronPort) isClaimed() bool { return p.isOurs() || len(p.Marks) > 0 }
+	// Active is its status. A subport keeps that after it has left its trunk.
+	Active    bool
+	Binding   Binding
+	Driver    string // It names the switch driver that has bound it, if Neutron says.
+	IsSubport bool
+	Trunk     *Trunk // It is the trunk whose parent this port is.
 
-func (p NeutronPort) has(claim Claim) bool {
-	return p.MadeFor == claim || slices.Contains(p.Marks, claim)
-}
-
-func (p NeutronPort) subports() []Subport {
-	if p.Trunk == nil {
-		return nil
-	}
-	return p.Trunk.Subports
-}
-
-// Trunk is a Neutron trunk.
-type Trunk struct {
-	ID       string
-	Ours     bool
-	Subports []Subport
-}
-
-// Subport is a Neutron port that a trunk carries with a tag.
-type Subport struct {
-	Port string
-	Tag  int
+	leftover bool // See [State.FindLeftovers].
 }
 
 // Binding is what Neutron has told the switch about a VIF.
@@ -134,52 +126,35 @@ func (b Binding) Problem(want Binding) string {
 	return ""
 }
 
-// Role is what a Neutron port does for a node.
-type Role string
-
-// The roles.
-const (
-	Management Role = "management"
-	Native     Role = "native"
-	Tagged     Role = "tagged"
-)
-
-// Claim says what a Neutron port is for, so that a later process can find it while it is detached.
-type Claim struct {
-	Owner string // It is the node's id for [Management], and a link's id otherwise.
-	Role  Role
-}
-
-// Tag is the claim as a Neutron tag.
-func (c Claim) Tag() string { return "steady:" + c.Owner + ":" + string(c.Role) }
-
-// Key is the create key of the port that fills the claim on a network.
-func (c Claim) Key(network string) string { return c.Tag() + ":" + network }
-
-// ParseClaim reads a [Claim.Tag] or a [Claim.Key].
-func ParseClaim(s string) (Claim, bool) {
-	parts := strings.SplitN(s, ":", 4)
-	if len(parts) < 3 || parts[0] != "steady" || !slices.Contains([]Role{Management, Native, Tagged}, Role(parts[2])) {
-		return Claim{}, false
-	}
-	return Claim{Owner: parts[1], Role: Role(parts[2])}, true
-}
+// isOnSwitch reports whether the driver has taken the binding, and so will undo it at a detach.
+func (b Binding) isOnSwitch() bool { return b.Host != "" && !b.Failed }
 
 // InOurMaintenance reports whether maintenance is on, and a conversion turned it on.
 func (s *State) InOurMaintenance() bool {
 	return s.Maintenance && s.MaintenanceReason == MaintenanceReason
 }
 
-func (s *State) managementClaim() Claim { return Claim{Owner: s.NodeID, Role: Management} }
-
 // sortedNeutronPorts gives the ports a fixed order, so that equal states have equal plans.
 func (s *State) sortedNeutronPorts() []NeutronPort {
 	return slices.SortedFunc(maps.Values(s.NeutronPorts), func(a, b NeutronPort) int { return cmp.Compare(a.ID, b.ID) })
 }
 
-// Network returns a network by id. One that could not be read has only its id.
+// Network returns the segment of a network that the node's ports are on. If the network
+// could not be read, or the segment cannot be told, it has no VLAN number.
 func (s *State) Network(id string) Network {
-	return cmp.Or(s.Networks[id], Network{ID: id})
+	segments := s.Networks[id]
+	reached := slices.DeleteFunc(slices.Clone(segments), func(n Network) bool {
+		return !slices.ContainsFunc(s.Ports, func(p Port) bool { return p.PhysicalNetwork == n.PhysicalNetwork })
+	})
+	switch {
+	case len(segments) == 0:
+		return Network{ID: id}
+	case len(segments) == 1:
+		return segments[0]
+	case len(reached) == 1:
+		return reached[0]
+	}
+	return Network{ID: id, Name: segments[0].Name, MTU: segments[0].MTU}
 }
 
 // isOnAnotherHost reports whether another node, or a virtual machine, uses the port.

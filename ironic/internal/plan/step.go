@@ -20,6 +20,7 @@ const (
 	DeletePort       Kind = "delete-port"
 	Mark             Kind = "mark-port"
 	Unmark           Kind = "unmark-port"
+	ResetStatus      Kind = "reset-status"
 	Unbind           Kind = "unbind"
 	Attach           Kind = "attach"
 	Detach           Kind = "detach"
@@ -27,6 +28,19 @@ const (
 	DeleteTrunk      Kind = "delete-trunk"
 	AddSubports      Kind = "add-subports"
 	RemoveSubports   Kind = "remove-subports"
+)
+
+// Phase is the part of a plan that a step is in.
+type Phase int
+
+// The phases, in order.
+const (
+	// Prepare takes nothing away from the switch, so a conversion can stop after any of its steps.
+	Prepare Phase = iota
+	// Change may leave a link down until its last step is done.
+	Change
+	// CleanUp tells the switch nothing. It deletes what a rollback would need.
+	CleanUp
 )
 
 // Ref names a link in a step.
@@ -39,22 +53,32 @@ func (l Link) ref() Ref { return Ref{ID: l.ID, Name: l.Name, IsBond: l.IsBond} }
 
 // Step is one write.
 type Step struct {
-	Kind Kind
-	Link Ref // It is zero for a step that concerns no link.
-	Bond Ref // It is the bond that a port joins, leaves or remembers.
+	Kind  Kind
+	Phase Phase
+	Link  Ref // It is zero for a step that concerns no link.
+	Bond  Ref // It is the bond that a port joins, leaves or remembers.
 
 	// Port is a Neutron port, or the parent of a trunk. Here and in Subports, a port
-	// that an earlier step creates is named by its create key.
+	// that an earlier step creates is named by its [Claim.Key].
 	Port      string
 	Network   Network
 	Addresses []string
 	Claim     Claim
 	Trunk     string // It is empty if an earlier step creates the trunk.
 	Subports  []Subport
+	// Await are the subports that the switch driver gets in this step, and must report as ACTIVE.
+	Await []Subport
 
-	MAC       string  // It is the address of a new bond.
-	Binding   Binding // It is what an attach leads to. For a new bond it holds the mode.
+	Project    string  // It owns a new port or trunk.
+	Deployment string  // It goes into a new port's description.
+	MAC        string  // It is the address of a new bond.
+	Binding    Binding // It is what an attach leads to. For a new bond it holds the mode.
+
+	// Live is set if a trunk is created, or gains subports, while its link stays up.
+	Live      bool
 	DropsLink bool
+	// OnlyRecorded is set if neither API will show whether the switch took the step.
+	OnlyRecorded bool
 }
 
 func (s Step) String() string {
@@ -87,9 +111,11 @@ func (s Step) sentence() string {
 		}
 		return fmt.Sprintf("delete the unused port on %s", s.Network)
 	case Mark:
-		return fmt.Sprintf("mark the %s port on %s, so that it can be found again", s.Claim.Role, s.Network)
+		return fmt.Sprintf("mark the port on %s %s", s.Network, s.Claim.meaning())
 	case Unmark:
-		return fmt.Sprintf("remove the mark from the former %s port on %s", s.Claim.Role, s.Network)
+		return fmt.Sprintf("no longer mark the port on %s %s", s.Network, s.Claim.meaning())
+	case ResetStatus:
+		return fmt.Sprintf("reset the status of the port on %s, so that the switch driver has to confirm it", s.Network)
 	case Unbind:
 		return fmt.Sprintf("unbind the port on %s, which Ironic no longer lists", s.Network)
 	case Attach:
@@ -97,18 +123,35 @@ func (s Step) sentence() string {
 	case Detach:
 		return fmt.Sprintf("detach %s from %s", s.vif(), s.Link.Name)
 	case CreateTrunk:
+		if s.Live {
+			return fmt.Sprintf("create a trunk for %s, if the switch driver can do that while the link is up", s.Link.Name)
+		}
 		return "create a trunk for " + s.Link.Name
 	case DeleteTrunk:
 		return fmt.Sprintf("delete the unused trunk of the port on %s", s.Network)
 	case AddSubports:
-		return fmt.Sprintf("add %s to %s", s.tags(), s.Link.Name)
+		return fmt.Sprintf("add %s to %s", DescribeTags(s.Subports), s.Link.Name)
 	case RemoveSubports:
 		if s.Link.ID == "" {
-			return fmt.Sprintf("remove %s from the detached port on %s", s.tags(), s.Network)
+			return fmt.Sprintf("remove %s from the detached port on %s", DescribeTags(s.Subports), s.Network)
 		}
-		return fmt.Sprintf("remove %s from %s", s.tags(), s.Link.Name)
+		return fmt.Sprintf("remove %s from %s", DescribeTags(s.Subports), s.Link.Name)
 	}
 	return string(s.Kind)
+}
+
+func (c Claim) meaning() string {
+	switch c.Role {
+	case Deployment:
+		return "with its deployment"
+	case Trunked:
+		return "as bound in trunk mode"
+	case Trusted:
+		return "as accepted, even if it is DOWN"
+	case InTransit:
+		return "as on its way to the tag " + c.Owner
+	}
+	return fmt.Sprintf("as a %s port", c.Role)
 }
 
 func (s Step) vif() string {
@@ -121,9 +164,10 @@ func (s Step) vif() string {
 	return "native " + s.Network.String()
 }
 
-func (s Step) tags() string {
+// DescribeTags names subports by their tags.
+func DescribeTags(subports []Subport) string {
 	var tags []string
-	for _, sub := range s.Subports {
+	for _, sub := range subports {
 		tags = append(tags, fmt.Sprint(sub.Tag))
 	}
 	if len(tags) == 1 {

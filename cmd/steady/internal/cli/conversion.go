@@ -50,6 +50,8 @@ type step struct {
 	// groupText is text without what is particular to one target.
 	groupText string
 	harmful   bool
+	// onlyRecorded is set if no API shows whether the switch took the step.
+	onlyRecorded bool
 	// doc is the step as --json prints it.
 	doc func(state string) any
 }
@@ -57,6 +59,7 @@ type step struct {
 // result is how far applying a plan got.
 type result struct {
 	done, inDoubt, remaining []step
+	rolledBack               bool
 	err                      error
 }
 
@@ -187,6 +190,7 @@ func (c *conversion) apply(ctx context.Context, todo []*target) error {
 		c.report().Lines(c.resultLines(ctx, slices.Concat(c.having(applied), c.having(incomplete))...)...)
 	}
 	c.report().Lines(c.summary())
+	c.warnOfRecordedSteps()
 	if left := len(todo) - len(c.having(applied)); err == nil && left > 0 {
 		return failure(todo, fmt.Sprintf("%d of %s not converted", left, count(len(todo), c.noun)))
 	}

@@ -32,7 +32,7 @@ func (f *convertFlags) register(cmd *cobra.Command, noun string) {
 	flags.StringArrayVar(&f.natives, "native-vlan", nil, "end with this native VLAN, as `PORT=VLAN`; PORT= for none; repeatable")
 	flags.BoolVar(&f.detachVLANs, "detach-vlans", false, "drop VLANs that are in the way on ports that --vlan does not name")
 	flags.Var(nonNegative(&f.concurrency), "concurrency", fmt.Sprintf("how many %ss to work on at once, up to %d", noun, maxConcurrency))
-	flags.Var(nonNegative(&f.maxFailures), "max-failures", fmt.Sprintf("start no more %ss once so many have failed (default: no limit)", noun))
+	flags.Var(nonNegative(&f.maxFailures), "max-failures", fmt.Sprintf("start no more %ss once so many have failed; 0 for no limit", noun))
 	flags.BoolVar(&f.partial, "partial", false, fmt.Sprintf("if some %ss cannot be planned, convert the others", noun))
 	required(cmd, "to")
 	complete(cmd, "to", steady.NetworkTypes())

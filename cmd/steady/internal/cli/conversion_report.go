@@ -124,7 +124,11 @@ func (c *conversion) reason(ctx context.Context, t *target, inGroup bool) string
 func (c *conversion) resultLines(ctx context.Context, targets ...*target) []string {
 	return c.grouped(targets, func(t *target, inGroup bool) []string {
 		if t.err == nil {
-			return []string{"now " + string(c.to)}
+			lines := []string{"now " + string(c.to)}
+			for _, s := range t.result.onlyRecorded() {
+				lines = append(lines, "  "+s.describe(inGroup))
+			}
+			return lines
 		}
 		lines := []string{"incomplete: " + c.reason(ctx, t, inGroup)}
 		for _, s := range t.steps() {
@@ -132,6 +136,16 @@ func (c *conversion) resultLines(ctx context.Context, targets ...*target) []stri
 		}
 		return lines
 	})
+}
+
+func (r result) onlyRecorded() []step {
+	return slices.DeleteFunc(slices.Clone(r.done), func(s step) bool { return !s.onlyRecorded })
+}
+
+func (c *conversion) warnOfRecordedSteps() {
+	if slices.ContainsFunc(c.targets, func(t *target) bool { return len(t.result.onlyRecorded()) > 0 }) {
+		c.warn("only-recorded", "no API shows whether the switch took the steps that are only recorded: --verify can check them, and --rebind repairs a switch that missed them")
+	}
 }
 
 // The states of a step. A step in doubt was sent, and may or may not have taken effect.

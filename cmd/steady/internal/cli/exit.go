@@ -91,6 +91,8 @@ var optionsToFlags = strings.NewReplacer(
 	"set DetachVLANs", "pass --detach-vlans", "set ReleaseIPs", "pass --release-ips", "invalid ReleaseIPs: ", "",
 	": wait for it with WaitUntilActive", "", ": clear NetworkFrozen with Devices.Update", "",
 	"invalid ChangeBonds: ", "", "set ChangeBonds", "pass --change-bonds", "invalid DetachVLANs: ", "",
+	"invalid DropLinks: ", "", "set DropLinks", "pass --drop-links", "set Rebind", "pass --rebind", "set Verify", "pass --verify",
+	"invalid TrustDriver: ", "", "set TrustDriver", "pass --trust-driver", "invalid TrunkNovaPort: ", "", "set TrunkNovaPort", "pass --trunk-nova-port",
 	"invalid VLANs", "invalid --vlan", "invalid ManagementNetwork", "invalid --management-network", "invalid BondMode", "invalid --bond-mode",
 )
 

@@ -66,6 +66,9 @@ func nodeTree(n *ironic.Node) *console.Tree {
 	for _, problem := range n.Problems {
 		root.Add("problem: " + problem)
 	}
+	if n.LacksRights != "" {
+		root.Add("not shown: " + n.LacksRights)
+	}
 	if n.Unfinished {
 		root.Add("problem: a conversion is unfinished: run it again")
 	}
