@@ -482,7 +482,15 @@ func (s *nicSync) setFilter(ctx context.Context, plan *nicPlan, from, to ruleset
 	if from == to {
 		return nil
 	}
-	_, _, err := s.service.patchNIC(ctx, s.path, NICPatch{FirewallActive: Some(to.Active), FirewallDirection: Some(Direction(to.Type))})
+	// A setting that stays is not sent, since that could undo another writer's change to it.
+	var patch NICPatch
+	if to.Active != from.Active {
+		patch.FirewallActive = Some(to.Active)
+	}
+	if to.Type != from.Type {
+		patch.FirewallDirection = Some(Direction(to.Type))
+	}
+	_, _, err := s.service.patchNIC(ctx, s.path, patch)
 	if err == nil {
 		plan.markDone("firewallActive", to.Active == plan.after.Active)
 		plan.markDone("firewallType", to.Type == plan.after.Type)

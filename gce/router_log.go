@@ -100,7 +100,14 @@ func (w *routerWrite) checkRivals(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("peer %s was written, but the check for other writers failed: %w", w.change.name, err)
 	}
-	if rival := w.overwritten(log); rival != nil {
+	for _, own := range log.withoutFailed() {
+		if !w.sender.started(own) {
+			continue
+		}
+		rival := w.overwrittenBy(own, log)
+		if rival == nil {
+			continue
+		}
 		return fmt.Errorf("%w: peer %s was written, but operation %s changed %s between this call's read and its write, and may have been undone",
 			resilient.ErrConflict, w.change.name, rival.Name, w.ref)
 	}
@@ -117,20 +124,23 @@ func (w *routerWrite) ownOperation(log routerLog) *operation {
 	return nil
 }
 
-// overwritten returns an operation whose effect the write did not start from, or nil.
-func (w *routerWrite) overwritten(log routerLog) *operation {
-	own := w.ownOperation(log)
+// overwrittenBy returns an operation whose effect one of this call's did not start from, or nil.
+func (w *routerWrite) overwrittenBy(own *operation, log routerLog) *operation {
+	planned, ok := w.bases[own.RequestID]
+	if !ok {
+		planned = w.basis
+	}
 	for _, op := range slices.Backward(log.withoutFailed()) {
-		if w.sender.started(op) || w.log.has(op.Name) || op.insertedAt().After(own.insertedAt()) {
+		if w.sender.started(op) || planned.log.has(op.Name) || op.insertedAt().After(own.insertedAt()) {
 			continue
 		}
 		stamp, isStamped := parseStamp(op.RequestID)
 		switch {
 		case !isStamped:
 			return op
-		case stamp.isAfter(w.before):
+		case stamp.isAfter(planned.before):
 			return nil // The log was behind the router. What came before is that writer's to check.
-		case !w.mayFollow(stamp):
+		case !w.mayFollow(stamp, planned.before):
 			return op
 		}
 	}
@@ -139,8 +149,8 @@ func (w *routerWrite) overwritten(log routerLog) *operation {
 
 // mayFollow reports whether a write that this call did not see leaves it nothing to do otherwise: it wrote
 // the same peer beside the same others, and this call would have replaced that peer too.
-func (w *routerWrite) mayFollow(rival stamp) bool {
-	if !rival.isPeer(w.change.name) || rival.othersIn(w.before) != rival.others {
+func (w *routerWrite) mayFollow(rival stamp, before *routerState) bool {
+	if !rival.isPeer(w.change.name) || rival.othersIn(before) != rival.others {
 		return false
 	}
 	switch {

@@ -30,6 +30,12 @@ type unconfirmedWrite struct {
 	expires      time.Time
 }
 
+// basis is what a write was planned from.
+type basis struct {
+	log    routerLog // It holds the writes that had ended by then.
+	before *routerState
+}
+
 // routerWrite is one call's change to a router.
 type routerWrite struct {
 	routers *RouterService
@@ -37,11 +43,12 @@ type routerWrite struct {
 	change  *peerChange
 	sender  sender
 
-	log    routerLog      // It holds the writes that had ended when the plan was made.
-	hasLog bool           // It is false if operations cannot be listed.
-	before *routerState   // It is the read that body was planned from.
-	body   map[string]any // It is nil if before shows the goal.
-	sends  int
+	basis
+	hasLog bool // It is false if operations cannot be listed.
+	// bases holds what each requestId was planned from, since an attempt can land after the call has planned again.
+	bases map[string]basis
+	body  map[string]any // It is nil if before shows the goal.
+	sends int
 }
 
 // change reads, changes and writes the router's peers under its lock.
@@ -59,7 +66,7 @@ func (s *RouterService) change(ctx context.Context, ref RouterRef, c *peerChange
 		return nil, err
 	}
 
-	w := &routerWrite{routers: s, ref: ref, change: c, sender: sender{api: s.api, location: ref.location()}}
+	w := &routerWrite{routers: s, ref: ref, change: c, bases: map[string]basis{}, sender: sender{api: s.api, location: ref.location()}}
 	after, err := w.run(ctx)
 	if err != nil {
 		w.rememberUnconfirmed(ctx)
@@ -117,7 +124,11 @@ func (w *routerWrite) plan(ctx context.Context) error {
 		return err
 	}
 	keyOnly := w.change.isReached(ctx, w.before)
-	w.sender.newRequestID = newStamp(w.before, w.change.name, w.change.want == nil, keyOnly).requestID
+	w.sender.newRequestID = func() string {
+		id := newStamp(w.before, w.change.name, w.change.want == nil, keyOnly).requestID()
+		w.bases[id] = w.basis
+		return id
+	}
 	return nil
 }
 

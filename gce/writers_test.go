@@ -138,3 +138,32 @@ func TestRoleThatCannotListOperationsStillWrites(t *testing.T) {
 		w.create(t, peer("a", 65001))
 	})
 }
+
+func TestLateWriteUndoesNoLaterCall(t *testing.T) {
+	late := sim.Fault{Kind: sim.LateWrite, Route: "PATCH", Times: 1, Delay: 50 * time.Second}
+	t.Run("of the same client", func(t *testing.T) {
+		inWorld(t, sim.Options{}, func(t *testing.T, w world) {
+			w.sim.Inject(late)
+			ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+			defer cancel()
+			_, err := w.Peers.Create(ctx, edge, peer("a", 65001))
+			require.ErrorIs(t, err, resilient.ErrOutcomeUnknown)
+			w.create(t, peer("b", 65001))
+			w.sim.Advance(time.Hour)
+			assert.Len(t, w.peers(), 2)
+		})
+	})
+	t.Run("after a second plan with another requestId", func(t *testing.T) {
+		inWorld(t, sim.Options{}, func(t *testing.T, w world) {
+			w.sim.Inject(late, sim.Fault{Kind: sim.Busy, Route: "PATCH", Times: 1})
+			time.AfterFunc(time.Millisecond, func() {
+				w.sim.GCE.Edit(edge.String(), func(r map[string]any) { r["bgpPeers"] = []any{map[string]any{"name": "rival", "peerAsn": 1}} })
+			})
+			_, err := w.Peers.Create(t.Context(), edge, peer("a", 65001))
+			require.ErrorIs(t, err, resilient.ErrConflict, "the late write has dropped the rival's peer")
+			w.create(t, peer("b", 65001))
+			w.sim.Advance(time.Hour)
+			assert.Contains(t, w.peers(), "b")
+		})
+	})
+}

@@ -87,7 +87,7 @@ func (a *IONOS) SetAttachedGroups(memberID string, groupIDs ...string) {
 	defer a.s.lock()()
 	member, groups := a.mustAttach(memberID, groupIDs)
 	member.groups.set(a.s, groups)
-	a.recordPut(member.kind, member.path, "/securitygroups", ionosDoc{"ids": append([]string{}, groupIDs...)})
+	a.recordWrite(http.MethodPut, member.kind, member.path, "/securitygroups", ionosDoc{"ids": append([]string{}, groupIDs...)})
 }
 
 // seedAttachedGroups is SetAttachedGroups for a change that every read sees at once.

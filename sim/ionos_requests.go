@@ -73,12 +73,15 @@ func (a *IONOS) record(r *ionosRequest) {
 	a.requests[r.id], a.log = r, append(a.log, r)
 }
 
-// recordPut logs the PUT by which another writer has just changed the object at path.
-func (a *IONOS) recordPut(kind, path, route string, body ionosDoc) {
-	text, _ := json.Marshal(body) // It is plain data, which always encodes.
+// recordWrite logs the request by which another writer has just changed the object at path.
+func (a *IONOS) recordWrite(method, kind, path, route string, body ionosDoc) {
 	r := &ionosRequest{
-		id: a.s.uuid(), method: http.MethodPut, url: a.URL() + path + route, body: string(text),
-		headers: map[string]string{"content-type": "application/json"}, created: a.s.now, targetKind: kind, targetPath: path,
+		id: a.s.uuid(), method: method, url: a.URL() + path + route,
+		headers: map[string]string{}, created: a.s.now, targetKind: kind, targetPath: path,
+	}
+	if body != nil {
+		text, _ := json.Marshal(body) // It is plain data, which always encodes.
+		r.body = string(text)
 	}
 	r.progress.set(a.s, ionosDone)
 	a.record(r)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/http"
 )
 
 // IONOSNIC names a NIC. It converts to steady.NICRef.
@@ -160,13 +161,16 @@ func (a *IONOS) SetRule(ownerID string, rule IONOSRule) bool {
 		r.properties = rule
 		properties := rule.wire()
 		delete(properties, "protocol")
-		a.recordPut(r.kind, r.path, "", ionosDoc{"properties": properties})
+		a.recordWrite(http.MethodPut, r.kind, r.path, "", ionosDoc{"properties": properties})
 	})
 }
 
 // RemoveRule deletes a rule, as another writer would, and reports whether there was one.
 func (a *IONOS) RemoveRule(ownerID, ruleID string) bool {
-	return a.editRule(ownerID, ruleID, func(r *ionosStoredRule) { r.remove() })
+	return a.editRule(ownerID, ruleID, func(r *ionosStoredRule) {
+		r.remove()
+		a.recordWrite(http.MethodDelete, r.kind, r.path, "", nil)
+	})
 }
 
 func (a *IONOS) editRule(ownerID, ruleID string, edit func(*ionosStoredRule)) bool {
@@ -190,6 +194,7 @@ func (a *IONOS) RemoveOwner(ownerID string) bool {
 		return false
 	}
 	o.remove()
+	a.recordWrite(http.MethodDelete, o.kind, o.path, "", nil)
 	o.publish(a.s)
 	a.changed(o)
 	return true

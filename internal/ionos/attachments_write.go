@@ -12,8 +12,8 @@ import (
 	"github.com/steady-sdk/steady/resilient"
 )
 
-// recentEdit is for how long a logged edit can be ahead of reads. It allows for a queue, and for clocks that differ.
-const recentEdit = 10 * time.Minute
+// recentWrite is for how long a logged write can be ahead of reads. It allows for a queue, and for clocks that differ.
+const recentWrite = 10 * time.Minute
 
 // groupSet is the body of a PUT, which replaces all of a member's groups.
 type groupSet struct {
@@ -36,7 +36,7 @@ func whyBehindLog(current []string, edits Edits, existing []GroupMembers) string
 	}
 	last := edits[len(edits)-1]
 	written := last.groups()
-	if written == nil || time.Since(last.AcceptedAt) > recentEdit {
+	if written == nil || time.Since(last.AcceptedAt) > recentWrite {
 		return ""
 	}
 	isDeleted := func(id string) bool {

@@ -1,7 +1,6 @@
 package ionos
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -139,58 +138,6 @@ func (w *Write[T]) discard(ctx context.Context, made *Request) error {
 	return err
 }
 
-// find returns the logged requests that carry the key's marker, and may have an object.
-func (w *Write[T]) find(ctx context.Context, key string) ([]*Request, error) {
-	entries, err := w.kind.Client.loggedCreates(ctx, w.collection)
-	if err != nil {
-		return nil, err
-	}
-	marker := Marker(key)
-	body := w.encodedBody()
-	var found []*Request
-	hasUnmarkedTwin := false
-	for _, entry := range entries {
-		if entry.ID != w.RequestID && !strings.Contains(entry.Properties.URL+" "+entry.userAgent(), marker) {
-			keepsNoMarker := entry.userAgent() == "" && !strings.Contains(entry.Properties.URL, "?")
-			hasUnmarkedTwin = hasUnmarkedTwin || (keepsNoMarker && entry.Properties.Body == body)
-			continue
-		}
-		status := &entry.Metadata.RequestStatus
-		r := &Request{RequestID: entry.ID, ObjectID: status.target(w.kind.Type), loggedAt: ParseTime(entry.Metadata.CreatedDate)}
-		if w.made != nil && (entry.ID == w.made.RequestID || r.ObjectID == w.made.ObjectID) {
-			w.made.loggedAt = r.loggedAt
-		}
-		if entry.ID == w.RequestID {
-			r.ObjectID = cmp.Or(w.ObjectID, r.ObjectID)
-		}
-		if !w.posted && !w.spent[entry.ID] && status.finished() {
-			w.spent[entry.ID], err = w.freesKey(ctx, r, status)
-			if err != nil {
-				return nil, err
-			}
-		}
-		if !w.spent[entry.ID] {
-			found = append(found, r)
-		}
-	}
-	if len(found) == 0 && hasUnmarkedTwin {
-		return nil, resilient.Permanent(errors.New("the request log shows the same request, but keeps nothing that tells whose it is"))
-	}
-	return found, nil
-}
-
-// freesKey reports whether a finished request's object is gone, or never came into effect.
-func (w *Write[T]) freesKey(ctx context.Context, r *Request, status *requestStatus) (bool, error) {
-	if r.ObjectID == "" {
-		return status.Metadata.Status == statusFailed, nil
-	}
-	v, err := w.kind.readOrNil(ctx, w.collection.Child(r.ObjectID))
-	if err != nil {
-		return false, err
-	}
-	return v == nil || w.kind.State(v) == StateFailed, nil
-}
-
 // Accepted reports whether the API is known to have taken a create.
 func (w *Write[T]) Accepted() bool { return w.RequestID != "" || w.ObjectID != "" }
 
@@ -241,55 +188,4 @@ func (w *Write[T]) confirmCreate(ctx context.Context, waitErr error) (*T, error)
 			resilient.ErrOutcomeUnknown, resilient.ErrBadReply, w.RequestID, w.kind.Type)
 	}
 	return w.ensure(ctx, w.readBack())
-}
-
-// FindByKey returns the objects of a collection that were created with a key. It waits for any that are still queued.
-func (k Kind[T]) FindByKey(ctx context.Context, collection Path, key string) ([]*T, error) {
-	w := k.Create(collection, nil, nil)
-	p := k.Client.api.Poll
-	p.Confirmations = 1
-	requests, err := resilient.FindByKey(ctx, p, key, func(ctx context.Context, key string) ([]*Request, error) {
-		return resilient.ReadConsistent(ctx, p, func(ctx context.Context) ([]*Request, error) { return w.find(ctx, key) }, nil)
-	})
-	if err != nil {
-		return nil, resilient.HideNotFound(err)
-	}
-	var found []*T
-	for _, r := range requests {
-		err := k.Client.wait(ctx, r, k.Type, nil)
-		if err != nil && !errors.Is(err, ErrRequestFailed) {
-			return nil, err
-		}
-		if r.ObjectID == "" {
-			continue
-		}
-		v, err := k.readOrNil(ctx, collection.Child(r.ObjectID))
-		if err != nil {
-			return nil, err
-		}
-		if v != nil {
-			found = append(found, v)
-		}
-	}
-	return found, nil
-}
-
-// Replacements maps the id of each object that was created with [Write.Replaces] to
-// that value. It knows what the request log knows, and nothing if that cannot be read.
-func (k Kind[T]) Replacements(ctx context.Context, collection Path) (map[string]string, error) {
-	read := func(ctx context.Context) ([]logEntry, error) { return k.Client.loggedCreates(ctx, collection) }
-	entries, err := resilient.ReadConsistent(ctx, k.Client.SingleRead(), read, nil)
-	if err != nil && !isLogUnavailable(err) {
-		return nil, err
-	}
-	replaced := map[string]string{}
-	for _, entry := range entries {
-		_, tail, found := strings.Cut(entry.userAgent(), replacesPrefix)
-		escaped, _, _ := strings.Cut(tail, " ")
-		oldID, err := url.PathUnescape(escaped)
-		if found && err == nil {
-			replaced[entry.Metadata.RequestStatus.target(k.Type)] = oldID
-		}
-	}
-	return replaced, nil
 }

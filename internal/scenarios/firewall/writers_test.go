@@ -146,6 +146,18 @@ func TestWriteBetweenReadAndWrite(t *testing.T) {
 		_, _, err := e.UpdateSecurityGroup(t.Context(), e.group, steady.SecurityGroupPatch{Description: steady.Some("mine")})
 		require.ErrorIs(t, err, steady.ErrConflict)
 	})
+	subtest(t, "another's setting of a NIC stays", func(t *testing.T, e *env) {
+		other := e.process(t)
+		e.sim.Inject(sim.Fault{Kind: sim.Rival, Route: "PATCH", Times: 1, Do: func() {
+			_, _, err := other.UpdateNIC(t.Context(), e.nic, steady.NICPatch{FirewallDirection: steady.Some(steady.DirectionBidirectional)})
+			assert.NoError(t, err)
+		}})
+		before, _ := e.sim.IONOS.NIC(e.nic.NICID)
+		_, err := e.SyncNIC(t.Context(), e.nic, steady.NICFirewall{Active: steady.Some(!before.FirewallActive), KeepRules: true}, nil)
+		require.NoError(t, err)
+		after, _ := e.sim.IONOS.NIC(e.nic.NICID)
+		assert.Equal(t, "BIDIRECTIONAL", after.FirewallType)
+	})
 	subtest(t, "a twin that its maker leaves is a conflict", func(t *testing.T, e *env) {
 		e.sim.Inject(sim.Fault{Kind: sim.Rival, Route: "GET /status", Times: 1, Do: func() {
 			e.sim.IONOS.AddRule(e.nic.NICID, sim.IONOSRule{Protocol: "GRE"})

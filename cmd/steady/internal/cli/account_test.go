@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/steady-sdk/steady"
 	"github.com/steady-sdk/steady/sim"
 )
 
@@ -175,4 +176,27 @@ func TestTheSameChangeToManyNICsIsShownOnce(t *testing.T) {
 	assert.Contains(t, out.stdout, "30 NICs: change the rules\n")
 	assert.Less(t, strings.Count(out.stdout+out.stderr, "\n"), 12, out.stdout+out.stderr)
 	assert.Less(t, len(r.Requests()), 20)
+}
+
+func TestAGroupOfAFileIsMadeOnce(t *testing.T) {
+	r := newRig(t)
+	sync := "firewall sync --yes " + r.file("groups.yaml", "datacenters: [{name: berlin, groups: [{name: db, rules: [{port: 5432/tcp}]}]}]")
+	groups := func() []string { return strings.Fields(r.run(0, "groups list --datacenter berlin -q").stdout) }
+
+	// The second run plans from listings that are older than the first one's create.
+	r.SetCache(&sim.Cache{IgnoreQuery: true, Routes: []string{"GET /securitygroups"}})
+	r.run(0, sync)
+	r.run(0, sync)
+	r.SetCache(nil)
+	first := groups()
+	require.Len(t, first, 1)
+
+	client, err := steady.NewClient(steady.WithIONOS(r.IONOS.URL(), r.Token()))
+	require.NoError(t, err)
+	made, err := client.Firewall.FindSecurityGroup(t.Context(), "berlin", "db")
+	require.NoError(t, err)
+	_, _, err = client.Firewall.UpdateSecurityGroup(t.Context(), made.SecurityGroupRef, steady.SecurityGroupPatch{Name: steady.Some("old")})
+	require.NoError(t, err)
+	r.run(0, sync)
+	assert.Len(t, groups(), 2, "a group that was renamed is not adopted")
 }

@@ -2,9 +2,14 @@ package rollout
 
 import (
 	"context"
+	"errors"
+	"net/http"
 
 	"github.com/steady-sdk/steady"
 )
+
+// maxRenames bounds how many groups that were made under one name, and then renamed, a create looks past.
+const maxRenames = 20
 
 // Apply makes the step, and returns once it has been read back. A sync plans
 // again from the rules that it finds, and approve sees that plan before any write.
@@ -34,7 +39,13 @@ func (s *Step) Apply(ctx context.Context, firewall *steady.FirewallService, appr
 }
 
 func (s *Step) createGroup(ctx context.Context, firewall *steady.FirewallService) error {
-	group, _, err := firewall.CreateSecurityGroup(ctx, s.Subject.DatacenterID, s.groupSpec)
+	spec := s.groupSpec
+	var err error
+	spec.CreateKey, err = s.groupKey(ctx, firewall)
+	if err != nil {
+		return err
+	}
+	group, _, err := firewall.CreateSecurityGroup(ctx, s.Subject.DatacenterID, spec)
 	if group != nil {
 		s.Subject.ID = group.GroupID // The steps that attach it share this Object.
 	}
@@ -42,4 +53,24 @@ func (s *Step) createGroup(ctx context.Context, firewall *steady.FirewallService
 		s.Rules.Changes[i].Done = err == nil
 	}
 	return err
+}
+
+// groupKey returns the create key that every run derives for the group's name, so that two runs make one
+// group. It is empty for an account that cannot read the request log, where keys are found.
+func (s *Step) groupKey(ctx context.Context, firewall *steady.FirewallService) (string, error) {
+	key := "sync of group " + s.groupSpec.Name
+	for range maxRenames {
+		found, err := firewall.FindSecurityGroupsByCreateKey(ctx, s.Subject.DatacenterID, key)
+		if refused, ok := errors.AsType[*steady.APIError](err); ok && (refused.StatusCode == http.StatusForbidden || refused.StatusCode == http.StatusNotFound) {
+			return "", nil
+		}
+		if err != nil {
+			return "", err
+		}
+		if len(found) == 0 || found[0].Name == s.groupSpec.Name {
+			return key, nil
+		}
+		key += " after " + found[0].GroupID // That group has been renamed, and is no longer the one that is meant.
+	}
+	return "", nil
 }
