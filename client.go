@@ -17,7 +17,8 @@ type Response struct {
 	StatusCode int
 	Header     http.Header
 	RequestID  string
-	// InDoubt is set if an attempt of this write failed and may still land, even though a later one succeeded.
+	// InDoubt is set if an attempt of this write had failed before this reply came. A call
+	// that returns nil has made sure that it can do no harm, except for DoMetal and DoIONOS.
 	InDoubt bool
 }
 

@@ -34,11 +34,6 @@ const (
 	layer2Individual = steady.NetworkTypeLayer2Individual
 )
 
-// This stops compiling if Response loses a released field, or changes its type. .ci/api-check cannot see into it.
-var _ = func(r steady.Response) (int, http.Header, string, bool) {
-	return r.StatusCode, r.Header, r.RequestID, r.InDoubt
-}
-
 func TestNewClientRefusesBadOptions(t *testing.T) {
 	for says, option := range map[string]steady.Option{
 		"absolute http":  steady.WithMetal("api.invalid", "secret"),

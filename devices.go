@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/steady-sdk/steady/internal/converge"
 	"github.com/steady-sdk/steady/internal/metal"
@@ -57,9 +58,16 @@ func (s *DeviceService) get(ctx context.Context, id string, opts *GetOptions, fr
 		if d.ID == "" && len(d.NetworkPorts) > 0 {
 			d.ID = id
 		}
+		if err := acceptDeviceWithID(id)(d); err != nil {
+			return err
+		}
 		s.api.NotePorts(d.ID, d.portIDs())
-		return acceptDevice(d)
+		return nil
 	})
+}
+
+func acceptDeviceWithID(id string) func(*Device) error {
+	return rest.About(id, func(d *Device) string { return d.ID }, acceptDevice)
 }
 
 // object returns a device with what the client remembers of it.
@@ -77,14 +85,15 @@ func (s *DeviceService) object(id string, opts *GetOptions) metal.Object[Device]
 // outOfStock tells the API's own "no stock" from any other 503. There are no error codes to go by.
 var outOfStock = regexp.MustCompile(`(?i)available servers|servers available|capacity`)
 
-// Create orders a server at most once, and does not wait for it to provision:
-// see [DeviceService.WaitUntilActive].
+// Create orders a server at most once, and returns when it reads back. It does
+// not wait for it to provision: see [DeviceService.WaitUntilActive].
 //
 // If the reply is lost, Create looks for the device by its create key and
 // adopts it; the Response is then nil, or that of the failed attempt. If none
 // shows up, the error is an [*OutcomeUnknownError], whose Key finds it
-// later, as CreateKey or through [DeviceService.FindByCreateKey]. Beside a
-// [*DuplicateError] comes one of the devices.
+// later, as CreateKey or through [DeviceService.FindByCreateKey]. Once there
+// is a device, it comes back beside any error, such as a [*DuplicateError]. If an older
+// device turns out to have the same CreateKey, Create deletes its own and returns that one.
 //
 // Route: POST /projects/{id}/devices
 func (s *DeviceService) Create(ctx context.Context, projectID string, req DeviceCreateRequest) (*Device, *Response, error) {
@@ -110,6 +119,11 @@ func (s *DeviceService) Create(ctx context.Context, projectID string, req Device
 			}
 			return d, err
 		},
+		CreatedAt: func(d *Device) time.Time { return d.CreatedAt },
+		Discard: func(ctx context.Context, d *Device) error {
+			_, _ = s.WaitUntilActive(ctx, d.ID, nil) // The API deletes no device that is provisioning. Any other failure shows next.
+			return s.DeleteAndWait(ctx, d.ID, nil, nil)
+		},
 	})
 	if d != nil {
 		s.api.NotePorts(d.ID, d.portIDs())
@@ -123,7 +137,7 @@ func (s *DeviceService) sendCreate(ctx context.Context, projectID string, req De
 	post := rest.Request{Method: http.MethodPost, Path: []string{"projects", projectID, "devices"}, Query: metal.IncludeQuery(metal.DeviceIncludes), Body: req}
 	d, resp, err := rest.DoChecked(ctx, s.api.Client, post, acceptDevice)
 	reply, ok := errors.AsType[*APIError](err)
-	if !ok || reply.StatusCode != http.StatusServiceUnavailable || !slices.ContainsFunc(reply.Messages, outOfStock.MatchString) {
+	if !ok || reply.FromGateway || reply.StatusCode != http.StatusServiceUnavailable || !slices.ContainsFunc(reply.Messages, outOfStock.MatchString) {
 		return d, resp, err
 	}
 	if found, findErr := s.FindByCreateKey(ctx, projectID, key); findErr != nil || len(found) > 0 {
@@ -141,7 +155,7 @@ func (s *DeviceService) Update(ctx context.Context, id string, req DeviceUpdateR
 	if err != nil {
 		return nil, nil, err
 	}
-	d, resp, err := s.object(id, nil).Update(ctx, put, acceptDevice, req.shownBy)
+	d, resp, err := s.object(id, nil).Update(ctx, put, acceptDeviceWithID(id), req.shownBy)
 	return d, newResponse(resp), err
 }
 
@@ -154,7 +168,7 @@ func (s *DeviceService) UpdateAndWait(ctx context.Context, id string, req Device
 	if err != nil {
 		return nil, err
 	}
-	return s.object(id, nil).UpdateAndWait(ctx, put, acceptDevice, req.shownBy)
+	return s.object(id, nil).UpdateAndWait(ctx, put, acceptDeviceWithID(id), req.shownBy)
 }
 
 func (s *DeviceService) updateRequest(ctx context.Context, id string, req DeviceUpdateRequest) (rest.Request, error) {
@@ -266,7 +280,8 @@ func (s *DeviceService) deletion(ctx context.Context, id string, wait *resilient
 
 // PowerOn starts a device. Like every action it returns once the API has
 // accepted it, and after a lost reply gives [ErrOutcomeUnknown] rather than
-// sending it again. [DeviceService.WaitForState] waits for the result.
+// sending it again. The client's next action on the device then waits until
+// that one can no longer land. [DeviceService.WaitForState] waits for the result.
 //
 // Route: POST /devices/{id}/actions
 func (s *DeviceService) PowerOn(ctx context.Context, id string) (*Response, error) {
@@ -317,7 +332,14 @@ func (s *DeviceService) act(ctx context.Context, id, action string, opts *Reinst
 		Type string `json:"type"`
 		*ReinstallOptions
 	}{action, opts}
+	actions := resilient.History[any]{Memory: s.api.Memory, Key: "actions " + metal.CanonicalID(id)}
+	if err := actions.AwaitDoubt(ctx, s.api.Poll, nil); err != nil {
+		return nil, err
+	}
 	_, resp, err := s.api.Send(ctx, rest.Request{Method: http.MethodPost, Path: []string{"devices", id, "actions"}, Body: body})
+	if errors.Is(err, ErrOutcomeUnknown) {
+		actions.NoteDoubt()
+	}
 	return newResponse(resp), err
 }
 

@@ -28,7 +28,7 @@ func TestDeviceLife(t *testing.T) {
 		assert.Equal(t, http.StatusCreated, resp.StatusCode)
 		assert.Equal(t, steady.DeviceQueued, made.State)
 		assert.Equal(t, []string{"web"}, made.Tags)
-		assert.Len(t, r.Requests(), 1, "a healthy create is one request")
+		assert.Len(t, r.Requests(), 2, "a healthy create is one write and one read")
 		_, err = r.Devices.Delete(r.Ctx, made.ID, nil)
 		assert.ErrorContains(t, err, "while it is provisioning")
 

@@ -76,20 +76,39 @@ func (n *deviceNetwork) converge(ctx context.Context, goal netplan.Goal, o Conve
 			return converge.Result{}, err
 		}
 		defer unlock()
+		if err := n.awaitEarlierCalls(ctx); err != nil {
+			return converge.Result{}, err
+		}
 	}
 	goal, err := n.resolveVLANNumbers(ctx, goal)
 	if err != nil {
 		return converge.Result{}, err
 	}
 
-	options := converge.Options{Poll: n.api.GivenPoll, Trust: &n.api.Trust, DryRun: o.DryRun}
+	options := converge.Options{Poll: n.api.GivenPoll, Trust: &n.api.Trust, Memory: n.api.Memory, DryRun: o.DryRun}
 	if o.Approve != nil {
 		options.Approve = func(plan []netplan.Step) error { return o.Approve(n.device, newSteps(plan)) }
 	}
 	if o.OnStep != nil {
 		options.OnStep = func(s netplan.Step) { o.OnStep(newStep(s)) }
 	}
-	return converge.Run(ctx, n, goal, options)
+	result, err := converge.Run(ctx, n, goal, options)
+	if result.MayLandOn != nil {
+		n.api.NotePortInDoubt(*result.MayLandOn)
+	}
+	return result, err
+}
+
+// awaitEarlierCalls waits for the port writes that this client has left in doubt.
+func (n *deviceNetwork) awaitEarlierCalls(ctx context.Context) error {
+	ports := &PortService{n.api}
+	for _, id := range n.device.portIDs() {
+		fetch := func(ctx context.Context) (*Port, error) { return ports.fetch(ctx, id) }
+		if err := ports.history(id).AwaitDoubt(ctx, n.api.Poll, fetch); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (n *deviceNetwork) readFirst(ctx context.Context) error {
@@ -214,7 +233,7 @@ func (n *deviceNetwork) Send(ctx context.Context, before *netplan.Layout, plan [
 // sendStep makes the step's write, and reports whether the API says that it is done.
 func (n *deviceNetwork) sendStep(ctx context.Context, step netplan.Step, before *netplan.Layout) (done bool, err error) {
 	if step.Kind != netplan.Batch {
-		p, _, err := rest.DoChecked(ctx, n.api.Client, metal.StepRequest(step), acceptPort)
+		p, _, err := rest.DoChecked(resilient.SendOnce(ctx), n.api.Client, metal.StepRequest(step), acceptPort(step.PortID))
 		return err == nil && metal.ReplyAgrees(step, p.forPlanner(), before.After(step)), err
 	}
 	batch, _, err := rest.DoChecked(ctx, n.api.Client, metal.StepRequest(step), acceptBatch)

@@ -93,11 +93,9 @@ func (p *Port) String() string {
 	return rest.Printable(strings.TrimSpace(p.forPlanner().String() + " " + string(p.NetworkType)))
 }
 
-func acceptPort(p *Port) error {
-	if p.ID == "" {
-		return errors.New("a port has no id")
-	}
-	return nil
+// acceptPort returns the check of a reply about one port.
+func acceptPort(id string) func(*Port) error {
+	return func(p *Port) error { return rest.CheckSubject(id, p.ID) }
 }
 
 // PortService makes single changes to a device's ports. To reach a network type
@@ -138,7 +136,7 @@ func (s *PortService) GetConsistent(ctx context.Context, id string, opts *GetOpt
 }
 
 func (s *PortService) get(ctx context.Context, id string, opts *GetOptions, fresh bool) (*Port, *rest.Response, error) {
-	return metal.Get(ctx, s.api, metal.Read{Path: []string{"ports", id}, Options: opts.internal(), Include: metal.PortIncludes, Fresh: fresh}, acceptPort)
+	return metal.Get(ctx, s.api, metal.Read{Path: []string{"ports", id}, Options: opts.internal(), Include: metal.PortIncludes, Fresh: fresh}, acceptPort(id))
 }
 
 // fetch reads a port once, past caches.
@@ -244,7 +242,7 @@ func (s *PortService) write(ctx context.Context, id string, w portWrite) (*Port,
 		return nil, nil, err
 	}
 	w.Client, w.PortID = s.api, id
-	w.Accept, w.Fetch, w.Convert = acceptPort, s.fetch, (*Port).forPlanner
+	w.Accept, w.Fetch, w.Convert = acceptPort(id), s.fetch, (*Port).forPlanner
 	p, resp, err := w.Do(ctx)
 	return p, newResponse(resp), err
 }
@@ -291,7 +289,8 @@ func (s *PortService) GetBatch(ctx context.Context, portID, batchID string) (*Ba
 		return nil, nil, err
 	}
 	path := []string{"ports", portID, "vlan-assignments", "batches", batchID}
-	b, resp, err := metal.Get(ctx, s.api, metal.Read{Path: path, Include: metal.PortIncludes, Fresh: true}, acceptBatch)
+	accept := func(b *Batch) error { return rest.CheckSubject(batchID, b.ID) }
+	b, resp, err := metal.Get(ctx, s.api, metal.Read{Path: path, Include: metal.PortIncludes, Fresh: true}, accept)
 	return b, newResponse(resp), err
 }
 
@@ -313,6 +312,14 @@ func (s *PortService) ApplyBatch(ctx context.Context, portID string, changes []V
 
 	var batch *Batch
 	fetchPort := func(ctx context.Context) (*Port, error) { return s.fetch(ctx, portID) }
+	isShown := func(p *Port) bool {
+		isMissing := func(a VLANAssignment) bool { return !batch.withVLANID(a).shownBy(p) }
+		return !slices.ContainsFunc(changes, isMissing)
+	}
+	mayBeNoOp, err := metal.MayBeNoOp(ctx, fetchPort, isShown)
+	if err != nil {
+		return nil, err
+	}
 	waitForBatch := func(ctx context.Context) (err error) {
 		batch, err = s.waitForBatch(ctx, portID, batch)
 		return err
@@ -325,15 +332,13 @@ func (s *PortService) ApplyBatch(ctx context.Context, portID string, changes []V
 			}
 			return resilient.Sent{Wait: waitForBatch}, err
 		},
-		Read: fetchPort,
-		Check: func(p *Port) (resilient.Progress, error) {
-			isMissing := func(a VLANAssignment) bool { return !batch.withVLANID(a).shownBy(p) }
-			return resilient.DoneIf(!slices.ContainsFunc(changes, isMissing)), nil
-		},
-		Poll:     s.api.Poll,
-		History:  s.history(portID),
-		Want:     "the port to show the batch",
-		Describe: (*Port).String,
+		Read:      fetchPort,
+		Check:     func(p *Port) (resilient.Progress, error) { return resilient.DoneIf(isShown(p)), nil },
+		MayBeNoOp: mayBeNoOp,
+		Poll:      s.api.Poll,
+		History:   s.history(portID),
+		Want:      "the port to show the batch",
+		Describe:  (*Port).String,
 	})
 	return batch, err
 }

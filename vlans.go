@@ -55,6 +55,11 @@ func acceptVLAN(v *VLAN) error {
 	return nil
 }
 
+// acceptVLANWithID returns the check of a reply about the VLAN with this id.
+func acceptVLANWithID(id string) func(*VLAN) error {
+	return rest.About(id, func(v *VLAN) string { return v.ID }, acceptVLAN)
+}
+
 func (v *VLAN) is(idOrNumber string) bool {
 	return strings.EqualFold(v.ID, idOrNumber) || (v.VXLAN != 0 && strconv.Itoa(v.VXLAN) == idOrNumber)
 }
@@ -94,7 +99,7 @@ func (s *VLANService) Get(ctx context.Context, id string, opts *GetOptions) (*VL
 	if err := s.api.Ready("VLAN id", id); err != nil {
 		return nil, nil, err
 	}
-	v, resp, err := metal.Get(ctx, s.api, metal.Read{Path: []string{"virtual-networks", id}, Options: opts.internal()}, acceptVLAN)
+	v, resp, err := metal.Get(ctx, s.api, metal.Read{Path: []string{"virtual-networks", id}, Options: opts.internal()}, acceptVLANWithID(id))
 	return v, newResponse(resp), err
 }
 
@@ -118,7 +123,7 @@ func (s *VLANService) object(id string, opts *GetOptions) metal.Object[VLAN] {
 		Client:  s.api,
 		History: resilient.History[*VLAN]{Memory: s.api.Memory, Key: metal.CanonicalID(id), State: (*VLAN).updatableState},
 		Fetch: func(ctx context.Context) (*VLAN, error) {
-			v, _, err := metal.Get(ctx, s.api, read, acceptVLAN)
+			v, _, err := metal.Get(ctx, s.api, read, acceptVLANWithID(id))
 			return v, err
 		},
 	}
@@ -147,6 +152,11 @@ func (s *VLANService) List(ctx context.Context, projectID string, opts *VLANList
 	list, resp, err := metal.Get(ctx, s.api, read, func(r *reply) error {
 		if r.VLANs == nil || slices.ContainsFunc(r.VLANs, func(v *VLAN) bool { return acceptVLAN(v) != nil }) {
 			return errors.New("it has no list of VLANs, or one of them has no id")
+		}
+		for _, v := range r.VLANs {
+			if err := rest.CheckSubject(projectID, cmp.Or(v.Project.ID, projectID)); err != nil {
+				return err
+			}
 		}
 		return nil
 	})
@@ -245,6 +255,9 @@ func (s *VLANService) Create(ctx context.Context, projectID string, req VLANCrea
 		},
 		Find: func(ctx context.Context, key string) ([]*VLAN, error) { return s.FindByCreateKey(ctx, projectID, key) },
 		Get:  func(ctx context.Context, id string) (*VLAN, error) { return s.object(id, nil).Fetch(ctx) },
+
+		CreatedAt: func(v *VLAN) time.Time { return v.CreatedAt },
+		Discard:   func(ctx context.Context, v *VLAN) error { return s.DeleteAndWait(ctx, v.ID, nil) },
 	})
 	if v != nil {
 		s.api.NoteName(vlanNumberKey(projectID, v.Metro, v.VXLAN))
@@ -271,7 +284,7 @@ func (s *VLANService) Update(ctx context.Context, id string, req VLANUpdateReque
 	if err != nil {
 		return nil, nil, err
 	}
-	v, resp, err := s.object(id, nil).Update(ctx, put, acceptVLAN, req.shownBy)
+	v, resp, err := s.object(id, nil).Update(ctx, put, acceptVLANWithID(id), req.shownBy)
 	return v, newResponse(resp), err
 }
 
@@ -283,7 +296,7 @@ func (s *VLANService) UpdateAndWait(ctx context.Context, id string, req VLANUpda
 	if err != nil {
 		return nil, err
 	}
-	return s.object(id, nil).UpdateAndWait(ctx, put, acceptVLAN, req.shownBy)
+	return s.object(id, nil).UpdateAndWait(ctx, put, acceptVLANWithID(id), req.shownBy)
 }
 
 func (s *VLANService) updateRequest(ctx context.Context, id string, req VLANUpdateRequest) (rest.Request, error) {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"sync/atomic"
@@ -37,8 +36,6 @@ type converter func(id, to string) error
 func steadyConverter(url string, hc *http.Client) converter {
 	c := newSteady(url, hc)
 	return func(id, to string) error {
-		ctx, cancel := context.WithTimeout(ctx, time.Minute)
-		defer cancel()
 		_, err := c.Devices.ConvertNetworkType(ctx, id, steady.NetworkType(to), nil)
 		return err
 	}

@@ -88,7 +88,7 @@ func CheckResponse(resp *http.Response) error {
 		return err
 	}
 	if InDoubt(resp) {
-		return &OutcomeUnknownError{SentAt: call.sentAt, Err: err, repeated: call.doubts > 1}
+		return &OutcomeUnknownError{SentAt: call.sentAt, FailedAt: time.Now(), Err: err, repeated: call.doubts > 1}
 	}
 	if err.outcome == Unknown {
 		return &OutcomeUnknownError{SentAt: time.Now(), Err: err}

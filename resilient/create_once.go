@@ -39,6 +39,9 @@ type Creation[T any] struct {
 	// Get reads an object by its id. It is optional, and lets a remembered object
 	// be adopted however stale Find is.
 	Get func(ctx context.Context, id string) (T, error)
+	// ReadBack makes a create with a random key return only once Get shows the object,
+	// so that the next process does not take it for gone. Set it unless an [Ensure] follows.
+	ReadBack bool
 
 	// Discard and CreatedAt are optional, and go together. If the search shows that an older
 	// object had the key all along, Discard deletes the one that this very call has made.
@@ -83,6 +86,8 @@ func (c Creation[T]) validate() error {
 	switch {
 	case c.Create == nil || c.Find == nil || c.ID == nil:
 		return &ValidationError{"Creation", "Create, Find and ID are required"}
+	case c.ReadBack && c.Get == nil:
+		return &ValidationError{"Creation", "ReadBack needs Get"}
 	case (c.Discard == nil) != (c.CreatedAt == nil):
 		return &ValidationError{"Creation", "Discard and CreatedAt go together"}
 	}
@@ -122,10 +127,13 @@ func (r *createRun[T]) create(ctx context.Context) error {
 		case err == nil:
 			r.found = []T{v}
 			r.Memory.noteCreate(r.ID(v))
-			if !r.keyGiven && doubt == nil {
-				return nil // Nobody else has the key, so nobody will search for it.
+			switch {
+			case r.keyGiven || doubt != nil:
+				return r.confirmMade(ctx, v, r.searchShows)
+			case r.ReadBack:
+				return r.confirmMade(ctx, v, r.getShows) // Nobody else has the key, so nobody will search for it.
 			}
-			return r.confirmMade(ctx, v)
+			return nil
 		case !errors.Is(err, ErrOutcomeUnknown) && doubt == nil:
 			return err
 		case !errors.Is(err, ErrOutcomeUnknown):
@@ -135,7 +143,7 @@ func (r *createRun[T]) create(ctx context.Context) error {
 		}
 
 		r.failedAt = time.Now()
-		doubt = &OutcomeUnknownError{Key: KeyInDoubt(r.Key, r.failedAt), SentAt: sentAt, Err: err}
+		doubt = &OutcomeUnknownError{Key: KeyInDoubt(r.Key, r.failedAt), SentAt: sentAt, FailedAt: r.failedAt, Err: err}
 		if inner, ok := errors.AsType[*OutcomeUnknownError](err); ok {
 			doubt.Err = inner.Err
 		}
@@ -157,16 +165,16 @@ func (r *createRun[T]) adoptFound(ctx context.Context, doubt error) error {
 	if !r.search.emptyAt.Before(r.failedAt) {
 		lag.StaleAt = r.search.emptyAt
 	}
-	return r.outlast(ctx, lag)
+	return r.outlast(ctx, lag, r.searchShows)
 }
 
-// confirmMade searches until the object that this call has made shows. An earlier write may show along with it.
-func (r *createRun[T]) confirmMade(ctx context.Context, made T) error {
+// confirmMade reads until the object that this call has made shows. An earlier write may show along with it.
+func (r *createRun[T]) confirmMade(ctx context.Context, made T, shows func(context.Context) (bool, error)) error {
 	lag := Lag{WrittenAt: time.Now()}
 	stop := Announce(ctx, Notice{For: ForReads, Until: r.Poll.deadline()})
 	reads := blindReads[bool]{answered: true, read: func(ctx context.Context) (bool, error) {
 		began := time.Now()
-		shown, err := r.searchShows(ctx)
+		shown, err := shows(ctx)
 		if err == nil && !shown {
 			lag.StaleAt = began
 			r.Memory.noteLag(r.ID(made))
@@ -183,7 +191,7 @@ func (r *createRun[T]) confirmMade(ctx context.Context, made T) error {
 	if err != nil {
 		return r.hidden(lag, err)
 	}
-	if err := r.outlast(ctx, lag); err != nil {
+	if err := r.outlast(ctx, lag, shows); err != nil {
 		return err
 	}
 	return r.yieldToOlder(ctx, made)
@@ -203,8 +211,17 @@ func (r *createRun[T]) searchShows(ctx context.Context) (bool, error) {
 	return r.contains(found, r.ID(r.found[0])), nil
 }
 
-func (r *createRun[T]) outlast(ctx context.Context, lag Lag) error {
-	err := r.Memory.Outlast(ctx, r.Poll, lag, r.searchShows)
+// getShows reports whether a read by id shows the call's result.
+func (r *createRun[T]) getShows(ctx context.Context) (bool, error) {
+	_, err := traceObjectRead(ctx, func(ctx context.Context) (T, error) { return r.Get(ctx, r.ID(r.found[0])) })
+	if errors.Is(err, ErrNotFound) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (r *createRun[T]) outlast(ctx context.Context, lag Lag, shows func(context.Context) (bool, error)) error {
+	err := r.Memory.Outlast(ctx, r.Poll, lag, shows)
 	if errors.Is(err, ErrNotConverged) || errors.Is(err, context.Canceled) {
 		return r.hidden(lag, err)
 	}
@@ -275,7 +292,7 @@ func (r *createRun[T]) findEarlier(ctx context.Context) error {
 	case len(r.found) > 0 && r.search.emptyAt.IsZero():
 		return nil
 	case len(r.found) > 0:
-		return r.outlast(ctx, Lag{WrittenAt: earliest(cmp.Or(r.failedAt, start), start), StaleAt: r.search.emptyAt})
+		return r.outlast(ctx, Lag{WrittenAt: earliest(cmp.Or(r.failedAt, start), start), StaleAt: r.search.emptyAt}, r.searchShows)
 	case remembered && earlier.id != "" && r.Get != nil:
 		r.found, err = r.getRemembered(ctx, earlier.id)
 	}

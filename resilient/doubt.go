@@ -37,6 +37,13 @@ func (r *writeRun[T]) waitOutDoubt(ctx context.Context) error {
 // [Ensure] does so itself.
 func (h History[T]) NoteDoubt() { h.Memory.noteDoubt(h.Key, time.Now(), false) }
 
+// NoteDoubtFrom is [History.NoteDoubt] for the only attempt of a write that changes
+// the object from before. A newer state then proves that it has landed.
+func (h History[T]) NoteDoubtFrom(before T) {
+	h.NoteRead(before)
+	h.Memory.noteDoubt(h.Key, time.Now(), true)
+}
+
 // AwaitDoubt waits until no write that an earlier call left in doubt can land or show
 // any more. Call it before the read that a write is planned from. [Ensure] calls it
 // before it sends. If read is not nil, the wait ends as soon as that shows the write's effect.

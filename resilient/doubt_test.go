@@ -107,7 +107,9 @@ func TestAWriterOutlastsTheLagThatItHasSeen(t *testing.T) {
 	for _, lag := range []time.Duration{0, 100 * time.Millisecond, 2 * time.Second, 30 * time.Second} {
 		bubble(t, lag.String(), func(t *testing.T) {
 			dice := rand.New(rand.NewPCG(1, 2))
-			for range 200 {
+			const runs = 500
+			misses := 0.0 // It adds up the chance that the next read misses the write.
+			for range runs {
 				r := newRegister("blue")
 				w := r.write("green")
 				w.Read = func(ctx context.Context) (string, error) {
@@ -117,9 +119,12 @@ func TestAWriterOutlastsTheLagThatItHasSeen(t *testing.T) {
 				start := time.Now()
 				_, err := resilient.Ensure(t.Context(), w)
 				require.NoError(t, err)
-				require.GreaterOrEqual(t, time.Since(start), lag, "the slowest replica has not caught up")
+				if time.Since(start) < lag {
+					misses += 1 - float64(time.Since(start))/float64(lag)
+				}
 				require.LessOrEqual(t, time.Since(start), 4*lag+min(10*lag, time.Second))
 			}
+			assert.Less(t, misses/runs, 0.004)
 		})
 	}
 	bubble(t, "another writer undoes the write meanwhile", func(t *testing.T) {

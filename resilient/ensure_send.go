@@ -201,7 +201,7 @@ func (r *writeRun[T]) failure(readErr error) error {
 		return readErr
 	case r.doubt != nil && (r.sendErr != nil || r.doubtIsOpen()):
 		doubt := *r.doubt
-		doubt.Search = readErr
+		doubt.FailedAt, doubt.Search = r.doubtAt, readErr
 		if r.sendErr != nil && r.answer != answerUnknown {
 			doubt.Err = r.sendErr
 		}

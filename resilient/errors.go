@@ -91,8 +91,10 @@ type OutcomeUnknownError struct {
 	// time of the doubt, which the object does not carry: see [SplitKey].
 	Key    string
 	SentAt time.Time
-	Err    error // why the write failed
-	Search error // why the search for its effect ended early, if it did
+	// FailedAt is when the last attempt failed: see [PollPolicy.DoubtEnds]. If it is zero, take the present.
+	FailedAt time.Time
+	Err      error // why the write failed
+	Search   error // why the search for its effect ended early, if it did
 
 	repeated bool // Several attempts are in doubt, so the effect of one settles nothing.
 }

@@ -196,7 +196,7 @@ func (x *exchange) finalError(ctx context.Context) error {
 		err = fmt.Errorf("after %d attempts: %w", x.attempts, err)
 	}
 	if x.inDoubt() {
-		return &OutcomeUnknownError{SentAt: x.sentAt, Err: err, repeated: x.doubts > 1}
+		return &OutcomeUnknownError{SentAt: x.sentAt, FailedAt: time.Now(), Err: err, repeated: x.doubts > 1}
 	}
 	return err
 }

@@ -66,6 +66,8 @@ type Options struct {
 	Poll resilient.PollPolicy
 	// Trust is the client's.
 	Trust *Trust
+	// Memory is the client's. It may be nil.
+	Memory *resilient.Memory
 	// DryRun ends the run after the first plan.
 	DryRun bool
 	// Approve, if it is set, is shown each plan. Its error ends the run.
@@ -79,4 +81,6 @@ type Result struct {
 	Done      []netplan.Step
 	InDoubt   *netplan.Step
 	Remaining []netplan.Step
+	// MayLandOn is set if the step in doubt can still take effect. It is that step's port, as it was before.
+	MayLandOn *netplan.Port
 }

@@ -16,10 +16,14 @@ type attempt struct {
 	step          netplan.Step
 	before, after *netplan.Layout
 	at            time.Time // It is when the reply came.
-	reversedLater bool      // A later step of the plan undoes it.
 }
 
 func (a attempt) inDoubt() bool { return errors.Is(a.Err, resilient.ErrOutcomeUnknown) }
+
+// landsBy is when a lost attempt has landed or never will, and reads that are known to be fresh say which.
+func (a attempt) landsBy(p resilient.PollPolicy) time.Time {
+	return a.at.Add(p.WriteDelay() + p.MaxStaleness)
+}
 
 // shownIn reports whether all the attempt's effects hold in l, which may be nil.
 func (a attempt) shownIn(l *netplan.Layout) bool { return l.Shows(netplan.Changes(a.before, a.after)) }
@@ -82,7 +86,9 @@ func (h *writeHistory) hasAssigned(port, vlan string) bool {
 }
 
 // sendCount says what became of the sends of one step.
-type sendCount struct{ sent, refused, done int }
+type sendCount struct{ sent, refused, lost, done int }
+
+func (c sendCount) mayHaveLanded() int { return c.sent - c.refused }
 
 func (h *writeHistory) sendsOf(step netplan.Step) (count sendCount) {
 	for _, a := range h.attempts {
@@ -93,11 +99,24 @@ func (h *writeHistory) sendsOf(step netplan.Step) (count sendCount) {
 		if a.Refused {
 			count.refused++
 		}
+		if a.inDoubt() {
+			count.lost++
+		}
 		if a.Done {
 			count.done++
 		}
 	}
 	return count
+}
+
+// firstRefusalOf returns when the API first refused a step, or the zero time.
+func (h *writeHistory) firstRefusalOf(step netplan.Step) time.Time {
+	for _, a := range h.attempts {
+		if a.Refused && a.step.SameWrite(step) {
+			return a.at
+		}
+	}
+	return time.Time{}
 }
 
 // checkNotUndone returns [resilient.ErrConflict] if l contradicts a change that was read back earlier.

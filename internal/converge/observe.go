@@ -9,7 +9,7 @@ import (
 	"github.com/steady-sdk/steady/resilient"
 )
 
-// Where the caller has stated no bounds, waits are counted in polls, so that they scale with the polling interval.
+// Waits that no bound covers are counted in polls, so that they scale with the polling interval.
 const (
 	shortWait = 5
 	longWait  = 12
@@ -28,6 +28,8 @@ type view struct {
 	reads     int // So many reads in a row gave this view.
 	polls     int // So many of them came after a pause.
 	firstSeen time.Time
+	// changedAfter is when the last read of this wait began that gave another view. It is zero if none did.
+	changedAfter time.Time
 }
 
 func (v *view) sameAs(other *view) bool {
@@ -45,6 +47,8 @@ func (v *view) lasted(polls int, p resilient.PollPolicy) bool {
 // wait says which view ends a series of reads.
 type wait struct {
 	want string // It words the wait in an error.
+	// bound is how long the wait may have to last for a write in doubt.
+	bound time.Duration
 	// isFirst says that the caller has already waited out MaxStaleness.
 	isFirst bool
 	// mainIsEnough, if it is set, reports whether a read is believed without a cross-check.
@@ -78,7 +82,7 @@ func (o observer) observe(ctx context.Context, w wait) (*view, error) {
 	p := o.policy
 	p.Confirmations = 1
 	if p.Timeout > 0 {
-		p.Timeout += p.MaxStaleness + p.MaxWriteDelay // Waiting for the stated bounds does not count against it.
+		p.Timeout += w.bound // Waiting out a bound does not count against it.
 	}
 	if w.isFirst {
 		p.MaxStaleness = 0
@@ -163,8 +167,12 @@ func (s *series) count(v *view, afterPause bool) {
 	s.last = v
 	if !v.sameAs(previous) {
 		v.reads, v.polls, v.firstSeen = 1, 1, time.Now()
+		if previous != nil {
+			v.changedAfter = previous.began
+		}
 		return
 	}
+	v.changedAfter = previous.changedAfter
 	v.reads, v.polls, v.firstSeen = previous.reads+1, previous.polls, previous.firstSeen
 	if afterPause {
 		v.polls++

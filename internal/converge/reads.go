@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/steady-sdk/steady/internal/netplan"
 	"github.com/steady-sdk/steady/resilient"
@@ -72,10 +73,19 @@ func (r *run) readsToPlanFrom(v *view) int {
 func (r *run) readAfter(ctx context.Context, last attempt) (*view, error) {
 	readsCanHelp := last.inDoubt() || last.Refused || errors.Is(last.Err, resilient.ErrNotFound)
 	if last.Err != nil && (ctx.Err() != nil || !readsCanHelp) {
+		r.noteMayLand(last)
 		return nil, last.failure(ctx.Err())
 	}
+	notice := resilient.Notice{For: resilient.ForReads, Until: time.Now().Add(r.policy.Staleness())}
+	var bound time.Duration
+	if last.inDoubt() {
+		notice = resilient.Notice{For: resilient.ForWriteInDoubt, Until: last.landsBy(r.policy)}
+		bound = time.Until(notice.Until)
+	}
+	defer resilient.Announce(ctx, notice)()
 	v, err := r.observe(ctx, wait{
 		want:         r.goal.String(),
+		bound:        bound,
 		mainIsEnough: func(seen Observation) bool { return r.provesItself(seen, last) },
 		readsNeeded:  func(v *view) int { return r.readsAfterWrite(v, last) },
 	})
@@ -122,6 +132,13 @@ func (r *run) readsAfterWrite(v *view, last attempt) int {
 	return r.confirmations()
 }
 
+// noteMayLand is for a run that ends before it has seen what became of its last attempt.
+func (r *run) noteMayLand(last attempt) {
+	if last.inDoubt() && time.Now().Before(r.policy.DoubtEnds(last.at)) {
+		r.result.MayLandOn = last.before.Port(last.step.Port)
+	}
+}
+
 // explainUnconfirmed brings the result up to date after the reads have failed with err. v is the last view, or nil.
 func (r *run) explainUnconfirmed(v *view, last attempt, err error) error {
 	timedOut := v != nil && v.Layout != nil && errors.Is(err, resilient.ErrNotConverged)
@@ -134,6 +151,7 @@ func (r *run) explainUnconfirmed(v *view, last attempt, err error) error {
 	if v != nil {
 		shown = last.shownIn(v.Layout)
 	}
+	r.noteMayLand(last)
 	switch {
 	case last.Err == nil && !shown:
 		// The API accepted the step, so it may well be the reads that are wrong.

@@ -29,8 +29,8 @@ func always(polls int) func(situation) int { return func(situation) int { return
 // rules are for a read that does not show the goal. They are tried in order, and the first that applies decides.
 var rules = []rule{
 	{
-		name:    "the stated bounds let a lost write land yet",
-		applies: situation.boundsLetWriteLand,
+		name:    "a lost write may land yet",
+		applies: situation.lostWriteMayLand,
 		polls:   always(keepPolling),
 	},
 	{
@@ -52,21 +52,15 @@ var rules = []rule{
 		polls:   always(actNow),
 	},
 	{
+		name:    "a lost write may have caused the refusal, and be hidden by lag",
+		applies: situation.lagMayExplainRefusal,
+		polls:   always(keepPolling),
+	},
+	{
 		// The wait grows with each refusal, which gives a busy port time.
 		name:    "the write was refused",
 		applies: func(s situation) bool { return s.last.Refused && (s.readIsFresh() || s.isUnchanged()) },
 		polls:   func(s situation) int { return 2 * s.history.sendsOf(s.last.step).refused },
-	},
-	{
-		// If it landed after the step that reverses it, it would spoil the result.
-		name:    "a lost write that a later step reverses may land yet",
-		applies: func(s situation) bool { return s.writeMayLandAtAnyTime() && s.last.reversedLater },
-		polls:   always(longWait),
-	},
-	{
-		name:    "a lost write may land yet",
-		applies: func(s situation) bool { return s.writeMayLandAtAnyTime() && s.isUnchanged() },
-		polls:   always(shortWait),
 	},
 	{
 		name:    "the stated bound makes the read fresh",
@@ -116,21 +110,35 @@ func (s situation) isSafeToActOn() bool {
 // confirmsGoal reports whether a read that shows the goal may end the run.
 func (s situation) confirmsGoal(sawStaleReads bool) bool {
 	switch {
-	case s.boundsLetWriteLand():
+	case s.lostWriteMayLand():
 		return false
 	case !s.view.Outdated:
 		return true
 	}
 	// The read may show the goal only because the device was like that before.
-	return s.last.Done && (!sawStaleReads || s.view.lasted(shortWait, s.policy))
+	// If it has changed during this wait, the run goes on to outlast that lag.
+	hasChanged := !s.view.changedAfter.IsZero()
+	return s.last.Done && (!sawStaleReads || hasChanged || s.view.lasted(shortWait, s.policy))
 }
 
-// boundsLetWriteLand reports whether a lost write may be on its way, and the stated bounds say for how long.
-// Its effect proves that it has landed only if reads are fresh. Otherwise an earlier write may be showing at last.
-func (s situation) boundsLetWriteLand() bool {
-	hasLanded := s.readIsFresh() && s.last.shownIn(s.view.Layout)
-	trustedAt := s.last.at.Add(s.policy.MaxWriteDelay + s.policy.MaxStaleness)
-	return s.last.inDoubt() && !hasLanded && s.view.began.Before(trustedAt)
+// lostWriteMayLand reports whether a lost write may be on its way. No other write is
+// sent meanwhile, because this one could land after it and undo it.
+func (s situation) lostWriteMayLand() bool {
+	return s.last.inDoubt() && !s.lostWriteHasLanded() && s.view.began.Before(s.last.landsBy(s.policy))
+}
+
+// lostWriteHasLanded reports whether the read shows an effect that nothing else can
+// explain: neither an earlier state of the device, nor an earlier send of the step.
+func (s situation) lostWriteHasLanded() bool {
+	isOnlyCause := s.history.sendsOf(s.last.step).mayHaveLanded() == 1 && !s.view.Outdated && !s.wasPassed()
+	return s.last.shownIn(s.view.Layout) && (s.readIsFresh() || isOnlyCause)
+}
+
+// lagMayExplainRefusal reports whether the step was sent again after a lost write that had landed after all.
+func (s situation) lagMayExplainRefusal() bool {
+	wasLostBefore := s.history.sendsOf(s.last.step).lost > 0
+	mayBeStale := !s.readIsFresh() && s.view.began.Before(s.history.firstRefusalOf(s.last.step).Add(s.policy.Staleness()))
+	return s.last.Refused && wasLostBefore && s.isUnchanged() && mayBeStale
 }
 
 func (s situation) isUnchanged() bool { return s.view.Layout.Equal(s.last.before) }
@@ -141,9 +149,3 @@ func (s situation) wasPassed() bool { return s.history.hasPassed(s.view.Layout) 
 
 // readIsFresh relies on the observer, which waits out MaxStaleness after each write.
 func (s situation) readIsFresh() bool { return s.policy.MaxStaleness > 0 }
-
-func (s situation) writeIsMissing() bool { return s.last.inDoubt() && !s.last.shownIn(s.view.Layout) }
-
-func (s situation) writeMayLandAtAnyTime() bool {
-	return s.writeIsMissing() && s.policy.MaxWriteDelay == 0
-}

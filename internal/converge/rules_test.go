@@ -37,30 +37,33 @@ func TestWhenAReadIsSafeToActOn(t *testing.T) {
 	)
 	decided := map[string]bool{}
 	for _, c := range []struct {
-		reply    Reply
-		read     *netplan.Layout
-		policy   resilient.PollPolicy
-		readIn   time.Duration // The read is sent this long after the reply.
-		outdated bool
-		reversed bool
-		aSeen    bool // A read has confirmed the first write.
+		reply      Reply
+		read       *netplan.Layout
+		policy     resilient.PollPolicy
+		readIn     time.Duration // The read is sent this long after the reply.
+		outdated   bool
+		lostBefore bool // The step was sent before, and its reply lost.
+		aSeen      bool // A read has confirmed the first write.
 
 		rule  string
 		polls int
 	}{
-		{reply: lost, read: before, policy: bounded, readIn: time.Minute, rule: "the stated bounds let a lost write land yet", polls: keepPolling},
+		{reply: lost, read: before, policy: bounded, readIn: time.Minute, rule: "a lost write may land yet", polls: keepPolling},
 		{reply: lost, read: before, policy: bounded, readIn: time.Hour, rule: "the stated bound makes the read fresh", polls: actNow},
-		{reply: lost, read: after, policy: resilient.PollPolicy{MaxWriteDelay: time.Minute}, rule: "the stated bounds let a lost write land yet", polls: keepPolling},
+		{reply: lost, read: after, rule: "the write did what was planned", polls: actNow},
+		{reply: lost, read: after, lostBefore: true, rule: "a lost write may land yet", polls: keepPolling},
 		{reply: lost, read: after, policy: bounded, rule: "the write did what was planned", polls: actNow},
 		{reply: done, read: nil, rule: "the device shows no ports", polls: shortWait},
 		{reply: done, read: rivals, outdated: true, rule: "the read is older than an earlier call's write", polls: keepPolling},
-		{reply: lost, read: after, outdated: true, rule: "the read is older than an earlier call's write", polls: keepPolling},
+		{reply: lost, read: after, outdated: true, rule: "a lost write may land yet", polls: keepPolling},
+		{reply: lost, read: after, outdated: true, readIn: time.Hour, rule: "the read is older than an earlier call's write", polls: keepPolling},
 		{reply: done, read: after, outdated: true, rule: "the write did what was planned", polls: actNow},
 		{reply: refused, read: before, outdated: true, rule: "the write was refused", polls: 2},
 		{reply: refused, read: rivals, policy: fresh, rule: "the write was refused", polls: 2},
-		{reply: lost, read: before, reversed: true, rule: "a lost write that a later step reverses may land yet", polls: longWait},
-		{reply: lost, read: before, rule: "a lost write may land yet", polls: shortWait},
-		{reply: lost, read: before, policy: fresh, readIn: time.Hour, rule: "a lost write may land yet", polls: shortWait},
+		{reply: refused, read: before, lostBefore: true, rule: "a lost write may have caused the refusal, and be hidden by lag", polls: keepPolling},
+		{reply: refused, read: before, lostBefore: true, readIn: time.Minute, rule: "the write was refused", polls: 2},
+		{reply: lost, read: before, readIn: 59 * time.Second, rule: "a lost write may land yet", polls: keepPolling},
+		{reply: lost, read: before, readIn: time.Minute, rule: "neither the reply nor the read shows an effect", polls: shortWait},
 		{reply: done, read: before, policy: fresh, rule: "the stated bound makes the read fresh", polls: actNow},
 		{reply: noEffect, read: before, rule: "neither the reply nor the read shows an effect", polls: shortWait},
 		{reply: blind, read: before, rule: "the read looks stale, but the write may have failed or been undone", polls: longWait},
@@ -74,11 +77,14 @@ func TestWhenAReadIsSafeToActOn(t *testing.T) {
 			assign := func(id string) netplan.Step {
 				return netplan.Step{Kind: netplan.Assign, Port: "eth1", PortID: "1", Assign: []string{id}}
 			}
-			last := attempt{Reply: c.reply, step: assign("b"), before: before, after: after, at: time.Now(), reversedLater: c.reversed}
+			last := attempt{Reply: c.reply, step: assign("b"), before: before, after: after, at: time.Now()}
 			history := &writeHistory{}
 			history.noteSent(attempt{Reply: done, step: assign("a"), before: first, after: before})
 			if c.aSeen {
 				history.noteSeen(before)
+			}
+			if c.lostBefore {
+				history.noteSent(attempt{Reply: lost, step: last.step, before: before, after: after})
 			}
 			history.noteSent(last)
 

@@ -33,6 +33,7 @@ type run struct {
 	path []*netplan.Layout
 	// surprised is set once anything has not gone as planned. From then on each read is cross-checked.
 	surprised bool
+	lag       lagSeen
 }
 
 // Run takes the target to the goal. It returns nil only after reading the goal
@@ -46,10 +47,12 @@ func Run(ctx context.Context, target Target, goal netplan.Goal, o Options) (Resu
 }
 
 func (r *run) converge(ctx context.Context) error {
+	start := time.Now()
 	v, err := r.readFirst(ctx)
 	if err != nil {
 		return err
 	}
+	r.lag.note(start, v)
 	if err := r.planFrom(ctx, v); err != nil || r.options.DryRun {
 		return err
 	}
@@ -72,8 +75,9 @@ func (r *run) converge(ctx context.Context) error {
 		if err := r.finishRound(ctx, v, last); err != nil {
 			return err
 		}
+		r.lag.noteRound(last, v, len(r.result.Remaining) == 0)
 	}
-	return nil
+	return r.outlastLag(ctx)
 }
 
 func (r *run) present() *netplan.Layout { return r.path[len(r.path)-1] }
@@ -156,7 +160,6 @@ func (r *run) sendSteps(ctx context.Context) attempt {
 	for {
 		plan := r.result.Remaining
 		a := attempt{step: plan[0], before: r.present(), after: r.present().After(plan[0])}
-		a.reversedLater = !a.shownIn(a.before.After(plan...))
 		a.Reply = r.target.Send(ctx, a.before, plan)
 		a.at = time.Now()
 		r.history.noteSent(a)

@@ -86,28 +86,31 @@ func TestARunEndsAlthoughEveryPlanIsNew(t *testing.T) {
 	})
 }
 
-// The first read may have been stale, so the goal can show although the lost write is still on its way.
-func TestALostWriteIsWaitedOutUnlessFreshReadsShowThatItLanded(t *testing.T) {
+func TestALostWriteIsWaitedOutUnlessItIsSeenToLand(t *testing.T) {
 	for name, c := range map[string]struct {
-		policy resilient.PollPolicy
-		waits  bool
+		policy   resilient.PollPolicy
+		outdated bool // The device has shown the goal before, so the read may be that old.
+		wait     time.Duration
 	}{
-		"MaxWriteDelay alone": {resilient.PollPolicy{MaxWriteDelay: time.Minute}, true},
-		"both bounds":         {resilient.PollPolicy{MaxWriteDelay: time.Minute, MaxStaleness: time.Second}, false},
-		"no bound":            {resilient.PollPolicy{}, false},
+		"it shows":                      {},
+		"an old read may show it":       {outdated: true, wait: time.Minute},
+		"the same, with a stated bound": {resilient.PollPolicy{MaxWriteDelay: 10 * time.Second}, true, 10 * time.Second},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
+				start := time.Now()
 				target := &scripted{sendErr: resilient.ErrOutcomeUnknown, read: func(_, writes int) Observation {
 					if writes == 0 {
 						return showing(layout())
 					}
-					return showing(layout("a"))
+					seen := showing(layout("a"))
+					seen.Outdated = c.outdated && time.Since(start) < c.wait-time.Second
+					return seen
 				}}
-				start := time.Now()
 				_, err := Run(t.Context(), target, wantVLANa, Options{Poll: c.policy, Trust: &Trust{}})
 				require.NoError(t, err)
-				assert.Equal(t, c.waits, time.Since(start) >= time.Minute)
+				assert.InDelta(t, c.wait.Seconds(), time.Since(start).Seconds(), 5)
+				assert.Equal(t, 1, target.writes)
 			})
 		})
 	}

@@ -68,6 +68,6 @@ func CreateOnce[T any](ctx context.Context, c *Client, creation resilient.Creati
 		}
 		defer unlock()
 	}
-	creation.Poll, creation.Memory = c.Poll, c.Memory
+	creation.Poll, creation.Memory, creation.ReadBack = c.Poll, c.Memory, true
 	return resilient.CreateOnce(ctx, creation)
 }

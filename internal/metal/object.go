@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"time"
 
 	"github.com/steady-sdk/steady/internal/rest"
@@ -39,14 +40,27 @@ func (o Object[T]) read(ctx context.Context, staleness time.Duration) (*T, error
 	return v, err
 }
 
-// Update sends a PUT and returns its reply.
+// Update sends a PUT and returns its reply. If that is lost, it goes on as [Object.UpdateAndWait] does.
 func (o Object[T]) Update(ctx context.Context, put rest.Request, accept func(*T) error, shown func(*T) bool) (*T, *rest.Response, error) {
-	v, resp, err := rest.DoChecked(ctx, o.Client.Client, put, accept)
+	if err := o.History.AwaitDoubt(ctx, o.Client.Poll, o.Fetch); err != nil {
+		return nil, nil, err
+	}
+	v, resp, err := rest.DoChecked(resilient.SendOnce(ctx), o.Client.Client, put, accept)
+	if errors.Is(err, resilient.ErrOutcomeUnknown) {
+		write := o.update(put, accept, shown)
+		write.Send = afterLostSend(err, write.Send)
+		v, err = resilient.Ensure(ctx, write)
+		if err != nil {
+			o.History.Forget() // The object may be back in a state that it had left.
+			return nil, resp, err
+		}
+		return v, resp, nil
+	}
 	switch {
 	case err == nil && shown(v):
 		o.History.NoteWrite(v)
-	case err == nil, errors.Is(err, resilient.ErrOutcomeUnknown):
-		o.History.Forget() // The object may be back in a state that it had left.
+	case err == nil:
+		o.History.Forget()
 	}
 	return v, resp, err
 }
@@ -58,11 +72,30 @@ func (o Object[T]) UpdateAndWait(ctx context.Context, put rest.Request, accept f
 		return nil, err
 	}
 	defer unlock()
-	return resilient.Ensure(ctx, resilient.Write[*T]{
-		Send: func(ctx context.Context) (resilient.Sent, error) {
-			_, _, err := rest.DoChecked(ctx, o.Client.Client, put, accept)
-			return resilient.Sent{}, err
-		},
+	write := o.update(put, accept, shown)
+	write.MayBeNoOp, err = MayBeNoOp(ctx, o.Fetch, shown)
+	if err != nil {
+		return nil, err
+	}
+	return resilient.Ensure(ctx, write)
+}
+
+// MayBeNoOp reads an object once, before a write, for [resilient.Write.MayBeNoOp]. Without that
+// read, a write whose reply was lost could not be told from one that is late and changes nothing.
+func MayBeNoOp[T any](ctx context.Context, fetch func(context.Context) (*T, error), shown func(*T) bool) (bool, error) {
+	before, err := fetch(ctx)
+	if rest.Status(err) == http.StatusNotFound {
+		return true, nil // One 404 proves nothing, so the write goes ahead.
+	}
+	if err != nil {
+		return false, err
+	}
+	return shown(before), nil
+}
+
+func (o Object[T]) update(put rest.Request, accept func(*T) error, shown func(*T) bool) resilient.Write[*T] {
+	return resilient.Write[*T]{
+		Send:       sender(o.Client, put, accept),
 		Read:       o.Fetch,
 		Check:      func(v *T) (resilient.Progress, error) { return resilient.DoneIf(shown(v)), nil },
 		Repeatable: true,
@@ -70,7 +103,28 @@ func (o Object[T]) UpdateAndWait(ctx context.Context, put rest.Request, accept f
 		History:    o.History,
 		Want:       "the update to show",
 		Describe:   func(*T) string { return "other values" },
-	})
+	}
+}
+
+type sendFunc = func(context.Context) (resilient.Sent, error)
+
+func sender[T any](c *Client, req rest.Request, accept func(*T) error) sendFunc {
+	return func(ctx context.Context) (resilient.Sent, error) {
+		_, _, err := rest.DoChecked(ctx, c.Client, req, accept)
+		return resilient.Sent{}, err
+	}
+}
+
+// afterLostSend hands a write that has been sent once to [resilient.Ensure]. Its first call only returns lost.
+func afterLostSend(lost error, send sendFunc) sendFunc {
+	handedOver := false
+	return func(ctx context.Context) (resilient.Sent, error) {
+		if handedOver {
+			return send(ctx)
+		}
+		handedOver = true
+		return resilient.Sent{}, lost
+	}
 }
 
 // NoteDelete takes the error of a plain DELETE, for which a 404 is a success. If

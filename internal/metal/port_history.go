@@ -42,6 +42,9 @@ func (c *Client) ReportsOutdatedLayer(p netplan.Port) bool {
 	return p.ReportedLayer() != 0 && c.layerHistory(p.ID).IsStale(p.ReportedLayer())
 }
 
+// NotePortInDoubt records that a write to a port in this state has failed, and may still land.
+func (c *Client) NotePortInDoubt(p netplan.Port) { c.portHistory(p.ID).NoteDoubtFrom(p) }
+
 // RememberPath records that a device has been through these layouts. If next is not nil, it may go on to that one.
 func (c *Client) RememberPath(path []*netplan.Layout, next *netplan.Layout) {
 	for i, after := range path[1:] {

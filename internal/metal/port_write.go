@@ -3,6 +3,7 @@ package metal
 import (
 	"context"
 	"errors"
+	"net/http"
 
 	"github.com/steady-sdk/steady/internal/netplan"
 	"github.com/steady-sdk/steady/internal/rest"
@@ -35,7 +36,12 @@ func (w PortWrite[P]) Do(ctx context.Context) (*P, *rest.Response, error) {
 	}
 	defer unlock()
 
-	p, resp, err := rest.DoChecked(ctx, w.Client.Client, w.Request, w.Accept)
+	fetch := func(ctx context.Context) (*P, error) { return w.Fetch(ctx, w.PortID) }
+	if err := w.history().AwaitDoubt(ctx, w.Client.Poll, fetch); err != nil {
+		return nil, nil, err
+	}
+
+	p, resp, err := rest.DoChecked(resilient.SendOnce(ctx), w.Client.Client, w.Request, w.Accept)
 	switch {
 	case err == nil:
 		w.remember(p)
@@ -46,7 +52,7 @@ func (w PortWrite[P]) Do(ctx context.Context) (*P, *rest.Response, error) {
 	case Refused(err):
 		p, err = w.checkAlreadyDone(ctx, err)
 	case errors.Is(err, resilient.ErrNotFound):
-		err = ExplainPortNotFound(ctx, w.Client, err, func(ctx context.Context) (*P, error) { return w.Fetch(ctx, w.PortID) })
+		err = ExplainPortNotFound(ctx, w.Client, err, fetch)
 	}
 	return p, resp, err
 }
@@ -106,22 +112,15 @@ func (w PortWrite[P]) readHistory() resilient.History[portRead[P]] {
 
 // confirmLostWrite hands a write whose outcome is unknown to [resilient.Ensure].
 func (w PortWrite[P]) confirmLostWrite(ctx context.Context, lost error) (*P, error) {
-	sends := 0
 	last, err := resilient.Ensure(ctx, resilient.Write[portRead[P]]{
-		Send: func(ctx context.Context) (resilient.Sent, error) {
-			sends++
-			if sends == 1 {
-				return resilient.Sent{}, lost
-			}
-			_, _, err := rest.DoChecked(ctx, w.Client.Client, w.Request, w.Accept)
-			return resilient.Sent{}, err
-		},
-		Read:     w.read,
-		Check:    func(r portRead[P]) (resilient.Progress, error) { return resilient.DoneIf(r.shown), nil },
-		Poll:     w.Client.Poll,
-		History:  w.readHistory(),
-		Want:     "the port to show the write",
-		Describe: func(r portRead[P]) string { return w.Convert(r.port).String() },
+		Send:       afterLostSend(lost, sender(w.Client, w.Request, w.Accept)),
+		Repeatable: w.Request.Method == http.MethodDelete,
+		Read:       w.read,
+		Check:      func(r portRead[P]) (resilient.Progress, error) { return resilient.DoneIf(r.shown), nil },
+		Poll:       w.Client.Poll,
+		History:    w.readHistory(),
+		Want:       "the port to show the write",
+		Describe:   func(r portRead[P]) string { return w.Convert(r.port).String() },
 	})
 	if err != nil {
 		return nil, err

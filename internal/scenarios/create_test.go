@@ -67,9 +67,18 @@ func TestCreateMakesOneObject(t *testing.T) {
 			assert.Equal(t, 1, api.count(r))
 			assert.GreaterOrEqual(t, r.Writes()[1].At.Sub(r.Writes()[0].At), 10*time.Minute)
 		})
-		run("a write later than stated is reported", sim.Fault{Kind: sim.LateWrite, Delay: time.Hour}, func(t *testing.T, r *Rig) {
+		run("a write later than stated leaves one object", sim.Fault{Kind: sim.LateWrite, Delay: time.Hour}, func(t *testing.T, r *Rig) {
 			r.Inject(sim.Fault{Kind: sim.Rival, Route: "POST", Do: func() { r.Advance(time.Hour) }})
 			id, err := api.create(r, r.NewClient(bounded), "")
+			require.NoError(t, err)
+			assert.Equal(t, 1, api.count(r))
+			deletes := r.Requests("DELETE")
+			require.Len(t, deletes, 1)
+			assert.NotContains(t, deletes[0].Path, id)
+		})
+		run("a twin that is younger is reported", sim.Fault{Kind: sim.Slow, Delay: time.Minute / 2}, func(t *testing.T, r *Rig) {
+			time.AfterFunc(5*time.Second, func() { api.twin(r, []string{"steady-create-key:k"}) })
+			id, err := api.create(r, r.Client, "k")
 			twins, ok := errors.AsType[*steady.DuplicateError](err)
 			require.True(t, ok, err)
 			assert.Len(t, twins.IDs, 2)

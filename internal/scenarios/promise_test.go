@@ -34,12 +34,18 @@ func TestANewObjectsNotFoundIsNoDeletion(t *testing.T) {
 	for _, status := range []int{503, 404} {
 		Run(t, fmt.Sprint("each DELETE gets a ", status), sim.Options{Lag: sim.Lag{Time: 30 * time.Second}}, func(t *testing.T, r *Rig) {
 			r.Inject(sim.Fault{Kind: sim.ErrorBefore, Status: status, Route: "DELETE"})
-			d, _, err := r.Devices.Create(r.Ctx, sim.MetalProject, Order)
-			require.NoError(t, err)
+			// The creates stop while reads still miss their objects.
+			briefly := func() context.Context {
+				ctx, cancel := context.WithTimeout(r.Ctx, time.Second)
+				t.Cleanup(cancel)
+				return ctx
+			}
+			d, _, err := r.Devices.Create(briefly(), sim.MetalProject, Order)
+			require.ErrorIs(t, err, steady.ErrOutcomeUnknown)
 			assert.Error(t, r.Devices.DeleteAndWait(r.Ctx, d.ID, nil, nil))
 
-			v, _, err := r.VLANs.Create(r.Ctx, sim.MetalProject, steady.VLANCreateRequest{Metro: "da"})
-			require.NoError(t, err)
+			v, _, err := r.VLANs.Create(briefly(), sim.MetalProject, steady.VLANCreateRequest{Metro: "da"})
+			require.ErrorIs(t, err, steady.ErrOutcomeUnknown)
 			_, err = r.VLANs.Delete(r.Ctx, v.ID)
 			assert.Error(t, err)
 		})

@@ -85,12 +85,12 @@ func TestRealMetalPayloadsDecode(t *testing.T) {
 			assert.Equal(t, layer3, d.NetworkType())
 		},
 		"port-bond0-2019-layer2-individual.json": func(t *testing.T, r *Rig, body string) {
-			p, _, err := r.Answering(200, body).Ports.Get(r.Ctx, "p", nil)
+			p, _, err := r.Answering(200, body).Ports.Get(r.Ctx, "ab735c7f-a942-44a5-9ca9-81cbf8bbb467", nil)
 			require.NoError(t, err)
 			assert.Equal(t, &steady.Port{ID: "ab735c7f-a942-44a5-9ca9-81cbf8bbb467", Name: "bond0", Type: "NetworkBondPort", NetworkType: layer2Individual}, p)
 		},
 		"vlan-list-2018.json": func(t *testing.T, r *Rig, body string) {
-			vlans, _, err := r.Answering(200, body).VLANs.List(r.Ctx, "p", nil)
+			vlans, _, err := r.Answering(200, body).VLANs.List(r.Ctx, "93125c2a-8b78-4d4f-a3c4-7367d6b7cca8", nil)
 			require.NoError(t, err)
 			assert.Equal(t, [2]int{1022, 1026}, [2]int{vlans[0].VXLAN, vlans[1].VXLAN})
 			assert.Equal(t, "ewr1", vlans[0].Facility)

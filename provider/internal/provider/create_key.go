@@ -11,7 +11,8 @@ import (
 const createKeyDoc = "The hidden tag by which the object is found if the reply to its creation is lost."
 
 // inDoubt keeps the key of a create whose outcome is unknown in the state, in
-// place of an id, so that the next run finds what it made and does not double it.
+// place of an id, so that the next run finds what it made and does not double it. The key holds
+// the time of the doubt, so that run believes an empty search only once the bounds have passed.
 func inDoubt(err error) (*found, error) {
 	unknown, ok := errors.AsType[*steady.OutcomeUnknownError](err)
 	if !ok || unknown.Key == "" {

@@ -57,7 +57,7 @@ func (r *dataSourceRunner) lookUp(ctx context.Context, req datasource.ReadReques
 	if err := cmp.Or(configErr, r.clients.unusable[r.api]); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, dataSourceTimeout)
+	ctx, cancel := context.WithTimeout(steadytf.LogWaits(ctx), dataSourceTimeout)
 	defer cancel()
 	read, err := r.read(ctx, &call{clients: r.clients, attributes: config, config: config, diags: &resp.Diagnostics})
 	if err != nil {

@@ -113,9 +113,9 @@ func settingsSchema() schema.Schema {
 					"timeout":       duration("How long a write may take to show. Provisioning is bounded by the resource's `timeouts` instead. Default `2m`."),
 					"confirmations": count("How many reads in a row must agree. Default 2."),
 					"max_staleness": duration("States that every write is visible to all reads this long after it took effect. A read that decides something then waits that long, " +
-						"and a port write that was acknowledged and still does not show is sent again. Default: unknown, so that write fails the apply at the timeout."),
+						"and a port write that was acknowledged and still does not show is sent again. Default: a minute, which is waited for only after a stale read, and sends nothing again."),
 					"max_write_delay": duration("States that a failed write which has not taken effect after this long never will. " +
-						"Only with this and `max_staleness` is a create of unknown outcome sent again. Default: unknown, so the apply fails instead."),
+						"Only with this and `max_staleness` is a create of unknown outcome sent again. Default: a minute, after which the apply fails instead."),
 				},
 			},
 		},

@@ -76,9 +76,6 @@ func createVLAN(ctx context.Context, c *call) (*found, error) {
 		if v == nil {
 			return inDoubt(err)
 		}
-		if err == nil { // or the next plan could take it for deleted
-			_, err = c.VLANs.GetConsistent(ctx, v.ID, nil)
-		}
 		return foundVLAN(c, v), err
 	})
 }

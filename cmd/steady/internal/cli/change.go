@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -31,6 +32,8 @@ type change struct {
 	status status
 	// resumeWith are the flags that a second run needs beyond those of the first.
 	resumeWith []string
+	// failedAt is when the last write failed that this run leaves in doubt.
+	failedAt time.Time
 	// planWarnings are shown below the plan, where they are seen before it is confirmed.
 	planWarnings []rollout.Warning
 	// piped is the command's file, if a second run could not read it again.

@@ -26,6 +26,8 @@ type connection struct {
 	project string
 	login   steady.IONOSLogin
 	cloud   string
+	// inDoubtSince is when a write of an earlier run failed, which may still land.
+	inDoubtSince time.Time
 }
 
 // connected gives a group of commands the flags of a connection.
@@ -34,10 +36,11 @@ func (a *app) connected(cmd *cobra.Command) *cobra.Command {
 	flags.Var(nonNegative(&a.timeout), "timeout", "give up after so long, not counting the prompt (default: no limit)")
 	flags.Var(nonNegative(&a.poll.Timeout), "poll-timeout", "longest wait for one change to show (default 2m)")
 	flags.Var(nonNegative(&a.poll.Interval), "poll-interval", "first pause of such a wait (default 200ms)")
-	flags.Var(nonNegative(&a.poll.MaxStaleness), "max-staleness", "state that every read shows a write after so long (default: unknown)")
-	flags.Var(nonNegative(&a.poll.MaxWriteDelay), "max-write-delay", "state that a failed write cannot land after so long (default: unknown)")
+	flags.Var(nonNegative(&a.poll.MaxStaleness), "max-staleness", "state that every read shows a write after so long (default: 1m, waited for only after a stale read)")
+	flags.Var(nonNegative(&a.poll.MaxWriteDelay), "max-write-delay", "state that a failed write cannot land after so long (default: 1m)")
 	flags.Var(nonNegative(&a.retry.RequestsPerSecond), "rate-limit", "most requests a second (default: no limit)")
 	flags.Var(nonNegative(&a.retry.MaxAttempts), "max-attempts", "most tries of a request that is safe to repeat (default 5)")
+	flags.TimeVar(&a.inDoubtSince, doubtFlag, time.Time{}, []string{time.RFC3339}, "first wait out a write that failed at this `time`; the resume line sets it")
 	flags.BoolVar(&a.verbose, "verbose", false, "log each request on standard error")
 	return cmd
 }
@@ -146,7 +149,13 @@ func (a *app) call(api backEnd, body func(ctx context.Context, args []string) er
 			ctx, cancel = a.timer.start(ctx, a.timeout)
 			defer cancel()
 		}
-		err = body(ctx, args)
+		ctx, stopNotices := a.withNotices(ctx)
+		defer stopNotices()
+		err = a.waitOutEarlierRun(ctx)
+		if err == nil {
+			err = body(ctx, args)
+		}
+		a.resumeAfterDoubt(err)
 		if err != nil && ctx.Err() != nil {
 			return stopped(ctx)
 		}

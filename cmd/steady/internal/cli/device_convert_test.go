@@ -104,7 +104,7 @@ func TestAPlanMadeAfterAFaultStillCountsAsShown(t *testing.T) {
 	r.Metal.Configure(sim.MetalOptions{AutoNative: true})
 	r.Inject(sim.Fault{Kind: sim.Random, Route: "POST", Rate: 0.3, Kinds: []sim.FaultKind{sim.DropAfter, sim.DropBefore, sim.StaleReply, sim.Busy}})
 	for _, to := range []string{"layer2-individual --vlan eth1=1000 --native-vlan eth1=", "layer2-bonded --vlan bond0=1000,1001", "hybrid", "layer3"} {
-		r.run(0, "devices convert --yes --concurrency 1 --detach-vlans --tag web --metro da --to "+to)
+		r.run(0, "devices convert --yes --concurrency 1 --max-write-delay 100ms --detach-vlans --tag web --metro da --to "+to)
 	}
 	assert.Equal(t, []string{"layer3", "layer3"}, r.types(web1, web2))
 	assert.True(t, slices.ContainsFunc(r.Writes(), func(w sim.Request) bool { return w.Fault != "" }))

@@ -141,6 +141,7 @@ func (c *deviceConverter) apply(ctx context.Context, todo []*target, onStep func
 		if e.Kind == steady.FleetFinished {
 			got := e.Result.Conversion
 			t.keepIfRead(got.Device)
+			c.resumeAfterDoubt(e.Result.Err)
 			finished(t.target, newResult(got.Steps, got.InDoubt, got.Remaining, e.Result.Err, c.stepOf(ctx, t)))
 		}
 	})

@@ -77,6 +77,10 @@ func (r *rig) run(code int, line string) outcome {
 
 func (r *rig) runArgs(code int, args ...string) outcome {
 	r.t.Helper()
+	// These tests run on real time, so a resume line gets bounds that are true of the simulator.
+	if line := strings.Join(args, " "); strings.Contains(line, "--in-doubt-since") && !strings.Contains(line, "--max-write-delay") {
+		args = append(args, "--max-staleness=1ms", "--max-write-delay=1ms")
+	}
 	var stdout, stderr strings.Builder
 	tty := r.terminal != nil
 	p := cli.Process{

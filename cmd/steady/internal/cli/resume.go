@@ -42,7 +42,7 @@ func (a *app) resumeLine(cmd *cobra.Command) []string {
 		if !slices.ContainsFunc(a.unfinishedIDs, isHostname) {
 			unneeded = append(unneeded, "project")
 		}
-		return slices.Concat(commandWords(cmd, unneeded...), a.unfinishedIDs)
+		return slices.Concat(commandWords(cmd, unneeded...), a.resumeWith, a.unfinishedIDs)
 	}
 	saved, err := a.piped.save()
 	if err != nil {
@@ -50,9 +50,9 @@ func (a *app) resumeLine(cmd *cobra.Command) []string {
 		saved = "-"
 	}
 	if cmd.Flags().Changed("ids-file") {
-		return slices.Concat(commandWords(cmd, "ids-file"), []string{"--ids-file=" + saved}, cmd.Flags().Args())
+		return slices.Concat(commandWords(cmd, "ids-file"), a.resumeWith, []string{"--ids-file=" + saved}, cmd.Flags().Args())
 	}
-	return append(commandWords(cmd), saved)
+	return slices.Concat(commandWords(cmd), a.resumeWith, []string{saved})
 }
 
 // commandWords spells a command and the flags that it was given, but for some.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/resilient"
 )
 
 func (a *app) vlansCommand() *cobra.Command {
@@ -99,7 +101,8 @@ func (a *app) createVLAN(ctx context.Context, req steady.VLANCreateRequest) erro
 		req.CreateKey = strings.ToLower(rand.Text())
 		a.resumeWith = []string{"--key", req.CreateKey}
 	}
-	keyed := slices.DeleteFunc(slices.Clone(all), func(v *steady.VLAN) bool { return v.CreateKey != req.CreateKey })
+	plainKey, _ := resilient.SplitKey(req.CreateKey)
+	keyed := slices.DeleteFunc(slices.Clone(all), func(v *steady.VLAN) bool { return v.CreateKey != plainKey })
 	if len(keyed) > 0 {
 		v := keyed[0]
 		if len(keyed) > 1 || !isIn(v, req.Metro) || (req.VXLAN != 0 && req.VXLAN != v.VXLAN) {
@@ -122,8 +125,8 @@ func (a *app) createVLAN(ctx context.Context, req steady.VLANCreateRequest) erro
 			a.doc["vlan"] = vlanDoc(v)
 			a.report().Linef("Created %s.", vlanName(v))
 		}
-		if err == nil {
-			_, err = a.client.VLANs.GetConsistent(ctx, v.ID, nil)
+		if doubt, ok := errors.AsType[*steady.OutcomeUnknownError](err); ok && doubt.Key != "" {
+			a.resumeWith = []string{"--key", doubt.Key}
 		}
 		return err
 	}}})

@@ -39,6 +39,28 @@ func TestResumingACreateMakesNoSecondVLAN(t *testing.T) {
 	assert.Contains(t, r.run(0, "vlans create --yes --metro sv --number 1001 --tag x").stdout, "Created VLAN 1001 in sv")
 }
 
+func TestTheResumeLineCarriesTheDoubt(t *testing.T) {
+	const delay = 2500 * time.Millisecond
+	const flags = " --yes --json --poll-timeout 100ms --timeout 300ms --max-staleness 1ms --max-write-delay 3s"
+	resumed := func(r *rig, line string) outcome {
+		r.Inject(sim.Fault{Kind: sim.LateWrite, Delay: delay, Times: 1})
+		resume := r.run(6, line+flags).doc().Resume
+		return r.runArgs(0, append(resume[1:], "--timeout=1m", "--poll-timeout=1m", "--poll-interval=50ms")...)
+	}
+	t.Run("in the key of a create", func(t *testing.T) {
+		r := newRig(t)
+		resumed(r, "vlans create --metro da --key mine")
+		assert.Len(t, r.Writes(), 1)
+		assert.Contains(t, r.Writes()[0].Body, `"steady-create-key:mine"`)
+	})
+	t.Run("in a flag of any other change", func(t *testing.T) {
+		r := newRig(t)
+		got := resumed(r, "devices convert --to hybrid "+web1)
+		assert.Len(t, r.Writes(), 1)
+		assert.Regexp(t, `steady: waiting until \d\d:\d\d:\d\d for a write that failed`, got.stderr)
+	})
+}
+
 func TestAttachAndDetach(t *testing.T) {
 	r := newRig(t)
 	assert.Contains(t, r.run(2, "vlans attach 1000 --dry-run --port eth1 --device "+web1).stderr, "cannot hold VLANs")
