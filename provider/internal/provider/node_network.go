@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -25,8 +24,8 @@ import (
 func nodeNetwork() definition {
 	return definition{
 		name: "node_network", api: openStackAPI, schema: nodeNetworkSchema(),
-		doc: "The network type and all the VLANs of an active bare-metal node in OpenStack Ironic. An apply succeeds once Neutron's bindings show them. " +
-			"One that fails taints nothing, and the next apply resumes it. Only the switch changes, and not the server's own network configuration. " +
+		doc: "The network type and all the VLANs of an active bare-metal node in OpenStack Ironic. An apply succeeds once Neutron's bindings and subports show them. " +
+			"One that fails puts the node back and taints nothing, and the next apply finishes one that was stopped. Only the switch changes, and not the server's own network configuration. " +
 			"Destroying this resource leaves the node as it is.\n\n" +
 			"A network is given by id, name or VLAN number. A port is given by name, `extra.name`, MAC or id. Ports with no name are `eth0`, `eth1`... " +
 			"in MAC order, and port groups are `bond0` and `bond1`. Another way to write the same thing plans nothing.\n\n" +
@@ -35,6 +34,7 @@ func nodeNetwork() definition {
 		fields: always(steadytf.Fields{}),
 		culprits: steadytf.Fields{
 			"node": {}, "type": {}, "management_network": {}, "vlans": {}, "native_vlans": {}, "change_bonds": {}, "bond_mode": {}, "detach_vlans": {},
+			"drop_links": {}, "trust_driver": {}, "trunk_nova_port": {},
 		},
 		validate: validateNodeNetwork,
 		plan:     planNodeNetwork,
@@ -45,6 +45,11 @@ func nodeNetwork() definition {
 		parseID:  idForms("node"),
 		idDoc:    "the node's name or id",
 	}
+}
+
+// nodePermissions are the arguments that allow something, and describe nothing of the node.
+func nodePermissions() []string {
+	return []string{"change_bonds", "detach_vlans", "drop_links", "trust_driver", "trunk_nova_port"}
 }
 
 func nodeNetworkSchema() schemas {
@@ -60,7 +65,7 @@ func nodeNetworkSchema() schemas {
 			Optional: true, Computed: true, ElementType: types.SetType{ElemType: types.StringType},
 			MarkdownDescription: "The VLANs of each port or bond, the native one included, such as `{ bond0 = [\"web\", 200] }`. " +
 				"The management network need not be listed. A port that is left out has none, so a VLAN added outside Terraform is planned for removal. " +
-				"Other tagged VLANs take no link down.",
+				"A link's first tagged VLAN may need `drop_links`, and later ones take no link down.",
 			Validators: []validator.Map{mapvalidator.NoNullValues(), mapvalidator.ValueSetsAre(setvalidator.NoNullValues())},
 		},
 		"native_vlans": schema.MapAttribute{
@@ -71,8 +76,13 @@ func nodeNetworkSchema() schemas {
 		},
 		"change_bonds": flag(defaulted, "Allows changing a bond's members. That puts the node in maintenance for a moment and takes the bond's link down, "+
 			"and not every switch driver follows it. Default `false`. Changing only this plans nothing."),
-		"detach_vlans": flag(defaulted, "Allows dropping, for good, what no plan has shown: the VLANs of ports that `vlans` leaves out when the resource is created, "+
-			"and a management port that another one replaces. Default `false`. Changing only this plans nothing."),
+		"detach_vlans": flag(defaulted, "Allows dropping, for good, what no plan has shown: the VLANs that `vlans` leaves out when the resource is created, "+
+			"a management port that another one replaces, and another tool's trunk that is in the way. Default `false`. Changing only this plans nothing."),
+		"drop_links": flag(defaulted, "Allows taking a live link down for a moment where the other arguments do not say so. "+
+			"networking-generic-switch needs that for a link's first tagged VLAN. `change_bonds` implies it. Default `false`. Changing only this plans nothing."),
+		"trust_driver": flag(defaulted, "Says that the switch driver reports no subport's status, so a tagged VLAN whose subport stays DOWN is no error. Default `false`."),
+		"trunk_nova_port": flag(defaulted, "Allows tagged VLANs on the port of a Nova server. Nova cannot delete the server until an apply has removed them, "+
+			"and destroying this resource does not. Default `false`. Changing only this plans nothing."),
 		"bond_mode": text(defaulted, "The mode of a bond that has to be created, such as `802.3ad`. If it is set, a bond that has another mode is refused. "+
 			"Default: Ironic's.", notEmpty),
 		"management_addresses": readOnlyTextList("The addresses of the management port. Under a layer-2 type they are kept for the node, and cannot be reached."),
@@ -102,7 +112,8 @@ func texts(v any) []string {
 func configuredConversion(config attributes) *ironic.ConvertOptions {
 	opts := &ironic.ConvertOptions{
 		ManagementNetwork: config.Text("management_network"), BondMode: config.Text("bond_mode"),
-		ChangeBonds: config["change_bonds"] == true, DetachVLANs: config["detach_vlans"] == true,
+		ChangeBonds: config["change_bonds"] == true, DetachVLANs: config["detach_vlans"] == true, DropLinks: config["drop_links"] == true,
+		TrustDriver: config["trust_driver"] == true, TrunkNovaPort: config["trunk_nova_port"] == true,
 		VLANs: map[string][]string{}, NativeVLANs: map[string]string{},
 	}
 	for port, networks := range asObject(config["vlans"]) {
@@ -121,22 +132,47 @@ func validateNodeNetwork(c *call) error {
 }
 
 // nodeConversion returns the options that give the node the configured VLANs and no others. The SDK leaves
-// a port alone unless it is named, so this names the rest. It refuses to empty one that the plan did not show.
+// a port alone unless it is named, so this names the rest. It refuses to remove a VLAN that the plan did not show.
 func nodeConversion(c *call, node *ironic.Node) (*ironic.ConvertOptions, error) {
+	if node.ProvisionState != "active" {
+		return nil, &steady.ValidationError{Field: "node", Reason: fmt.Sprintf("it is %q, and Ironic binds ports only on an active node", node.ProvisionState)}
+	}
 	opts := configuredConversion(c.config)
 	for _, port := range linksOf(node) {
+		unshown := slices.DeleteFunc(slices.Clone(vlansOn(node, port)), func(vlan ironic.VLAN) bool {
+			return listsVLAN(c.config["vlans"], node, port, vlan) || (!c.creating && listsVLAN(c.prior["vlans"], node, port, vlan))
+		})
+		if len(unshown) > 0 && !opts.DetachVLANs {
+			reason := fmt.Sprintf("it leaves out %v on %q, and no plan has shown their removal: list them, import the node, or set detach_vlans", unshown, port.Name)
+			return nil, &steady.ValidationError{Field: "vlans", Reason: reason}
+		}
 		if namesPort(c.config["vlans"], node, port) {
 			continue
 		}
-		vlans := vlansOn(node, port)
-		wasShown := !c.creating && namesPort(c.prior["vlans"], node, port)
-		if len(vlans) > 0 && !wasShown && !opts.DetachVLANs {
-			reason := fmt.Sprintf("it leaves out %q, which has %v: list that port, import the node, or set detach_vlans", port.Name, vlans)
+		if !keepsManagement(c, node, port) {
+			opts.VLANs[port.ID] = []string{}
+		} else if len(port.Tagged) > 0 {
+			reason := fmt.Sprintf("it leaves out %q, which has the management port and %v: list all that the port should have", port.Name, port.Tagged)
 			return nil, &steady.ValidationError{Field: "vlans", Reason: reason}
 		}
-		opts.VLANs[port.ID] = []string{}
 	}
 	return opts, nil
+}
+
+// keepsManagement reports whether a physical port holds the management port, which layer2-individual leaves where it is.
+func keepsManagement(c *call, node *ironic.Node, port *ironic.Port) bool {
+	holdsIt := node.Management != nil && node.Management.Port == port.Name && slices.Contains(node.Ports, port)
+	return holdsIt && c.config.Text("type") == string(steady.NetworkTypeLayer2Individual)
+}
+
+// listsVLAN reports whether a map of VLANs by port has this VLAN on this port.
+func listsVLAN(byPort any, node *ironic.Node, port *ironic.Port, vlan ironic.VLAN) bool {
+	for name, networks := range asObject(byPort) {
+		if node.Port(name) == port && slices.ContainsFunc(texts(networks), vlan.Is) {
+			return true
+		}
+	}
+	return false
 }
 
 // namesPort reports whether a map by port has a key for this one.
@@ -163,28 +199,43 @@ func convertNode(ctx context.Context, c *call) (*found, error) {
 		return nil, err
 	}
 	conversion, err := c.ironic.Nodes.ConvertNetworkType(ctx, node.ID, steady.NetworkType(c.Text("type")), opts)
+	warnOfRecordedSteps(c, slices.Concat(conversion.Steps, conversion.Rollback))
 	if err == nil {
 		return &found{others: describeNode(conversion.Node, c.attributes)}, nil
 	}
-	if len(conversion.Steps) == 0 && conversion.InDoubt == nil {
+	if conversion.RolledBack || (len(conversion.Steps) == 0 && conversion.InDoubt == nil) {
 		return nil, inArgumentNames(err)
 	}
 	planned := len(conversion.Steps) + len(conversion.Remaining)
 	if conversion.InDoubt != nil {
 		planned++
 	}
-	return nil, fmt.Errorf("%w\n\n%d of %d steps are done, and the next apply resumes from there", err, len(conversion.Steps), planned)
+	return nil, fmt.Errorf("%w\n\n%d of %d steps are done, and the next apply resumes from there", inArgumentNames(err), len(conversion.Steps), planned)
 }
 
-// inArgumentNames words a refusal of the SDK's with this resource's arguments in place of its options.
-func inArgumentNames(err error) error {
-	invalid, ok := errors.AsType[*steady.ValidationError](err)
-	if !ok {
-		return err
+func warnOfRecordedSteps(c *call, steps []ironic.Step) {
+	var sentences []string
+	for _, step := range steps {
+		if step.OnlyRecorded {
+			sentences = append(sentences, step.String())
+		}
 	}
+	warn(c, "Some steps are only recorded", "No API shows whether the switch took them. \"steady nodes convert --rebind\" repairs a switch that missed one.", sentences)
+}
+
+// inArgumentNames words an error of the SDK's with this resource's arguments in place of its options.
+func inArgumentNames(err error) error {
 	options := []string{
-		"ManagementNetwork", "management_network", "NativeVLANs", "native_vlans",
-		"ChangeBonds", "change_bonds", "BondMode", "bond_mode", "DetachVLANs", "detach_vlans",
+		", or set Verify to check the link yourself", "", ", set Verify to check it yourself, or name the link and set Rebind", ", or run \"steady nodes convert --rebind\"",
+		"ManagementNetwork", "management_network", "NativeVLANs", "native_vlans", "ChangeBonds", "change_bonds", "BondMode", "bond_mode",
+		"DetachVLANs", "detach_vlans", "DropLinks", "drop_links", "TrustDriver", "trust_driver", "TrunkNovaPort", "trunk_nova_port",
+	}
+	invalid, isRefusal := err.(*steady.ValidationError) //nolint:errorlint // A wrapped one keeps its wrapper's text.
+	switch {
+	case err == nil:
+		return nil
+	case !isRefusal:
+		return rewordedError{err, strings.NewReplacer(options...).Replace(err.Error())}
 	}
 	// In a sentence, these are ordinary words.
 	fields := append([]string{"VLANs", "vlans", "native VLAN", "native_vlans", "network type", "type"}, options...)
@@ -192,3 +243,13 @@ func inArgumentNames(err error) error {
 		Field: strings.NewReplacer(fields...).Replace(invalid.Field), Reason: strings.NewReplacer(options...).Replace(invalid.Reason),
 	}
 }
+
+// rewordedError matches what its cause matches.
+type rewordedError struct {
+	cause error
+	text  string
+}
+
+func (e rewordedError) Error() string { return e.text }
+
+func (e rewordedError) Unwrap() error { return e.cause }

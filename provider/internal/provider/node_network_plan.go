@@ -60,8 +60,10 @@ func planNodeNetwork(ctx context.Context, c *call) error {
 // are all computed, because only then can the plan keep what an import has stored.
 func planUnsetNodeArguments(c *call) {
 	defaults := attributes{
-		"vlans": map[string]any{}, "native_vlans": map[string]any{}, "change_bonds": false, "detach_vlans": false,
-		"management_network": drift.Unknown, "bond_mode": drift.Unknown,
+		"vlans": map[string]any{}, "native_vlans": map[string]any{}, "management_network": drift.Unknown, "bond_mode": drift.Unknown,
+	}
+	for _, name := range nodePermissions() {
+		defaults[name] = false
 	}
 	for _, name := range []string{"management_network", "bond_mode"} {
 		// Only another type can give the node a management port or a bond that it did not have.

@@ -40,9 +40,11 @@ func describeNode(node *ironic.Node, prior attributes) attributes {
 	a := attributes{
 		"id": node.ID, "node": prior["node"], "type": string(node.NetworkType),
 		"vlans": describeVLANs(node, asObject(prior["vlans"])), "native_vlans": describeNativeVLANs(node, asObject(prior["native_vlans"])),
-		"change_bonds": prior["change_bonds"] == true, "detach_vlans": prior["detach_vlans"] == true,
 		"management_network": orNull(prior.Text("management_network")), "management_addresses": []string{},
 		"bond_mode": orNull(prior.Text("bond_mode")), "ports": describePorts(node),
+	}
+	for _, name := range nodePermissions() {
+		a[name] = prior[name] == true
 	}
 	given := strings.TrimSpace(prior.Text("node"))
 	if !strings.EqualFold(given, node.ID) && !strings.EqualFold(given, node.Name) {
