@@ -27,6 +27,7 @@ func Plan(s *State, r Request) ([]Step, error) {
 
 	p.changeLinks()
 	p.clearIdleLinks()
+	p.keepDetachedManagement()
 
 	p.phase = CleanUp
 	p.cleanUp()

@@ -59,6 +59,18 @@ func (p *planner) createPort(link Link, s slot) {
 	p.add(Step{Kind: CreatePort, Link: link.ref(), Port: s.port, Network: s.network, Claim: s.claim, Project: p.state.Tenant(), Deployment: p.state.Deployment()})
 }
 
+// keepDetachedManagement puts a step in front of a plan that changes anything. After a rebuild, a detached
+// management port counts only because of the VIFs that are attached, and the plan may take those away.
+func (p *planner) keepDetachedManagement() {
+	changes := p.steps
+	if len(changes) == 0 || !p.management.isClaimed() || p.management.Binding.Host != "" {
+		return
+	}
+	p.steps, p.phase = nil, Prepare
+	p.claim(p.management, p.state.managementClaim())
+	p.steps = append(p.steps, changes...)
+}
+
 // claim records the port's job. The deployment comes first, so that no job is ever stored without one.
 func (p *planner) claim(port NeutronPort, job Claim) {
 	if port.MadeIn != p.state.Deployment() {
@@ -171,14 +183,10 @@ func (p *planner) giveUp(port NeutronPort) {
 // tidyMarks removes the marks that say nothing true of a port that stays.
 func (p *planner) tidyMarks(port NeutronPort, job Claim) {
 	isStamped := port.MadeIn == p.state.Deployment() || slices.Contains(p.marks[port.ID], p.state.deploymentClaim())
-	hasJobMark := slices.Contains(p.marks[port.ID], job)
-	if port.isOurs() && port.MadeFor != job && !hasJobMark && len(p.steps) > 0 {
-		p.claim(port, job)
-	}
 	p.unmarkIf(port, func(mark Claim) bool {
 		switch mark.Role {
-		case Deployment: // An earlier name of this deployment vouches for the ports that are detached.
-			return isStamped && mark != p.state.deploymentClaim() && !p.isVouchingFor(mark.Owner)
+		case Deployment:
+			return isStamped && mark != p.state.deploymentClaim()
 		case Trunked:
 			return p.trunks[port.ID] == nil || port.Trunk == nil || port.Trunk.ID != mark.Owner
 		case Trusted:
@@ -186,10 +194,4 @@ func (p *planner) tidyMarks(port NeutronPort, job Claim) {
 		}
 		return mark != job
 	})
-}
-
-// isVouchingFor reports whether a detached management port is known only by this earlier name of the deployment.
-func (p *planner) isVouchingFor(deployment string) bool {
-	isStamped := p.management.MadeIn == p.state.Deployment() || slices.Contains(p.marks[p.management.ID], p.state.deploymentClaim())
-	return !isStamped && slices.Contains(p.management.deployments(), deployment)
 }

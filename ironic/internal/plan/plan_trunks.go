@@ -93,7 +93,7 @@ func (p *planner) leavingSubports(parent NeutronPort) []Subport {
 }
 
 // subportsToFree is [planner.leavingSubports] for a parent that ends on no link. If another
-// tool's parent is off the switch already, that tool's subports may stay with it.
+// tool's parent is off the switch already, the subports that no conversion has touched stay with it.
 func (p *planner) subportsToFree(parent NeutronPort) []Subport {
 	_, isUsed := p.used[parent.ID]
 	if p.frozen[parent.ID] || p.state.isOnAnotherHost(parent) {
@@ -101,7 +101,7 @@ func (p *planner) subportsToFree(parent NeutronPort) []Subport {
 	}
 	return slices.DeleteFunc(slices.Clone(parent.subports()), func(sub Subport) bool {
 		_, isNeeded := p.used[sub.Port]
-		return !isUsed && !isNeeded && !p.isUnplugged(parent) && !p.state.NeutronPorts[sub.Port].isOurs()
+		return !isUsed && !isNeeded && !p.isUnplugged(parent) && !p.state.NeutronPorts[sub.Port].isClaimed()
 	})
 }
 

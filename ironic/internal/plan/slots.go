@@ -135,8 +135,11 @@ func (g *goal) movablePorts(slots []*slot) map[string][]string {
 
 // availablePorts returns the Neutron ports that belong to this deployment of this node.
 func (g *goal) availablePorts() []NeutronPort {
-	lent := g.lentPorts()
-	return slices.DeleteFunc(g.state.sortedNeutronPorts(), func(p NeutronPort) bool { return p.leftover || lent[p.ID] })
+	lent, tags := g.lentPorts(), g.currentTags()
+	return slices.DeleteFunc(g.state.sortedNeutronPorts(), func(p NeutronPort) bool {
+		isInUnknownTrunk := p.IsSubport && tags[p.ID] == 0
+		return p.leftover || lent[p.ID] || isInUnknownTrunk
+	})
 }
 
 // lentPorts returns the ids of the ports that someone has put to use on another host. They are left alone.

@@ -1,0 +1,74 @@
+package ironic_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/ironic"
+	"github.com/steady-sdk/steady/sim"
+)
+
+func (m *model) addFleet(size int) []string {
+	var names []string
+	for i := range size {
+		names = append(names, fmt.Sprint("n", i))
+		m.addNode(names[i])
+	}
+	return names
+}
+
+func TestFleetWidensAsNodesSucceed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := newModel(t, sim.Options{})
+		names := m.addFleet(23)
+		var mu sync.Mutex
+		waves := make([]int, 5)
+		start := time.Now()
+		options := &ironic.FleetOptions{ConvertOptions: *hybrid.options()}
+		options.Verify = func(context.Context, *ironic.Node) error {
+			mu.Lock()
+			waves[time.Since(start)/time.Second]++
+			mu.Unlock()
+			time.Sleep(time.Second)
+			return nil
+		}
+		_, err := m.newClient().Nodes.ConvertFleet(t.Context(), names, hybrid.Type, options)
+		require.NoError(t, err)
+		assert.Equal(t, []int{1, 2, 4, 8, 8}, waves)
+	})
+}
+
+func TestFleetStopsAtItsFirstFailure(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := newModel(t, sim.Options{})
+		names := m.addFleet(12)
+		client := m.newClient()
+		_, err := client.Nodes.ConvertFleet(t.Context(), names[:4], hybrid.Type, &ironic.FleetOptions{ConvertOptions: *hybrid.options()})
+		require.NoError(t, err)
+		for _, name := range names {
+			m.refusedPorts[name+"/eth0"] = true
+		}
+
+		// The four that are there already prove nothing.
+		options := &ironic.FleetOptions{ConvertOptions: *hybrid.options()}
+		results, err := client.Nodes.ConvertFleet(t.Context(), names, hybrid.Type, options)
+		assert.ErrorIs(t, err, ironic.ErrLinkRefused)
+		assert.ErrorContains(t, err, "1 of 12 nodes failed")
+		touched := slices.DeleteFunc(results, func(r ironic.FleetResult) bool { return len(r.Conversion.Steps) == 0 })
+		assert.Len(t, touched, 1)
+
+		options.MaxFailures = ironic.NoFailureLimit
+		_, err = client.Nodes.ConvertFleet(t.Context(), names, hybrid.Type, options)
+		assert.ErrorContains(t, err, "8 of 12 nodes failed")
+		assert.NotErrorIs(t, err, steady.ErrSkipped)
+	})
+}
