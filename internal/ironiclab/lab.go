@@ -1,5 +1,5 @@
 // Package ironiclab lets tests use the real Keystone, Neutron and Ironic that
-// ironic/lab/openstack starts. It shares no code with package ironic, so that what
+// the scripts in ironic/lab start. It shares no code with package ironic, so that what
 // it reports is independent of what is being tested.
 package ironiclab
 
@@ -36,16 +36,21 @@ func Use(t testing.TB) *Lab {
 	if os.Getenv("STEADY_LAB") != "1" {
 		t.Skip(`needs the lab: eval "$(ironic/lab/openstack start)", and set STEADY_LAB=1`)
 	}
-	l := &Lab{
-		Keystone: os.Getenv("OS_AUTH_URL"), Neutron: os.Getenv("NEUTRON_URL"), Ironic: os.Getenv("IRONIC_URL"),
-		t: t, switchLog: os.Getenv("LAB_SWITCH_LOG"),
-	}
-	// These tests create nodes, so they must never run against a real cloud.
-	isLab := l.switchLog != "" && os.Getenv("OS_CLOUD") == ""
+	l := open(t, "LAB_SWITCH_LOG", "openstack")
+	l.switchLog = os.Getenv("LAB_SWITCH_LOG")
+	return l
+}
+
+// open logs in to the lab that script starts. Only that script sets the variable marker.
+func open(t testing.TB, marker, script string) *Lab {
+	t.Helper()
+	l := &Lab{Keystone: os.Getenv("OS_AUTH_URL"), Neutron: os.Getenv("NEUTRON_URL"), Ironic: os.Getenv("IRONIC_URL"), t: t}
+	// These tests create and delete nodes, so they must never run against a real cloud.
+	isLab := os.Getenv(marker) != "" && os.Getenv("OS_CLOUD") == ""
 	for _, url := range []string{l.Keystone, l.Neutron, l.Ironic} {
 		isLab = isLab && strings.HasPrefix(url, "http://127.0.0.1:")
 	}
-	require.True(t, isLab, `STEADY_LAB=1 is set, and the lab's variables are not: eval "$(ironic/lab/openstack start)"`)
+	require.True(t, isLab, `the lab is demanded, and its variables are not set: eval "$(ironic/lab/%s start)"`, script)
 	l.Token = l.LogIn("admin", "admin")
 	return l
 }

@@ -68,7 +68,7 @@ func (n *Node) Activate() *Node {
 	for _, move := range [][2]string{{"manage", "manageable"}, {"provide", "available"}, {"active", "active"}} {
 		n.Do(http.MethodPut, n.Path("states/provision"), Object{"target": move[0]})
 		n.WaitUntil(move[1], func() bool {
-			node := n.Get(n.Path("") + "?fields=provision_state,reservation")
+			node := n.Get(n.Path("") + "?fields=provision_state,reservation,owner") // Ironic 29 hides the lock unless the owner is read too.
 			return node.Text("provision_state") == move[1] && node.Text("reservation") == ""
 		})
 	}
