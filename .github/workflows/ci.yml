@@ -12,7 +12,9 @@ jobs:
   check:
     runs-on: ubuntu-latest
     # The OpenStack lab and nginx come from Debian 12's packages.
-    container: golang:1.26-bookworm
+    container:
+      image: golang:1.26-bookworm
+      options: --privileged --init # The packet lab makes network namespaces, mounts and tap devices.
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
