@@ -30,8 +30,15 @@ func (c *Client) AwaitDoubtIn(ctx context.Context, collection Path) error {
 	return c.collectionHistory(collection).AwaitDoubt(ctx, c.api.Poll, nil)
 }
 
-// FailedAt returns when an attempt of the write last failed in a way that lets it land later, or the zero time.
-func (w *Write[T]) FailedAt() time.Time { return w.failedAt }
+// onlyPending takes the doubt off the error of a write whose every attempt was answered. Its
+// request is in the log, where a later call finds it, so that call need not wait out any bound.
+func (w *Write[T]) onlyPending(err error) error {
+	doubt, ok := errors.AsType[*resilient.OutcomeUnknownError](err)
+	if ok && w.failedAt.IsZero() && w.RequestID != "" && errors.Is(doubt.Err, resilient.ErrOutcomeUnknown) {
+		return doubt.Err
+	}
+	return err
+}
 
 // noteDoubt tells later plans for the collection of an attempt that may still land, if the call ends with err.
 func (w *Write[T]) noteDoubt(err error) {

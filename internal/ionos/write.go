@@ -159,7 +159,7 @@ func (w *Write[T]) finish(ctx context.Context) (v *T, err error) {
 		v, err = w.finishCreate(ctx)
 	} else {
 		v, err = w.confirmChange(ctx, true)
-		err = w.blameRival(ctx, err)
+		err = w.blameRival(ctx, w.onlyPending(err))
 	}
 	if err != nil {
 		w.noteDoubt(err)

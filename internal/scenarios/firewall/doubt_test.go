@@ -147,3 +147,23 @@ func TestLostReplyWhoseEffectShowsCostsNoWait(t *testing.T) {
 		}
 	})
 }
+
+func TestAcceptedUpdateIsPendingAndNotInDoubt(t *testing.T) {
+	inFakeTime(t, func(t *testing.T, e *env) {
+		e.seed(t, ruleTCP("ssh", 22))
+		e.sim.IONOS.Configure(sim.IONOSSettings{RequestTime: 10 * time.Second})
+		wanted := []ruleSpec{ruleTCP("ssh", 23)}
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		_, err := e.Sync(ctx, e.nic, wanted, nil)
+		require.ErrorIs(t, err, steady.ErrOutcomeUnknown)
+		require.ErrorAs(t, err, new(*steady.RequestError))
+		require.NotErrorAs(t, err, new(*steady.OutcomeUnknownError), "a resumed run would wait out both bounds")
+
+		start := time.Now()
+		_, err = e.Sync(t.Context(), e.nic, wanted, nil)
+		require.NoError(t, err)
+		assert.Less(t, time.Since(start), 20*time.Second)
+		assert.Len(t, e.sim.Writes(), 1)
+	})
+}

@@ -200,3 +200,11 @@ func TestAGroupOfAFileIsMadeOnce(t *testing.T) {
 	r.run(0, sync)
 	assert.Len(t, groups(), 2, "a group that was renamed is not adopted")
 }
+
+func TestResumeLineCarriesTheDoubtOfAGroupsCreate(t *testing.T) {
+	r := newRig(t)
+	file := r.file("groups.yaml", "datacenters: [{name: berlin, groups: [{name: db, rules: [{port: 5432/tcp}]}]}]")
+	r.Inject(sim.Fault{Kind: sim.ErrorBefore, Route: "POST", Times: 1})
+	resume := r.run(6, "firewall sync --yes --json --timeout=1s "+file).doc().Resume
+	assert.Contains(t, strings.Join(resume, " "), "--in-doubt-since=")
+}
