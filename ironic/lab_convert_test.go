@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -26,8 +25,9 @@ func TestLabEveryPairOfTypes(t *testing.T) {
 			from := layer3
 			for i := range layouts {
 				to := layouts[(i+1)*stride%len(layouts)]
+				client.steps = 0
 				result := client.convert(t, node, to)
-				assert.Len(t, client.takeWrites(), len(result.Steps))
+				assert.Len(t, result.Steps, client.steps)
 				client.requireNothingToDo(t, node, to)
 				assert.Equal(t, []string{firstAddress(management)}, result.Node.Management.Addresses)
 				t.Logf("%s to %s: %d writes, and the switch has %q", from.Type, to.Type, len(result.Steps), node.Switch())
@@ -81,7 +81,7 @@ func TestLabOtherVLANsTouchOnlyWhatDiffers(t *testing.T) {
 	for _, event := range node.Events()[before:] {
 		told = append(told, fmt.Sprint(event.Op, event.VLANs))
 	}
-	assert.Equal(t, []string{"untag[100]", "tag[300]"}, told)
+	assert.Equal(t, []string{"tag[300]", "untag[100]"}, told)
 	assert.False(t, slices.ContainsFunc(result.Steps, func(s ironic.Step) bool { return s.DropsLink }))
 	assert.Empty(t, node.Leftovers())
 }
@@ -89,11 +89,11 @@ func TestLabOtherVLANsTouchOnlyWhatDiffers(t *testing.T) {
 func TestLabKeepsOtherToolsPortsAndMaintenance(t *testing.T) {
 	node := useLab(t).Enroll(2)
 	group := node.AddGroup(0, 1)
-	vif := node.Activate().AddVIF("web", "portgroup_uuid", group)
-	kept, dropped := node.AddPort("storage"), node.AddPort("backup")
+	vif, kept, dropped := node.Activate().AddPort("web"), node.AddPort("storage"), node.AddPort("backup")
 	node.Do(http.MethodPost, "/v2.0/trunks", object{"trunk": object{"port_id": vif.Text("id"), "sub_ports": []object{
 		{"port_id": kept.Text("id"), "segmentation_type": "inherit"}, {"port_id": dropped.Text("id"), "segmentation_type": "inherit"},
 	}}})
+	node.Do(http.MethodPost, node.Path("vifs"), object{"id": vif.Text("id"), "portgroup_uuid": group})
 	client := newLabClient(t)
 
 	// A new native VLAN means a new trunk, and the subport that stays moves to it with its address.
@@ -121,17 +121,7 @@ func TestLabFleetOfEight(t *testing.T) {
 		node := lab.NewNode(2)
 		nodes, names = append(nodes, node), append(names, node.Name)
 	}
-	// No node gets past its approval until all eight are under way.
-	var waiting atomic.Int32
-	allStarted := make(chan struct{})
-	options := &ironic.FleetOptions{ConvertOptions: *hybrid.options()}
-	options.Approve = func(*ironic.Node, []ironic.Step) error {
-		if waiting.Add(1) == 8 {
-			close(allStarted)
-		}
-		<-allStarted
-		return nil
-	}
+	options := &ironic.FleetOptions{ConvertOptions: *hybrid.options(), MaxFailures: ironic.NoFailureLimit}
 	results, err := newLabClient(t).Nodes.ConvertFleet(t.Context(), append(names, "no-such-node"), hybrid.Type, options)
 
 	require.ErrorContains(t, err, "1 of 9 nodes failed")

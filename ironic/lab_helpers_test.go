@@ -1,7 +1,10 @@
 package ironic_test
 
 import (
+	"bytes"
+	"io"
 	"net/http"
+	"path"
 	"strings"
 	"sync"
 	"testing"
@@ -53,11 +56,25 @@ func isWrite(req *http.Request) bool {
 	return req.Method != http.MethodGet && !strings.HasSuffix(req.URL.Path, "/auth/tokens")
 }
 
+// isStep reports whether a request is a write, and is not about the lease.
+func isStep(req *http.Request) bool {
+	if req.Method == http.MethodDelete && path.Dir(req.URL.Path) == "/v2.0/ports" {
+		return req.Header.Get("If-Match") != ""
+	}
+	if !isWrite(req) || req.Body == nil {
+		return isWrite(req)
+	}
+	body, _ := io.ReadAll(req.Body) // It is in memory.
+	req.Body = io.NopCloser(bytes.NewReader(body))
+	return !bytes.Contains(body, []byte("lease for"))
+}
+
 // watchedClient is a client of the lab that keeps a list of its writes.
 type watchedClient struct {
 	*ironic.Client
 	mu     sync.Mutex
 	writes []string
+	steps  int // It counts the writes for which isStep holds.
 }
 
 // newLabClient logs in as the lab's admin.
@@ -70,11 +87,14 @@ func newWatchedClient(t *testing.T, opts ...ironic.Option) *watchedClient {
 	t.Helper()
 	c := &watchedClient{}
 	watch := roundTripper(func(req *http.Request) (*http.Response, error) {
+		c.mu.Lock()
 		if isWrite(req) {
-			c.mu.Lock()
 			c.writes = append(c.writes, req.Method+" "+req.URL.Path)
-			c.mu.Unlock()
 		}
+		if isStep(req) {
+			c.steps++
+		}
+		c.mu.Unlock()
 		return http.DefaultTransport.RoundTrip(req)
 	})
 	defaults := []ironic.Option{through(watch), ironic.WithPolling(resilient.PollPolicy{Timeout: ironiclab.Timeout})}

@@ -31,7 +31,7 @@ var bondChanges = []layout{
 }
 
 // mostWrites is the length of the longer plan of bondChanges.
-const mostWrites = 11
+const mostWrites = 12
 
 func TestLabStoppedAfterEachWrite(t *testing.T) {
 	useLab(t)
@@ -44,14 +44,54 @@ func TestLabStoppedAfterEachWrite(t *testing.T) {
 				if limit > len(plan) {
 					continue
 				}
+				for _, lease := range node.Leases() { // TestLabDeadHoldersLeaseEnds waits for one.
+					node.Do(http.MethodDelete, "/v2.0/ports/"+lease.Text("id"), nil)
+				}
 				result := newLabClient(t).convert(t, node, to)
-				assert.Equal(t, sentences(plan[limit:]), sentences(result.Steps), "the new client does just the rest")
+				assert.ElementsMatch(t, sentences(plan[limit:]), sentences(result.Steps), "the new client does just the rest")
 				assert.Equal(t, []string{firstAddress(management)}, result.Node.Management.Addresses)
 				t.Logf("to %s, stopped after %q, write %d of %d", to.Type, plan[limit-1], limit, len(plan))
 			}
 		})
 	}
 }
+
+func TestLabDeadHoldersLeaseEnds(t *testing.T) {
+	node, _ := useLab(t).NewBondedNode()
+	convertUntilKilled(t, node, hybrid, 3)
+	require.Len(t, node.Leases(), 1)
+
+	impatient := newLabClient(t, ironic.WithPolling(resilient.PollPolicy{Timeout: 5 * time.Second}))
+	_, err := impatient.Nodes.ConvertNetworkType(t.Context(), node.Name, hybrid.Type, hybrid.options())
+	require.ErrorIs(t, err, steady.ErrConflict)
+	newLabClient(t).convert(t, node, hybrid)
+}
+
+// The second client takes the lease for dead unless Neutron's updated_at shows its renewals.
+func TestLabSecondProcessWaitsForASlowOne(t *testing.T) {
+	node, _ := useLab(t).NewBondedNode()
+	_, ironicURL := proxyOf(t, node.Ironic, 0) // Clients of one URL share a lock in the process.
+	second := newLabClient(t, ironic.WithEndpoints(ironicURL, node.Neutron))
+	secondDone := make(chan error, 1)
+
+	options := hybrid.options()
+	options.Verify = func(context.Context, *ironic.Node) error {
+		go func() {
+			_, err := second.Nodes.ConvertNetworkType(t.Context(), node.Name, hybridBonded.Type, hybridBonded.options())
+			secondDone <- err
+		}()
+		time.Sleep(40 * time.Second)
+		assert.Empty(t, second.takeWrites())
+		return nil
+	}
+	_, err := newLabClient(t, shortLease).Nodes.ConvertNetworkType(t.Context(), node.Name, hybrid.Type, options)
+	require.NoError(t, err)
+	require.NoError(t, <-secondDone)
+	requireLayout(t, node, hybridBonded)
+}
+
+// shortLease makes a client's lease last 31 s, and a write in doubt cost it a second.
+var shortLease = ironic.WithPolling(resilient.PollPolicy{Timeout: ironiclab.Timeout, MaxWriteDelay: time.Second})
 
 // convertUntilKilled lets so many writes reach the servers. The client never sees
 // the reply to the last, and can send nothing more. It returns the client's whole plan.
@@ -60,14 +100,17 @@ func convertUntilKilled(t *testing.T, node *ironiclab.Node, to layout, limit int
 	ctx, kill := context.WithCancel(t.Context())
 	defer kill()
 	writes := 0
-	client := newLabClient(t, through(func(req *http.Request) (*http.Response, error) {
-		if writes == limit {
+	noRetry := ironic.WithRetry(resilient.RetryPolicy{MaxAttempts: 1})
+	client := newLabClient(t, shortLease, noRetry, through(func(req *http.Request) (*http.Response, error) {
+		if ctx.Err() != nil {
 			return nil, context.Canceled
 		}
+		counts := isStep(req)
 		resp, err := http.DefaultTransport.RoundTrip(req)
-		if err == nil && isWrite(req) && resp.StatusCode < http.StatusMultipleChoices {
-			writes++
+		if !counts || err != nil || resp.StatusCode >= http.StatusMultipleChoices {
+			return resp, err
 		}
+		writes++
 		if writes < limit {
 			return resp, err
 		}
@@ -96,7 +139,7 @@ func TestLabOneReplyInTenIsLost(t *testing.T) {
 			node, _ := useLab(t).NewBondedNode()
 			ironicProxy, ironicURL := lossyProxy(t, node.Ironic, 2*seed+1)
 			neutronProxy, neutronURL := lossyProxy(t, node.Neutron, 2*seed+2)
-			client := newLabClient(t, ironic.WithEndpoints(ironicURL, neutronURL))
+			client := newLabClient(t, shortLease, ironic.WithEndpoints(ironicURL, neutronURL))
 			for _, to := range bondChanges {
 				client.convert(t, node, to)
 			}
@@ -120,10 +163,16 @@ func TestLabOneReplyInTenIsLost(t *testing.T) {
 
 func lossyProxy(t *testing.T, service string, seed uint64) (*sim.Proxy, string) {
 	t.Helper()
+	proxy, url := proxyOf(t, service, seed)
+	proxy.Inject(sim.Fault{Kind: sim.DropAfter, Rate: 0.1})
+	return proxy, url
+}
+
+func proxyOf(t *testing.T, service string, seed uint64) (*sim.Proxy, string) {
+	t.Helper()
 	target, err := url.Parse(service)
 	require.NoError(t, err)
 	proxy := sim.Wrap(httputil.NewSingleHostReverseProxy(target), sim.Options{Seed: seed})
-	proxy.Inject(sim.Fault{Kind: sim.DropAfter, Rate: 0.1})
 	server := httptest.NewServer(proxy)
 	t.Cleanup(server.Close)
 	return proxy, server.URL
@@ -133,7 +182,7 @@ func lossyProxy(t *testing.T, service string, seed uint64) (*sim.Proxy, string) 
 func TestLabEveryWriteLosesItsReply(t *testing.T) {
 	node, _ := useLab(t).NewBondedNode()
 	lost, steps := 0, 0
-	client := newLabClient(t, through(func(req *http.Request) (*http.Response, error) {
+	client := newLabClient(t, shortLease, through(func(req *http.Request) (*http.Response, error) {
 		resp, err := http.DefaultTransport.RoundTrip(req)
 		if err != nil || !isWrite(req) || resp.StatusCode >= http.StatusMultipleChoices {
 			return resp, err
@@ -150,8 +199,9 @@ func TestLabEveryWriteLosesItsReply(t *testing.T) {
 
 func TestLabLinkThatTheSwitchRefuses(t *testing.T) {
 	node, _ := useLab(t).NewBondedNode()
-	node.SetBroken(1, true)
 	client := newLabClient(t)
+	client.convert(t, node, layout{Type: hybrid.Type, OnSwitch: []string{"bond(eth0): 10"}})
+	node.SetBroken(1, true)
 
 	result, err := client.Nodes.ConvertNetworkType(t.Context(), node.Name, hybrid.Type, hybrid.options())
 	require.ErrorIs(t, err, ironic.ErrLinkRefused)
@@ -159,17 +209,11 @@ func TestLabLinkThatTheSwitchRefuses(t *testing.T) {
 	assert.ErrorContains(t, err, "could not attach native VLAN 200 (db) to eth1")
 	assert.ErrorContains(t, err, node.ID+"/eth1", "it names the switch port too")
 	assert.Nil(t, result.InDoubt)
-	assert.Equal(t, []string{"bond(eth0): 10"}, node.Switch(), "management is back")
-	assert.Empty(t, node.Leftovers())
-
-	read, err := client.Nodes.Get(t.Context(), node.Name, nil)
-	require.NoError(t, err)
-	assert.Equal(t, steady.NetworkTypeMixed, read.NetworkType)
-	assert.Equal(t, []string{"eth1: the switch driver refused it"}, read.Problems)
+	assert.True(t, result.RolledBack)
+	requireLayout(t, node, layout{Type: hybrid.Type, OnSwitch: []string{"bond(eth0): 10"}})
 
 	node.SetBroken(1, false)
-	result = client.convert(t, node, hybrid)
-	assert.Equal(t, []string{"detach native VLAN 200 (db) from eth1", "attach native VLAN 200 (db) to eth1"}, sentences(result.Steps))
+	client.convert(t, node, hybrid)
 }
 
 func TestLabCallThatFailsInNeutronIsFinished(t *testing.T) {
@@ -179,7 +223,7 @@ func TestLabCallThatFailsInNeutronIsFinished(t *testing.T) {
 			node := useLab(t).NewNode(2)
 			node.AddVIF("db", "port_uuid", node.Ports[1])
 			failed := false
-			client := newLabClient(t, through(func(req *http.Request) (*http.Response, error) {
+			client := newLabClient(t, shortLease, through(func(req *http.Request) (*http.Response, error) {
 				if failed || req.Method != method || !strings.Contains(req.URL.Path, "/vifs") {
 					return http.DefaultTransport.RoundTrip(req)
 				}

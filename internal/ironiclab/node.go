@@ -62,17 +62,32 @@ func (l *Lab) NewBondedNode() (*Node, Object) {
 	return n, n.Activate().AddVIF("management", "portgroup_uuid", group)
 }
 
-// Activate deploys the node.
+// Activate deploys a node that has just been enrolled.
 func (n *Node) Activate() *Node {
 	n.t.Helper()
-	for _, move := range [][2]string{{"manage", "manageable"}, {"provide", "available"}, {"active", "active"}} {
-		n.Do(http.MethodPut, n.Path("states/provision"), Object{"target": move[0]})
-		n.WaitUntil(move[1], func() bool {
-			node := n.Get(n.Path("") + "?fields=provision_state,reservation,owner") // Ironic 29 hides the lock unless the owner is read too.
-			return node.Text("provision_state") == move[1] && node.Text("reservation") == ""
-		})
-	}
+	return n.provision("manage", "manageable").provision("provide", "available").Deploy()
+}
+
+// Deploy makes an available node active.
+func (n *Node) Deploy() *Node { return n.provision("active", "active") }
+
+// Undeploy makes an active node available, which detaches its VIFs.
+func (n *Node) Undeploy() *Node { return n.provision("deleted", "available") }
+
+func (n *Node) provision(target, state string) *Node {
+	n.t.Helper()
+	n.Do(http.MethodPut, n.Path("states/provision"), Object{"target": target})
+	n.WaitUntil(state, func() bool {
+		node := n.Get(n.Path("") + "?fields=provision_state,reservation,owner")
+		return node.Text("provision_state") == state && node.Text("reservation") == ""
+	})
 	return n
+}
+
+// Leases returns the Neutron ports that keep other processes from converting the node.
+func (n *Node) Leases() []Object {
+	n.t.Helper()
+	return n.Get("/v2.0/ports?name=steady-lease-" + n.ID).List("ports")
 }
 
 // Path returns the path of the node, or of something below it.
@@ -162,13 +177,16 @@ func (n *Node) AddVIF(network, selector, id string) Object {
 	return port
 }
 
-// Leftovers describes what a finished conversion should not have left: maintenance, and
+// Leftovers describes what a finished conversion should not have left: maintenance, a lease, and
 // trunks and ports of steady's that are on no link. A detached management port is not among them.
 func (n *Node) Leftovers() []string {
 	n.t.Helper()
 	var leftovers, inUse []string
 	if node := n.Get(n.Path("") + "?fields=maintenance"); node["maintenance"] == true {
 		leftovers = append(leftovers, "maintenance")
+	}
+	for range n.Leases() {
+		leftovers = append(leftovers, "lease")
 	}
 	for _, vif := range n.Get(n.Path("vifs")).List("vifs") {
 		inUse = append(inUse, vif.Text("id"))

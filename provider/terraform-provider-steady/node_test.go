@@ -34,10 +34,17 @@ func nodeConfig(node, networkType string, lines ...string) string {
 
 func TestLabNodeNetworkLifecycle(t *testing.T) {
 	w, node := newLabWorkspace(t)
-	w.configure(nodeConfig(node.Name, "hybrid-bonded", `vlans = { bond0 = ["web", 200] }`)).apply()
+	w.configure(nodeConfig(node.Name, "hybrid-bonded", `vlans = { bond0 = ["web", 200] }`, "drop_links = true")).apply()
 	require.Equal(t, []string{"bond(eth0 eth1): 10 +100 +200"}, node.Switch())
 	w.requireEmptyPlan()
 	w.configure(nodeConfig(node.ID, "hybrid-bonded", `vlans = { bond0 = [100, "db"] }`)).requireEmptyPlan()
+
+	// A first apply removes nothing that its plan has not shown.
+	w.run("state", "rm", nodeAddress)
+	refusal := w.configure(nodeConfig(node.Name, "hybrid-bonded", `vlans = { bond0 = ["db"] }`)).applyFails()
+	require.Contains(t, refusal, "VLAN 100 (web)")
+	require.Equal(t, []string{"bond(eth0 eth1): 10 +100 +200"}, node.Switch())
+	w.run("import", nodeAddress, node.Name)
 
 	hybrid := nodeConfig(node.Name, "hybrid", `vlans = { eth1 = ["db"] }`, "change_bonds = true")
 	require.Contains(t, w.configure(hybrid).planText(), "A link of the node will go down")
@@ -70,6 +77,15 @@ func TestLabNodeNetworkRefusesAndRepairs(t *testing.T) {
 	w.applyPlan()
 	require.Equal(t, []string{"bond(eth0): 10", "eth1: 200"}, node.Switch())
 	require.Empty(t, node.Leftovers())
+	w.requireEmptyPlan()
+}
+
+func TestLabNodeNetworkKeepsTheVIFOfAnUnbondedNode(t *testing.T) {
+	w, bonded := newLabWorkspace(t)
+	node := bonded.NewNode(2)
+	node.AddVIF("management", "port_uuid", node.Ports[0])
+	w.configure(nodeConfig(node.Name, "layer2-individual", `vlans = { eth1 = ["db"] }`)).apply()
+	require.Equal(t, []string{"eth0: 10", "eth1: 200"}, node.Switch())
 	w.requireEmptyPlan()
 }
 

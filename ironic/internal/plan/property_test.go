@@ -270,10 +270,7 @@ func TestAnyHalfDoneStateReachesTheGoal(t *testing.T) {
 	}
 	states := 0
 	for seed := range seeds {
-		ok := t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { states += trySeed(t, uint64(seed)) })
-		if !ok {
-			return
-		}
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { states += trySeed(t, uint64(seed)) })
 	}
 	t.Logf("%d seeds, and %d states that a plan was cut short in", seeds, states)
 }

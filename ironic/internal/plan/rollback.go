@@ -43,7 +43,7 @@ func Rollback(now, before *State, trustSubports bool) []Step {
 	for _, old := range before.Links() {
 		g.restoreLink(before, old)
 	}
-	g.targets = slices.DeleteFunc(g.targets, g.overlapsFrozen)
+	g.dropOverlappingTargets()
 
 	p := newPlanner(g)
 	p.phase = Prepare
@@ -78,16 +78,18 @@ func (g *goal) restoreLink(before *State, old Link) {
 	g.targets = append(g.targets, t)
 }
 
-// overlapsFrozen reports whether attaching the target would take a switch port from a binding that stays.
-func (g *goal) overlapsFrozen(t *target) bool {
-	for id, isFrozen := range g.frozen {
-		binding := g.state.NeutronPorts[id].Binding
-		overlaps := slices.ContainsFunc(t.ports, func(p Port) bool { return slices.Contains(binding.SwitchPorts, p.SwitchPort) })
-		if isFrozen && overlaps && !t.inPlace {
-			return true
+// dropOverlappingTargets gives up a link whose switch ports are in a binding that stays. Another tool has left the node so.
+func (g *goal) dropOverlappingTargets() {
+	var taken []string
+	for _, port := range g.state.NeutronPorts {
+		isInPlace := slices.ContainsFunc(g.targets, func(t *target) bool { return t.inPlace && t.native.port == port.ID })
+		if isInPlace || g.frozen[port.ID] {
+			taken = append(taken, port.Binding.SwitchPorts...)
 		}
 	}
-	return false
+	g.targets = slices.DeleteFunc(g.targets, func(t *target) bool {
+		return !t.inPlace && slices.ContainsFunc(t.ports, func(p Port) bool { return slices.Contains(taken, p.SwitchPort) })
+	})
 }
 
 // cleanUpRollback deletes what the conversion has made, and takes back the jobs that it has given.

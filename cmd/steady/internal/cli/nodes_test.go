@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -50,4 +51,35 @@ func TestLabNodes(t *testing.T) {
 	assert.Contains(t, r.run(0, convert+" --json").stdout, `"status": "unchanged"`)
 	assert.Regexp(t, `(?s)hybrid  active.*eth1.*VLAN 200  db  native`, r.run(0, "nodes show "+first.Name).stdout)
 	assert.Contains(t, r.run(0, "nodes show --json "+first.ID).stdout, `"network_type": "hybrid"`)
+}
+
+func TestLabNodesVerifyAndRebind(t *testing.T) {
+	node, _ := ironiclab.Use(t).NewBondedNode()
+	r := newRig(t)
+	convert := "nodes convert --yes --to hybrid-bonded --vlan bond0=web " + node.Name
+	assert.Contains(t, r.run(2, convert).stdout, "pass --drop-links")
+
+	convert += " --drop-links"
+	check := func(script string) string { return " --verify " + r.script(script) }
+	failed := r.run(1, convert+check(`echo "no ping from $STEADY_NODE_NAME at $STEADY_NODE_ADDRESS"; exit 1`))
+	assert.Regexp(t, "no ping from "+node.Name+` at 10\.10\..*rolled back`, failed.stdout)
+	require.Equal(t, []string{"bond(eth0 eth1): 10"}, node.Switch())
+	r.run(0, convert+check(`grep -q '"tag":100'`))
+	assert.Contains(t, r.run(1, convert+check("exit 1")).stderr, "failed its check", "a node with nothing to do is checked too")
+
+	node.SetUnreachable(true)
+	missed := r.run(0, "nodes convert --yes --to layer3 --vlan bond0= "+node.Name)
+	assert.Contains(t, missed.stdout, "remove tagged VLAN 100 from bond0 (only recorded)")
+	assert.Contains(t, missed.stderr, "--rebind")
+	node.SetUnreachable(false)
+	before := len(node.Events())
+	r.run(0, "nodes convert --yes --to layer3 --rebind "+node.Name)
+	assert.Len(t, node.Events(), before+2, "the link was unplugged and plugged")
+}
+
+// script writes a shell script, and returns its path.
+func (r *rig) script(text string) string {
+	path := r.file("check.sh", "#!/bin/sh\n"+text+"\n")
+	require.NoError(r.t, os.Chmod(path, 0o700))
+	return path
 }
