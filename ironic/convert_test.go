@@ -208,6 +208,7 @@ func TestRefusalsComeBeforeAnyWrite(t *testing.T) {
 		"is a smart NIC":                func(m *model, _ doc) { setPorts(m, "is_smartnic", true) },
 		"both name the switch port po1": func(m *model, _ doc) { setPorts(m, "local_link_connection", doc{"switch_id": "a", "port_id": "po1"}) },
 		"set TrunkNovaPort":             func(_ *model, port doc) { port["device_owner"], port["device_id"] = "compute:nova", "a-server" },
+		"get_port:binding:profile":      func(_ *model, port doc) { delete(port, "binding:profile") },
 		"has no physical_network": func(m *model, _ doc) {
 			m.network("web")["name"] = "former"
 			m.addNetwork("web", routed)

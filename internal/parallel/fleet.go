@@ -73,7 +73,7 @@ func (f *Fleet) Run(ctx context.Context, n int, job func(i int) error) error {
 	if ctx.Err() != nil && !errors.Is(cause, ctx.Err()) {
 		cause = errors.Join(cause, ctx.Err())
 	}
-	return fmt.Errorf("%d of %d %s failed and %d were skipped: %w", f.progress.Failed, n, f.Noun, f.skipped, resilient.HideNotFound(cause))
+	return fmt.Errorf("%d of %d %s failed and %d were skipped: %w", f.progress.Failed, n, f.Noun, f.skipped, resilient.HideNotFound(cmp.Or(cause, ErrSkipped)))
 }
 
 // Report lets a job tell of its own progress, never at the same time as another callback.

@@ -265,7 +265,7 @@ func (c *Cloud) readNetworks(ctx context.Context, s *Snapshot) (err error) {
 	var ids []string
 	for _, p := range s.neutronPorts {
 		ids = append(ids, p.Network)
-		s.hidesBindings = s.hidesBindings || p.VIFType == nil
+		s.hidesBindings = s.hidesBindings || p.hidesBinding()
 	}
 	s.networks, err = listWhere[network](ctx, c.neutron, "networks", networkFields(), "id", ids...)
 	return err

@@ -13,7 +13,7 @@ import (
 // Both services hide what a login may not see, and answer as if it were not there.
 var (
 	errNotOperator = rest.Invalid("credentials", "Neutron hides VLAN numbers and bindings from them (get_network:provider:segmentation_id, "+
-		"get_port:binding:host_id), so no result could be confirmed: log in with the admin role")
+		"get_port:binding:host_id, get_port:binding:profile), so no result could be confirmed: log in with the admin role")
 	errNoNetworks = rest.Invalid("credentials", "Neutron shows them no network (get_network), as it does to a token of system or domain scope: "+
 		"log in with the admin role on the project that owns the node")
 	errHiddenLock = rest.Invalid("credentials", "Ironic hides the node's lock from them (baremetal:node:get:reservation), so no result could be "+

@@ -137,7 +137,7 @@ type neutronPort struct {
 	Details  struct {
 		Drivers map[string]string `json:"bound_drivers"` // They are by level of binding, from "0".
 	} `json:"binding:vif_details"`
-	Profile struct {
+	Profile *struct {
 		Links []switchPort `json:"local_link_information"`
 		Group struct {
 			Mode string `json:"bond_mode"`
@@ -155,6 +155,11 @@ func portFields() []string {
 
 func (p neutronPort) id() string { return p.ID }
 
+// hidesBinding reports whether Neutron's policy has left out a part of the binding.
+func (p neutronPort) hidesBinding() bool {
+	return p.VIFType == nil || (p.Host != "" && p.Profile == nil)
+}
+
 func (p neutronPort) isActive() bool { return p.Status == "ACTIVE" }
 
 // driver returns the driver of the last level of binding, which is the one that sets up the switch port.
@@ -163,8 +168,8 @@ func (p neutronPort) driver() string {
 }
 
 func (p neutronPort) binding() plan.Binding {
-	if p.Host == "" {
-		return plan.Binding{}
+	if p.Host == "" || p.Profile == nil {
+		return plan.Binding{Host: p.Host}
 	}
 	b := plan.Binding{Host: p.Host, BondMode: p.Profile.Group.Mode, Active: p.isActive()}
 	b.Failed = p.VIFType != nil && *p.VIFType == "binding_failed"
