@@ -90,14 +90,6 @@ func (g *goal) portsInPlace() map[string][]string {
 		}
 		addSubports(link, vif)
 	}
-	// A VIF that is off its link for a moment still has its subports.
-	for _, vif := range g.state.sortedNeutronPorts() {
-		for _, link := range g.links {
-			if link.VIF == "" && vif.has(Claim{link.ID, Native}) && !g.state.isOnAnotherHost(vif) {
-				addSubports(link, vif)
-			}
-		}
-	}
 	return ports
 }
 
