@@ -161,7 +161,7 @@ func (s *FirewallService) UpdateSecurityGroup(ctx context.Context, ref SecurityG
 			return nil, nil, err
 		}
 	}
-	current, err := s.groupKind().ReadAtRest(ctx, rules.Parent())
+	current, err := s.groupKind().ReadToChange(ctx, rules.Parent(), func(g *SecurityGroup) bool { return difference(g) == "" })
 	if err != nil || difference(current) == "" {
 		return current, nil, err
 	}

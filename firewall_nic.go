@@ -203,12 +203,13 @@ func (s *FirewallService) UpdateNIC(ctx context.Context, ref NICRef, patch NICPa
 }
 
 func (s *FirewallService) patchNIC(ctx context.Context, path ionos.Path, patch NICPatch) (*NIC, *Response, error) {
-	current, err := s.nicKind().ReadAtRest(ctx, path)
+	ips, setsIPs := patch.IPs.Get()
+	isDone := func(nic *NIC) bool { return len(patch.changes(nic)) == 0 && (!setsIPs || slices.Equal(ips, nic.IPs)) }
+	current, err := s.nicKind().ReadToChange(ctx, path, isDone)
 	if err != nil {
 		return nil, nil, err
 	}
-	ips, setsIPs := patch.IPs.Get()
-	if len(patch.changes(current)) == 0 && (!setsIPs || slices.Equal(ips, current.IPs)) {
+	if isDone(current) {
 		return current, nil, nil
 	}
 	if setsIPs && ips == nil {
@@ -314,12 +315,16 @@ func (s *FirewallService) SyncNIC(ctx context.Context, ref NICRef, wanted NICFir
 		defer unlock()
 	}
 
+	ctx, lag := s.api.REST().WatchLag(ctx)
 	plan, err := run.readAndPlan(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if run.DryRun || !plan.Changed() {
+	if run.DryRun {
 		return plan.NICSyncResult, nil
+	}
+	if !plan.Changed() {
+		return plan.NICSyncResult, lag.Outlast(ctx, run.shows)
 	}
 	if run.Approve != nil {
 		plan, err = run.approve(ctx, plan)
@@ -372,6 +377,20 @@ func (s *nicSync) readAndPlan(ctx context.Context) (*nicPlan, error) {
 	plan.Settings = append(plan.Settings, s.patch.changes(nic)...)
 	plan.Warnings, err = s.warnings(ctx, plan, groups)
 	return plan, err
+}
+
+// shows reads the NIC once, and reports whether its rules, settings and groups are as wanted.
+func (s *nicSync) shows(ctx context.Context) (bool, error) {
+	nic, _, err := s.service.getNIC(ctx, s.path)
+	if err != nil {
+		return false, err
+	}
+	wanted, isSet := s.wanted.SecurityGroupIDs.Get()
+	isMissing := func(id string) bool { return !ionos.HasID(nic.SecurityGroupIDs, id) }
+	isExtra := func(id string) bool { return s.Prune && !ionos.HasID(wanted, id) }
+	groupsDiffer := isSet && nic.SecurityGroupIDs != nil &&
+		(slices.ContainsFunc(wanted, isMissing) || slices.ContainsFunc(nic.SecurityGroupIDs, isExtra))
+	return !groupsDiffer && len(s.patch.changes(nic)) == 0 && s.rules.isMetBy(nic.Rules), nil
 }
 
 // planGroups returns the ids of the groups that the NIC will have.

@@ -57,12 +57,16 @@ func (s *FirewallService) Sync(ctx context.Context, owner RuleOwner, wanted []Fi
 		defer unlock()
 	}
 	run := &ruleSync{SyncOptions: *cmp.Or(opts, &SyncOptions{}), service: s, owner: owner, rules: rules, wanted: wanted}
+	ctx, lag := s.api.REST().WatchLag(ctx)
 	plan, err := run.readAndPlan(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if run.DryRun || len(plan.Changes) == 0 {
+	if run.DryRun {
 		return plan.SyncResult, nil
+	}
+	if len(plan.Changes) == 0 {
+		return plan.SyncResult, lag.Outlast(ctx, run.shows)
 	}
 	if run.Approve != nil {
 		plan, err = run.approve(ctx, plan)
@@ -119,6 +123,16 @@ func (s *ruleSync) readAndPlan(ctx context.Context) (*rulePlan, error) {
 	return plan, nil
 }
 
+// shows lists the rules once, and reports whether they are as wanted.
+func (s *ruleSync) shows(ctx context.Context) (bool, error) {
+	existing, err := s.service.listRules(ctx, s.rules)
+	return err == nil && s.isMetBy(existing), err
+}
+
+func (s *ruleSync) isMetBy(existing []*FirewallRule) bool {
+	return len(newRulePlan(existing, nil, s.wanted, s.Prune).Changes) == 0
+}
+
 // findBusyRule catches a pending write that the request log does not show.
 func findBusyRule(_ context.Context, listing []*FirewallRule) (string, error) {
 	for _, rule := range listing {
@@ -146,6 +160,7 @@ func (s *ruleSync) compareWithOwner(ctx context.Context, listing []*FirewallRule
 		inline = group.Rules
 	}
 	if !s.service.ruleKind().SameListing(listing, inline) {
+		rest.NoteStale(ctx)
 		return "stale reads: the listing differs from the rules that " + s.owner.String() + " shows", nil
 	}
 	return "", nil

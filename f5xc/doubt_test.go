@@ -72,3 +72,20 @@ func TestLostReplyWhoseEffectShowsCostsNoWait(t *testing.T) {
 		}
 	})
 }
+
+func TestApplyThatFindsNothingToDoOutlastsTheLagThatItSaw(t *testing.T) {
+	for seed := range uint64(30) {
+		simulate(t, sim.Options{Seed: seed + 1}, func(t *testing.T, s *sim.Server, c *f5xc.Client) {
+			apply(t, c.OriginPools, pool(t, 80))
+			time.Sleep(time.Hour)
+			s.SetLag(sim.Lag{Time: 10 * time.Second, Jitter: true})
+			s.F5XC.Edit(sim.F5XCOriginPools, "shop", "web", func(spec map[string]any) { spec["port"] = 81 })
+			process := func() *f5xc.Service { return gateway(s.Client().Transport.RoundTrip).client(t, s).OriginPools }
+			s.ClearRequests()
+			apply(t, process(), pool(t, 81))
+			require.NotEmpty(t, s.Writes(), "a stale read has led to a PUT, and a 409")
+			apply(t, process(), pool(t, 80))
+			assert.Equal(t, json.Number("80"), storedPort(s), "seed %d", seed)
+		})
+	}
+}

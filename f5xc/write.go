@@ -25,6 +25,7 @@ type write struct {
 	// changes is set once a read has shown that the object is not as wanted. A
 	// read that shows it so then proves that an attempt in doubt has landed.
 	changes bool
+	lag     *rest.LagWatch // It is set by apply.
 }
 
 // newWrite checks want, and makes no request.
@@ -61,12 +62,26 @@ func (w *write) look(ctx context.Context) {
 	w.changes = err == nil && plan.Action != drift.None
 }
 
+// shows reads the object once, and reports whether it is as wanted.
+func (w *write) shows(ctx context.Context) (bool, error) {
+	have, err := w.read(ctx)
+	if errors.Is(err, resilient.ErrNotFound) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	plan, err := w.diff(ctx, have)
+	return plan.Action == drift.None, err
+}
+
 // apply repeats applyOnce, with pauses, for as long as another writer gets in between.
 func (w *write) apply(ctx context.Context) (*Object, error) {
 	// Each attempt has its own timeout, and waits out the stated bounds itself.
 	pace := resilient.PollPolicy{
 		Interval: w.api.Poll.Interval, MaxInterval: w.api.Poll.MaxInterval, Timeout: resilient.NoTimeout, Confirmations: 1,
 	}
+	ctx, w.lag = w.api.WatchLag(ctx)
 	var (
 		got      *Object
 		lastErr  error
@@ -76,6 +91,9 @@ func (w *write) apply(ctx context.Context) (*Object, error) {
 		attempts++
 		got, lastErr = w.applyOnce(ctx)
 		overtaken := errors.Is(lastErr, resilient.ErrConflict) || errors.Is(lastErr, resilient.ErrNotFound)
+		if overtaken {
+			rest.NoteStale(ctx)
+		}
 		return !overtaken || attempts > maxReplans, nil
 	}
 	_, err := resilient.ReadUntil(ctx, pace, attempt, func(finished bool) bool { return finished })
@@ -100,7 +118,7 @@ func (w *write) applyOnce(ctx context.Context) (*Object, error) {
 		return nil, err
 	}
 	if plan.Action == drift.None {
-		return have, nil
+		return have, w.lag.Outlast(ctx, w.shows)
 	}
 	update := *w
 	update.body, err = requestBody(w.schema, plan)

@@ -1,6 +1,7 @@
 package gce
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,13 +81,16 @@ func (s *RouterService) change(ctx context.Context, ref RouterRef, c *peerChange
 }
 
 func (w *routerWrite) run(ctx context.Context) (*routerState, error) {
-	if err := w.plan(ctx); err != nil {
+	api := w.routers.api
+	ctx, lag := api.WatchLag(ctx)
+	err := w.plan(ctx)
+	isGone := w.change.want == nil && errors.Is(err, resilient.ErrNotFound)
+	if err != nil && !isGone {
 		return nil, err
 	}
 	if w.body == nil {
-		return w.before, nil
+		return w.before, cmp.Or(lag.Outlast(ctx, w.shows), err)
 	}
-	api := w.routers.api
 	return resilient.Ensure(ctx, resilient.Write[*routerState]{
 		Send:          w.send,
 		Read:          w.routers.reader(w.ref),
@@ -99,6 +103,15 @@ func (w *routerWrite) run(ctx context.Context) (*routerState, error) {
 		History:       w.routers.history(w.ref),
 		Want:          "peer " + w.change.name + " as written",
 	})
+}
+
+// shows reads the router once, and reports whether it is at the goal.
+func (w *routerWrite) shows(ctx context.Context) (bool, error) {
+	r, err := w.routers.reader(w.ref)(ctx)
+	if errors.Is(err, resilient.ErrNotFound) {
+		return w.change.want == nil, nil
+	}
+	return err == nil && w.change.isReached(ctx, r), err
 }
 
 // plan reads the router, and works out the PATCH.

@@ -129,6 +129,9 @@ func (s *RouterService) read(ctx context.Context, ref RouterRef, p resilient.Pol
 		if err != nil {
 			return nil, err
 		}
+		if isBehindLog(got) {
+			rest.NoteStale(ctx)
+		}
 		lacksPeer := peer != "" && got.index(peer) < 0
 		if lacksPeer && !history.IsStale(got) && !isBehindLog(got) {
 			return nil, fmt.Errorf("peer %s: %w", ref.PeerID(peer), resilient.ErrNotFound)

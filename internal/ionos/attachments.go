@@ -198,8 +198,13 @@ func (c *Client) whyGroupsUnsettled(ctx context.Context, member Path, current *a
 	for _, group := range groups {
 		isAttached, known := group.has(member)
 		if known && isAttached != HasID(current.ids, group.GroupID) {
+			rest.NoteStale(ctx)
 			return "stale reads: group " + group.GroupID + " disagrees on whether it is attached", nil
 		}
 	}
-	return whyBehindLog(current.ids, edits, groups), nil
+	reason := whyBehindLog(current.ids, edits, groups)
+	if reason != "" {
+		rest.NoteStale(ctx)
+	}
+	return reason, nil
 }

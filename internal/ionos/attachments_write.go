@@ -82,6 +82,7 @@ func (c *Client) GroupsAtRest(ctx context.Context, member Path) ([]string, Edits
 // If another process wrote between the read and the write, its set is in the request log. The change
 // is then made again on top of that set. If that happens twice, the error matches ErrConflict.
 func (c *Client) ChangeGroups(ctx context.Context, member Path, attach, detach []string) ([]string, error) {
+	ctx, lag := c.api.WatchLag(ctx)
 	current, known, err := c.GroupsAtRest(ctx, member)
 	if err != nil {
 		return nil, err
@@ -89,7 +90,7 @@ func (c *Client) ChangeGroups(ctx context.Context, member Path, attach, detach [
 	change := groupChange{attach, detach}
 	wanted := change.applyTo(current)
 	if summaryOfIDs(wanted) == summaryOfIDs(current) {
-		return current, nil
+		return current, lag.Outlast(ctx, c.putGroups(member, wanted).shows)
 	}
 	for isRepair := false; ; isRepair = true {
 		w := c.putGroups(member, wanted)

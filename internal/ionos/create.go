@@ -114,7 +114,7 @@ func (w *Write[T]) post(ctx context.Context, key string) (*Request, error) {
 	}
 	req := rest.Request{Method: http.MethodPost, Path: w.collection, Query: url.Values{"marker": {Marker(key)}}, Body: w.body}
 	reply, resp, err := rest.Do[created](ctx, w.kind.Client.api, req)
-	w.posted, w.Response = true, resp
+	w.posted, w.usedKey, w.Response = true, key, resp
 	w.Request = Request{RequestID: requestIDOf(resp), answeredAt: time.Now()}
 	if errors.Is(err, resilient.ErrOutcomeUnknown) {
 		w.failedAt = time.Now()

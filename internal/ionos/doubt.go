@@ -1,6 +1,7 @@
 package ionos
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -28,6 +29,18 @@ func (c *Client) collectionHistory(collection Path) resilient.History[struct{}] 
 // AwaitDoubtIn is [Kind.AwaitDoubt] for a call that plans from a whole collection.
 func (c *Client) AwaitDoubtIn(ctx context.Context, collection Path) error {
 	return c.collectionHistory(collection).AwaitDoubt(ctx, c.api.Poll, nil)
+}
+
+// withKey gives a key to the error of a create that was accepted, and not read back. By its
+// id the next process may not find the object yet, and would take it for gone.
+func (w *Write[T]) withKey(err error) error {
+	_, hasKey := errors.AsType[*resilient.OutcomeUnknownError](err)
+	isUnseen := errors.Is(err, resilient.ErrOutcomeUnknown) || errors.Is(err, resilient.ErrNotConverged)
+	if hasKey || !isUnseen || !w.Accepted() {
+		return err
+	}
+	at := cmp.Or(w.answeredAt, time.Now())
+	return &resilient.OutcomeUnknownError{Key: resilient.KeyInDoubt(cmp.Or(w.usedKey, w.Key), at), SentAt: at, FailedAt: at, Err: err}
 }
 
 // onlyPending takes the doubt off the error of a write whose every attempt was answered. Its

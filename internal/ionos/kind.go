@@ -89,9 +89,24 @@ func (k Kind[T]) whyNotAtRest(ctx context.Context, path Path, v *T) (string, err
 	}
 	listed := k.byID(listing)[strings.ToLower(path.ID())]
 	if k.summary(listed) != k.summary(v) {
+		rest.NoteStale(ctx)
 		return "stale reads: it differs from its entry in the listing", nil
 	}
 	return "", nil
+}
+
+// ReadToChange is [Kind.ReadAtRest] for a call that writes nothing if isDone holds.
+// It then returns only once the next process would read the object so too.
+func (k Kind[T]) ReadToChange(ctx context.Context, path Path, isDone func(*T) bool) (*T, error) {
+	ctx, lag := k.Client.api.WatchLag(ctx)
+	v, err := k.ReadAtRest(ctx, path)
+	if err != nil || !isDone(v) {
+		return v, err
+	}
+	return v, lag.Outlast(ctx, func(ctx context.Context) (bool, error) {
+		v, err := k.Read(ctx, path)
+		return err == nil && isDone(v), err
+	})
 }
 
 // readOrNil is ReadConsistent, but returns nil for an object that is gone.
@@ -199,6 +214,7 @@ func (k Kind[T]) ListConsistent(ctx context.Context, collection Path, checks ...
 // Listings that agree can all be stale, and a caller that believed them would make an object twice.
 func (k Kind[T]) WhyStale(ctx context.Context, collection Path, listing []*T) (string, error) {
 	stale := func(id string) string {
+		rest.NoteStale(ctx)
 		return fmt.Sprintf("stale reads: the listing does not show the last write to %s %s", k.Type, rest.Printable(id))
 	}
 	for _, item := range listing {

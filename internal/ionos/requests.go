@@ -163,6 +163,7 @@ func (p *statusPoller) read(ctx context.Context) (*requestStatus, error) {
 	r := p.request
 	switch {
 	case errors.Is(err, resilient.ErrNotFound):
+		rest.NoteStale(ctx)
 		if r.missedAt.IsZero() {
 			p.stopNotice = resilient.Announce(ctx, resilient.Notice{For: resilient.ForReads, Until: p.start.Add(staleness)})
 		}

@@ -49,6 +49,7 @@ type Write[T any] struct {
 	inDoubt  bool      // An attempt of the last send failed, and may still land.
 	failedAt time.Time // It is when an attempt last did so.
 	posted   bool
+	usedKey  string   // It is the key of a create, which may be a random one.
 	made     *Request // It is the last POST that was answered.
 	// attempts are the logged requests of an update, once [Kind.Overwritten] has looked.
 	attempts Edits
@@ -89,7 +90,11 @@ func (w *Write[T]) Run(ctx context.Context) (*T, error) {
 		return nil, err
 	}
 	w.sendFirst(ctx)
-	return w.finish(ctx)
+	v, err := w.finish(ctx)
+	if w.IsCreate() && (v == nil || ctx.Err() != nil) {
+		err = w.withKey(err)
+	}
+	return v, err
 }
 
 // Changes reports whether the write would change this object.

@@ -167,3 +167,19 @@ func TestAcceptedUpdateIsPendingAndNotInDoubt(t *testing.T) {
 		assert.Len(t, e.sim.Writes(), 1)
 	})
 }
+
+func TestStoppedCreateGivesTheNextProcessAKey(t *testing.T) {
+	underLag(t, func(t *testing.T, e *env, _ *rand.Rand) {
+		ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
+		defer cancel()
+		spec := ruleTCP("ssh", 22)
+		first, _, err := e.process(t).Create(ctx, e.nic, spec)
+		var doubt *steady.OutcomeUnknownError
+		require.ErrorAs(t, err, &doubt)
+		spec.CreateKey = doubt.Key
+		second, _, err := e.process(t).Create(t.Context(), e.nic, spec)
+		require.NoError(t, err)
+		assert.Equal(t, first.ID, second.ID)
+		assert.Len(t, e.sim.Writes(), 1)
+	})
+}

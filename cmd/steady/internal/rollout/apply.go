@@ -48,6 +48,9 @@ func (s *Step) createGroup(ctx context.Context, firewall *steady.FirewallService
 	group, _, err := firewall.CreateSecurityGroup(ctx, s.Subject.DatacenterID, spec)
 	if doubt, ok := errors.AsType[*steady.OutcomeUnknownError](err); ok {
 		doubt.Key = "" // The next run derives the key, and needs only the time.
+		if group != nil {
+			err = doubt.Err // The create was accepted, so no attempt is left to wait for.
+		}
 	}
 	if group != nil {
 		s.Subject.ID = group.GroupID // The steps that attach it share this Object.
