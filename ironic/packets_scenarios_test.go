@@ -91,7 +91,10 @@ func TestPacketsForgottenPort(t *testing.T) {
 	r := newRig(t, "node-1")
 	r.BindUnlisted(1, "db")
 	r.requireWiring(parseWiring("eth1:200"))
-	r.convert(steady.NetworkTypeLayer2Individual, ironic.ConvertOptions{VLANs: vlans{"eth0": {}, "eth1": {}}}, "")
+	o := ironic.ConvertOptions{VLANs: vlans{"eth0": {}, "eth1": {}}}
+	r.refuse(steady.NetworkTypeLayer2Individual, o, "DetachVLANs", 200)
+	o.DetachVLANs = true
+	r.convert(steady.NetworkTypeLayer2Individual, o, "")
 }
 
 // whileSwitchIsDown makes a call while Neutron cannot reach the switch.
@@ -125,7 +128,7 @@ func TestPacketsSwitchDownForANativeVLAN(t *testing.T) {
 	require.NotEqual(t, -1, detach)
 	require.True(t, result.Steps[detach].OnlyRecorded)
 	r.requireWiring(parseWiring("eth1:200"))
-	remove.Rebind = true
+	remove.Rebind, remove.ManagementNetwork = true, "management" // An empty link is cleared by plugging it into this network for a moment.
 	r.convert(to, remove, "")
 
 	add := ironic.ConvertOptions{VLANs: vlans{"eth1": {"web"}}}
