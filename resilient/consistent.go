@@ -39,7 +39,8 @@ func readConsistent[T any](ctx context.Context, p PollPolicy, history History[T]
 	if history.Memory.hasEarlierStates(history.Key) {
 		defer Announce(ctx, Notice{For: ForReads, Until: time.Now().Add(p.Staleness())})()
 	}
-	v, err := poll(ctx, p, reads.next, func(v T, err error) (bool, error) {
+	needed := p.Confirmations
+	v, err := pollFor(ctx, p, &needed, reads.next, func(v T, err error) (bool, error) {
 		gone := notFound.count(err)
 		switch {
 		case gone:
@@ -57,6 +58,10 @@ func readConsistent[T any](ctx context.Context, p PollPolicy, history History[T]
 		}
 		changed := hasPrevious && same != nil && !same(previous, v)
 		previous, hasPrevious = v, !changed
+		if changed && history.Memory != nil && p.MaxStaleness == 0 {
+			// Replicas may disagree, and nothing says which of them is newer.
+			needed = p.Confirmations + freshReadsAfterLag
+		}
 		return !changed, nil
 	})
 	if gaveUp, ok := errors.AsType[*NotConvergedError](err); ok {

@@ -40,7 +40,9 @@ type Creation[T any] struct {
 	// be adopted however stale Find is.
 	Get func(ctx context.Context, id string) (T, error)
 	// ReadBack makes a create with a random key return only once Get shows the object,
-	// so that the next process does not take it for gone. Set it unless an [Ensure] follows.
+	// so that the next process does not take it for gone. An object that Find shows then
+	// counts only if Get shows it too, since an old search may list one that has been
+	// deleted. Set it unless an [Ensure] follows.
 	ReadBack bool
 
 	// Discard and CreatedAt are optional, and go together. If the search shows that an older
@@ -194,7 +196,27 @@ func (r *createRun[T]) confirmMade(ctx context.Context, made T, shows func(conte
 	if err := r.outlast(ctx, lag, shows); err != nil {
 		return err
 	}
+	if err := r.dropDeleted(ctx, 1); err != nil {
+		return err
+	}
 	return r.yieldToOlder(ctx, made)
+}
+
+// dropDeleted checks the objects found, but for the first so many, and keeps those that still exist.
+func (r *createRun[T]) dropDeleted(ctx context.Context, trusted int) error {
+	if !r.ReadBack {
+		return nil
+	}
+	candidates := slices.Clone(r.found[trusted:])
+	r.found = r.found[:trusted]
+	for _, v := range candidates {
+		live, err := r.getIfExists(ctx, r.ID(v))
+		if err != nil {
+			return err
+		}
+		r.found = append(r.found, live...)
+	}
+	return nil
 }
 
 // searchShows reports whether a search shows the call's result, and keeps any other object that it finds.
@@ -289,19 +311,21 @@ func (r *createRun[T]) findEarlier(ctx context.Context) error {
 		return &OutcomeUnknownError{Key: KeyInDoubt(r.Key, r.failedAt), SentAt: r.failedAt, Err: errEarlierAttempt, Search: err}
 	case err != nil:
 		return err
+	case len(r.found) > 0 && r.search.emptyAt.IsZero() && r.failedAt.IsZero():
+		return r.dropDeleted(ctx, 0)
 	case len(r.found) > 0 && r.search.emptyAt.IsZero():
 		return nil
 	case len(r.found) > 0:
 		return r.outlast(ctx, Lag{WrittenAt: earliest(cmp.Or(r.failedAt, start), start), StaleAt: r.search.emptyAt}, r.searchShows)
 	case remembered && earlier.id != "" && r.Get != nil:
-		r.found, err = r.getRemembered(ctx, earlier.id)
+		r.Memory.noteLag(earlier.id)
+		r.found, err = r.getIfExists(ctx, earlier.id)
 	}
 	return err
 }
 
-// getRemembered reads an object that this client made and Find does not show. It returns nothing if the object is gone.
-func (r *createRun[T]) getRemembered(ctx context.Context, id string) ([]T, error) {
-	r.Memory.noteLag(id)
+// getIfExists reads an object by its id. It returns nothing if the object is gone.
+func (r *createRun[T]) getIfExists(ctx context.Context, id string) ([]T, error) {
 	notFound := notFoundRule{memory: r.Memory, key: id, confirmations: r.Poll.Confirmations}
 	reads := blindReads[T]{read: func(ctx context.Context) (T, error) {
 		return traceObjectRead(ctx, func(ctx context.Context) (T, error) { return r.Get(ctx, id) })

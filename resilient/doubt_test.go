@@ -247,6 +247,24 @@ func TestACreateGivesWayToAnOlderObjectWithItsKey(t *testing.T) {
 	})
 }
 
+func TestACreateNeverAdoptsWhatOnlyAnOldSearchShows(t *testing.T) {
+	bubble(t, "", func(t *testing.T) {
+		deleted := time.Now().Add(-time.Hour)
+		s := &servers{made: []time.Time{deleted}}
+		creation := s.creation("web")
+		creation.ReadBack = true
+		creation.Get = func(_ context.Context, id string) (time.Time, error) {
+			if id == deleted.String() {
+				return time.Time{}, resilient.ErrNotFound
+			}
+			return s.made[1], nil
+		}
+		got, err := resilient.CreateOnce(t.Context(), creation)
+		require.NoError(t, err)
+		assert.Equal(t, s.made[1], got)
+	})
+}
+
 func TestATimeoutSaysWhatHappened(t *testing.T) {
 	bubble(t, "one last 404 is not ErrNotFound", func(t *testing.T) {
 		read, _ := reads("old", errMissing)

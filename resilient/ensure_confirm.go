@@ -204,6 +204,8 @@ func (c *confirmation[T]) countMiss() error {
 		return nil
 	case c.answer == answerNotFound && maySend:
 		return errSendAgain // The 404 came from a replica that lacked the object, or was about something else.
+	case c.answer == answerNotFound && c.Kind == Delete && c.mayStillShow():
+		return nil // The object may be gone, and the reads behind.
 	case c.answer == answerNotFound:
 		return errNoEffect
 	case c.lastSendRefused():
@@ -237,7 +239,7 @@ func (c *confirmation[T]) lastSendRefused() bool {
 	return c.answer == answerRefused || (c.answer == answerUnknown && IsPermanent(c.sendErr))
 }
 
-// mayStillShow reports whether an earlier attempt, which may have caused a refusal, can be hidden by lag.
+// mayStillShow reports whether an earlier write, which may have caused a refusal, can be hidden by lag.
 func (c *confirmation[T]) mayStillShow() bool {
 	return c.readAt.Sub(c.answerAt) < c.Poll.Staleness()
 }

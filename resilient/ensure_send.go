@@ -136,7 +136,8 @@ func (r *writeRun[T]) sendOnce(ctx context.Context) {
 	}
 	sent, wire, err := traceWrite(sendContext, r.Send)
 	r.heldBack = r.heldBack || wire.heldBack()
-	if inDoubt := countAttemptsInDoubt(sent, wire, err); inDoubt > 0 {
+	inDoubt := countAttemptsInDoubt(sent, wire, err)
+	if inDoubt > 0 {
 		r.attemptsInDoubt += inDoubt
 		r.noteDoubt(sentAt, errEarlierAttempt)
 	}
@@ -147,7 +148,9 @@ func (r *writeRun[T]) sendOnce(ctx context.Context) {
 	}
 	r.sendErr, r.answerAt = err, time.Now()
 
-	if !r.accepted && (err == nil || errors.Is(err, ErrOutcomeUnknown)) {
+	mayHaveLanded := err == nil || inDoubt > 0 || errors.Is(err, ErrOutcomeUnknown)
+	wasGone := r.Kind == Delete && errors.Is(err, ErrNotFound) && r.lag.WrittenAt.IsZero()
+	if !r.accepted && (mayHaveLanded || wasGone) {
 		r.lag = Lag{WrittenAt: r.answerAt}
 	}
 

@@ -19,7 +19,7 @@ type History[T any] struct {
 
 // ReadConsistent is [ReadConsistent] for an object with a history. It also reads
 // on while the answer is older than what this client has written. If same is
-// nil, two reads agree when they have the same State.
+// nil, two reads agree when they have the same State. Once two have disagreed, ten more must agree.
 func (h History[T]) ReadConsistent(ctx context.Context, p PollPolicy, read func(context.Context) (T, error), same func(a, b T) bool) (T, error) {
 	if same == nil && h.State != nil {
 		same = func(a, b T) bool { return h.State(a) == h.State(b) }

@@ -116,6 +116,15 @@ func TestAClientNeverGoesBackInTime(t *testing.T) {
 	})
 }
 
+func TestReadsThatDisagreedMustAgreeForLonger(t *testing.T) {
+	bubble(t, "", func(t *testing.T) {
+		read, _ := reads("new", "old", "old", "old", "old", "new")
+		got, err := remembered(t, "blue").history().ReadConsistent(t.Context(), resilient.PollPolicy{}, read, nil)
+		require.NoError(t, err)
+		assert.Equal(t, "new", got)
+	})
+}
+
 func TestAWaitCountsAsLagOnlyIfItsReadsAreOld(t *testing.T) {
 	// waitUntilReady waits, without a write, for a new object that takes a second to start.
 	waitUntilReady := func(t *testing.T, r *register) {

@@ -115,6 +115,11 @@ func (p pauses) next() time.Duration { return min(p.backoff.NextBackOff(), p.bac
 
 // poll is the loop of every wait. p has its defaults, and its bounds are the caller's business.
 func poll[T any](ctx context.Context, p PollPolicy, read func(context.Context) (T, error), check func(T, error) (done bool, fail error)) (T, error) {
+	return pollFor(ctx, p, &p.Confirmations, read, check)
+}
+
+// pollFor is poll for a check that can raise the number of reads in a row that it needs.
+func pollFor[T any](ctx context.Context, p PollPolicy, needed *int, read func(context.Context) (T, error), check func(T, error) (done bool, fail error)) (T, error) {
 	var last T
 	start, bounded := time.Now(), ctx
 	if p.Timeout != NoTimeout {
@@ -148,7 +153,7 @@ func poll[T any](ctx context.Context, p PollPolicy, read func(context.Context) (
 		}
 		if done {
 			streak++
-			if streak >= p.Confirmations {
+			if streak >= *needed {
 				return last, nil
 			}
 			continue

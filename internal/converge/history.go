@@ -86,7 +86,7 @@ func (h *writeHistory) hasAssigned(port, vlan string) bool {
 }
 
 // sendCount says what became of the sends of one step.
-type sendCount struct{ sent, refused, lost, done int }
+type sendCount struct{ sent, refused, done int }
 
 func (c sendCount) mayHaveLanded() int { return c.sent - c.refused }
 
@@ -98,9 +98,6 @@ func (h *writeHistory) sendsOf(step netplan.Step) (count sendCount) {
 		count.sent++
 		if a.Refused {
 			count.refused++
-		}
-		if a.inDoubt() {
-			count.lost++
 		}
 		if a.Done {
 			count.done++

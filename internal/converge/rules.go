@@ -52,7 +52,7 @@ var rules = []rule{
 		polls:   always(actNow),
 	},
 	{
-		name:    "a lost write may have caused the refusal, and be hidden by lag",
+		name:    "an earlier send may have caused the refusal, and be hidden by lag",
 		applies: situation.lagMayExplainRefusal,
 		polls:   always(keepPolling),
 	},
@@ -134,11 +134,11 @@ func (s situation) lostWriteHasLanded() bool {
 	return s.last.shownIn(s.view.Layout) && (s.readIsFresh() || isOnlyCause)
 }
 
-// lagMayExplainRefusal reports whether the step was sent again after a lost write that had landed after all.
+// lagMayExplainRefusal reports whether the step was sent again although an earlier send had taken effect.
 func (s situation) lagMayExplainRefusal() bool {
-	wasLostBefore := s.history.sendsOf(s.last.step).lost > 0
+	wasSentBefore := s.history.sendsOf(s.last.step).mayHaveLanded() > 0
 	mayBeStale := !s.readIsFresh() && s.view.began.Before(s.history.firstRefusalOf(s.last.step).Add(s.policy.Staleness()))
-	return s.last.Refused && wasLostBefore && s.isUnchanged() && mayBeStale
+	return s.last.Refused && wasSentBefore && s.isUnchanged() && mayBeStale
 }
 
 func (s situation) isUnchanged() bool { return s.view.Layout.Equal(s.last.before) }

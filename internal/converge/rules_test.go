@@ -60,7 +60,7 @@ func TestWhenAReadIsSafeToActOn(t *testing.T) {
 		{reply: done, read: after, outdated: true, rule: "the write did what was planned", polls: actNow},
 		{reply: refused, read: before, outdated: true, rule: "the write was refused", polls: 2},
 		{reply: refused, read: rivals, policy: fresh, rule: "the write was refused", polls: 2},
-		{reply: refused, read: before, lostBefore: true, rule: "a lost write may have caused the refusal, and be hidden by lag", polls: keepPolling},
+		{reply: refused, read: before, lostBefore: true, rule: "an earlier send may have caused the refusal, and be hidden by lag", polls: keepPolling},
 		{reply: refused, read: before, lostBefore: true, readIn: time.Minute, rule: "the write was refused", polls: 2},
 		{reply: lost, read: before, readIn: 59 * time.Second, rule: "a lost write may land yet", polls: keepPolling},
 		{reply: lost, read: before, readIn: time.Minute, rule: "neither the reply nor the read shows an effect", polls: shortWait},
