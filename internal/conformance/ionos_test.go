@@ -83,8 +83,8 @@ func ruleRows(kind string) []row {
 	rows := []row{
 		on("create", "steady.Firewall.Create", func(w *world, o ruleOwner) []step {
 			var made *steady.FirewallRule
-			return []step{keyed(withWeb, func(ctx context.Context, key string) (err error) {
-				if made != nil {
+			return []step{w.keyed(withWeb, func(ctx context.Context, key string) (err error) {
+				if made != nil && key == "" {
 					// The rule came back beside an error, so the caller has its id and makes no other.
 					err = errOf3(w.steady.Firewall.Update(ctx, o.ref, made.ID, webRule("")))
 					neverCameToBe := errors.Is(err, steady.ErrNotFound) && !slices.Contains(o.ruleIDs(), made.ID)
@@ -100,7 +100,9 @@ func ruleRows(kind string) []row {
 			})}
 		}),
 		on("create-delete-create", "steady.Firewall.Create steady.Firewall.Delete", func(w *world, o ruleOwner) []step {
-			create := step{want: withWeb, call: func(ctx context.Context) error { return errOf3(w.steady.Firewall.Create(ctx, o.ref, webRule("web"))) }}
+			create := step{want: withWeb, call: func(ctx context.Context) error {
+				return errOf3(w.steady.Firewall.Create(ctx, o.ref, webRule(w.key("web"))))
+			}}
 			remove := step{want: "admin:22 old:80", call: w.onNewest(o.ruleIDs, func(ctx context.Context, id string) error {
 				return errOf(w.steady.Firewall.Delete(ctx, o.ref, id))
 			})}
@@ -144,7 +146,7 @@ func ruleRows(kind string) []row {
 	}
 	return append(rows,
 		started("Create", withWeb, func(ctx context.Context, s *steady.FirewallService, o ruleOwner) (*steady.PendingRuleWrite, *steady.Response, error) {
-			return s.StartCreate(ctx, o.ref, webRule("web"))
+			return s.StartCreate(ctx, o.ref, webRule(o.w.key("web")))
 		}),
 		started("Update", "admin:22 web:443", func(ctx context.Context, s *steady.FirewallService, o ruleOwner) (*steady.PendingRuleWrite, *steady.Response, error) {
 			return s.StartUpdate(ctx, o.ref, o.old, webRule(""))
@@ -179,7 +181,7 @@ func ownerRows() []row {
 	return []row{
 		on("nic-create-delete", "steady.Firewall.CreateNIC steady.Firewall.DeleteNIC", func(w *world, nic sim.IONOSNIC) []step {
 			create := step{want: withNew, call: func(ctx context.Context) error {
-				return errOf3(w.steady.Firewall.CreateNIC(ctx, nic.DatacenterID, nic.ServerID, steady.NICSpec{LAN: 1, Rules: rules, CreateKey: "web"}))
+				return errOf3(w.steady.Firewall.CreateNIC(ctx, nic.DatacenterID, nic.ServerID, steady.NICSpec{LAN: 1, Rules: rules, CreateKey: w.key("web")}))
 			}}
 			return []step{create, create, {want: bystander, call: w.onNewest(w.sim.IONOS.Owners, func(ctx context.Context, id string) error {
 				return errOf(w.steady.Firewall.DeleteNIC(ctx, steady.NICRef{DatacenterID: nic.DatacenterID, ServerID: nic.ServerID, NICID: id}))
@@ -187,7 +189,7 @@ func ownerRows() []row {
 		}),
 		on("group-create-delete", "steady.Firewall.CreateSecurityGroup steady.Firewall.DeleteSecurityGroup", func(w *world, nic sim.IONOSNIC) []step {
 			create := step{want: withNew, call: func(ctx context.Context) error {
-				return errOf3(w.steady.Firewall.CreateSecurityGroup(ctx, nic.DatacenterID, steady.SecurityGroupSpec{Name: "web", Rules: rules, CreateKey: "web"}))
+				return errOf3(w.steady.Firewall.CreateSecurityGroup(ctx, nic.DatacenterID, steady.SecurityGroupSpec{Name: "web", Rules: rules, CreateKey: w.key("web")}))
 			}}
 			return []step{create, create, {want: bystander, call: w.onNewest(w.sim.IONOS.Owners, func(ctx context.Context, id string) error {
 				return errOf(w.steady.Firewall.DeleteSecurityGroup(ctx, steady.SecurityGroupRef{DatacenterID: nic.DatacenterID, GroupID: id}))

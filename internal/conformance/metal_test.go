@@ -46,13 +46,13 @@ func deviceRows() []row {
 	return []row{
 		{"device-create", "steady.Devices.Create", func(w *world) scenario {
 			seed(w, "db")
-			return setOf(w.hostnames, bystander, keyed("db web", func(ctx context.Context, key string) error {
+			return setOf(w.hostnames, bystander, w.keyed("db web", func(ctx context.Context, key string) error {
 				return errOf(w.createDevice(ctx, key))
 			}))
 		}},
 		{"device-create-twice-by-key", "steady.Devices.Create", func(w *world) scenario {
 			seed(w, "db")
-			create := step{want: "db web", call: func(ctx context.Context) error { return errOf(w.createDevice(ctx, "web-1")) }}
+			create := step{want: "db web", call: func(ctx context.Context) error { return errOf(w.createDevice(ctx, w.key("web-1"))) }}
 			return setOf(w.hostnames, bystander, create, create)
 		}},
 		{"device-create-and-wait", "steady.Devices.Create", func(w *world) scenario {
@@ -65,7 +65,7 @@ func deviceRows() []row {
 			return scenario{state: func() string { return list(states()) }, invariant: eachOnce(w.hostnames), steps: []step{{
 				want: "active",
 				call: func(ctx context.Context) error {
-					d, err := w.createDevice(ctx, "web-1")
+					d, err := w.createDevice(ctx, w.key("web-1"))
 					if err != nil {
 						return err
 					}
@@ -111,7 +111,7 @@ func deviceRows() []row {
 			seed(w, "db")
 			w.sim.Metal.Configure(sim.MetalOptions{ProvisionTime: time.Nanosecond})
 			return setOf(w.hostnames, bystander,
-				step{want: "db web", call: func(ctx context.Context) error { return errOf(w.createDevice(ctx, "web-1")) }},
+				step{want: "db web", call: func(ctx context.Context) error { return errOf(w.createDevice(ctx, w.key("web-1"))) }},
 				step{want: "db", call: w.onNewest(w.deviceIDs, func(ctx context.Context, id string) error {
 					time.Sleep(time.Millisecond) // The API deletes no device that is still provisioning.
 					return w.steady.Devices.DeleteAndWait(ctx, id, nil, nil)
@@ -202,11 +202,11 @@ func vlanRows() []row {
 	return []row{
 		{"vlan-create", "steady.VLANs.Create", func(w *world) scenario {
 			seed(w, "a")
-			return setOf(w.vlanNames, bystander, keyed("a new", func(ctx context.Context, key string) error { return create(ctx, w, key) }))
+			return setOf(w.vlanNames, bystander, w.keyed("a new", func(ctx context.Context, key string) error { return create(ctx, w, key) }))
 		}},
 		{"vlan-create-delete-create", "steady.VLANs.Create steady.VLANs.DeleteAndWait", func(w *world) scenario {
 			seed(w, "a")
-			byKey := step{want: "a new", call: func(ctx context.Context) error { return create(ctx, w, "storage") }}
+			byKey := step{want: "a new", call: func(ctx context.Context) error { return create(ctx, w, w.key("storage")) }}
 			remove := step{want: "a", call: w.onNewest(ids(w), func(ctx context.Context, id string) error {
 				return w.steady.VLANs.DeleteAndWait(ctx, id, nil)
 			})}

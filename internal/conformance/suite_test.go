@@ -3,7 +3,7 @@ package conformance
 import (
 	"flag"
 	"fmt"
-	"maps"
+	"math/rand/v2"
 	"net/http"
 	"slices"
 	"sync"
@@ -18,24 +18,28 @@ import (
 
 var seeds = flag.Int("seeds", 0, "how many seeds to run; the default is 8, or 1,000 with -long")
 
-// TestEveryWrite runs each row once for each seed. The seed picks the cell of the
-// matrix, and where the faults fall. 1,000 seeds take each row through every cell.
+// seedCount is how many seeds each row gets.
+func seedCount() int {
+	switch {
+	case *seeds > 0:
+		return *seeds
+	case *long:
+		return 1000
+	}
+	return 8
+}
+
+// TestEveryWrite runs each row once for each seed. The seed picks the cell of the matrix, and
+// where the faults fall. 1,000 seeds take each row through every cell with default
+// settings, and then through a sample of those with stated bounds.
 func TestEveryWrite(t *testing.T) {
-	count := 8
-	if *long {
-		count = 1000
-		require.LessOrEqual(t, len(matrix()), count, "some cells of the matrix would be left out")
-	}
-	if *seeds > 0 {
-		count = *seeds
-	}
-	totals := &tally{counts: map[string]int{}}
-	t.Cleanup(func() { totals.log(t) })
+	require.Less(t, len(matrix(defaults)), 1000, "some cells with default settings would be left out")
+	totals := newTally(t)
 	for _, r := range table() {
 		t.Run(r.name, func(t *testing.T) {
 			t.Parallel()
-			cells := shuffledMatrix(r)
-			for seed := 1; seed <= count; seed++ {
+			cells := shuffledMatrix(r.name)
+			for seed := range seedCount() {
 				c := cells[seed%len(cells)]
 				t.Run(fmt.Sprintf("%04d,%s", seed, c), func(t *testing.T) {
 					synctest.Test(t, func(t *testing.T) { runCell(t, r, c, seed, totals) })
@@ -45,14 +49,20 @@ func TestEveryWrite(t *testing.T) {
 	}
 }
 
-func runCell(t *testing.T, r row, c conditions, seed int, totals *tally) {
-	dice := diceFor(r, seed)
-	options := c.staleness.options
-	options.Seed, options.Lag = uint64(seed), sim.Lag{}
-	late := &lateWrites{}
-	options.OnRequest = late.note
-	s := newSimulator(options, time.Second)
-	late.sim = s
+// cloud is a simulator behind a gateway, under the conditions of one cell.
+type cloud struct {
+	*world
+	gateway *sim.Proxy
+	options sim.Options
+}
+
+// newCloud has no lag until startLag, so that every read shows what is seeded.
+func newCloud(t *testing.T, c conditions, seed int, dice *rand.Rand) cloud {
+	options := c.staleness.options(pickLength(dice))
+	options.Seed, options.Latency = uint64(seed), max(options.Latency, time.Duration(dice.IntN(3))*25*time.Millisecond)
+	unlagged := options
+	unlagged.Lag = sim.Lag{}
+	s := newSimulator(unlagged, time.Second)
 	// The gateway's JSON is that of a router with no such route, and no vendor's error shape.
 	gateway := sim.Wrap(s, sim.Options{Seed: options.Seed, ErrorBody: func(int, string) any {
 		return map[string]string{"message": "no Route matched with those values"}
@@ -61,60 +71,100 @@ func runCell(t *testing.T, r row, c conditions, seed int, totals *tally) {
 	if c.kind == gatewayHTML404 || c.kind == gatewayJSON404 {
 		w.http = gateway.Client()
 	}
+	return cloud{w, gateway, options}
+}
+
+func (c cloud) startLag() {
+	time.Sleep(quietTime)
+	c.sim.SetLag(c.options.Lag)
+}
+
+func (c cloud) faultHasHit() bool {
+	return slices.ContainsFunc(append(c.sim.Requests(), c.gateway.Requests()...), func(r sim.Request) bool { return r.Fault != "" })
+}
+
+func (c cloud) clearFaults() {
+	c.sim.ClearFaults()
+	c.gateway.ClearFaults()
+}
+
+func runCell(t *testing.T, r row, c conditions, seed int, totals *tally) {
+	dice := diceFor(r.name, seed)
+	cloud := newCloud(t, c, seed, dice)
+	w := cloud.world
+	stopper := &stopper{next: w.http.Transport}
+	w.http = &http.Client{Transport: stopper}
 	w.connect()
 	tr := &trial{
-		world: w, scenario: r.prepare(w),
-		restarts: dice.IntN(4) == 0, retriesAtOnce: dice.IntN(2) == 0, unfinishable: c.kind == sim.FailProvision,
+		world: w, scenario: r.prepare(w), processes: c.processes, calm: cloud.clearFaults,
+		retriesAtOnce: !c.staleness.frozen && dice.IntN(4) > 0, unfinishable: c.kind == sim.FailProvision,
 	}
-	// What was seeded is old, so every read shows it.
-	time.Sleep(quietTime)
-	s.SetLag(c.staleness.options.Lag)
-	if options.Cache != nil {
-		fillCache(w, r, options.Seed)
+	cloud.startLag()
+	if cloud.options.Cache != nil {
+		fillCache(w, r, cloud.options.Seed)
 	}
-	hit := func() bool {
-		return slices.ContainsFunc(append(s.Requests(), gateway.Requests()...), func(r sim.Request) bool { return r.Fault != "" })
-	}
-	tr.faulted = func() bool {
-		// A new client has no memory, so an old read can send it after an object that is gone.
-		misled := tr.hasNewClients() && c.bounds.poll.MaxStaleness == 0 && slices.ContainsFunc(tr.stepRequests(), isOld)
-		return hit() || c.staleness.frozen || misled
-	}
+	tr.faulted = func() bool { return cloud.faultHasHit() || c.staleness.frozen }
 	thawed := false
 	tr.disturb = func(next step) {
 		if thawed {
-			s.SetCache(options.Cache)
+			w.sim.SetCache(cloud.options.Cache)
 			thawed = false
 		}
 		for _, f := range placeFault(c.kind, dice) {
-			inject(s, gateway, f, next)
+			inject(w.sim, cloud.gateway, f, next)
 		}
 	}
-	tr.calm = func() {
-		s.ClearFaults()
-		gateway.ClearFaults()
-	}
+	tr.stopLater = func(stop func()) { stopper.arm(dice.IntN(4), stop) }
 	tr.wait = func() {
 		time.Sleep(quietTime)
 		if c.staleness.frozen {
-			s.SetCache(nil)
+			w.sim.SetCache(nil)
 			thawed = true
 		}
 	}
 
 	v := tr.run()
 	totals.add("runs", true)
-	totals.add("runs in which a fault hit", hit())
-	totals.add("runs in which a call failed, and was made again", tr.failedCalls > 0)
-	if v == nil {
-		return
+	totals.add("runs with default settings", c.bounds == defaults)
+	totals.add("runs in which a fault hit", cloud.faultHasHit())
+	totals.add("runs in which a call failed or was stopped, and was made again", tr.failedCalls > 0)
+	totals.judge(t, limitOf(c), w.sim, v, func() string { return tr.story(v) })
+}
+
+// stopper stops a call while one of its requests is under way: the first write, or one of the few after it.
+type stopper struct {
+	next http.RoundTripper
+
+	mu      sync.Mutex
+	stop    func() // It is nil unless the stopper is armed.
+	written bool
+	left    int
+}
+
+func (s *stopper) arm(requestsAfterWrite int, stop func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stop, s.written, s.left = stop, false, requestsAfterWrite
+}
+
+func (s *stopper) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := s.next.RoundTrip(req)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.written = s.written || req.Method != http.MethodGet
+	if s.stop == nil || !s.written {
+		return resp, err
 	}
-	if reason := excuse(tr, c, v, late.anyOvertaken()); reason != "" {
-		totals.add("excused: "+reason+": "+v.kind, true)
-		t.Logf("excused, since %s: %s", reason, tr.story(v))
-		return
+	s.left--
+	if s.left >= 0 {
+		return resp, err
 	}
-	t.Error(tr.story(v))
+	s.stop()
+	s.stop = nil
+	if req.Context().Err() != nil {
+		return nil, req.Context().Err()
+	}
+	return resp, err
 }
 
 func inject(s *sim.Server, gateway *sim.Proxy, f sim.Fault, next step) {
@@ -163,24 +213,4 @@ func fillCache(w *world, r row, seed uint64) {
 		require.NoError(w.t, resp.Body.Close())
 	}
 	w.sim.ClearRequests()
-}
-
-// tally counts runs by what happened in them.
-type tally struct {
-	mu     sync.Mutex
-	counts map[string]int
-}
-
-func (c *tally) add(what string, happened bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if happened {
-		c.counts[what]++
-	}
-}
-
-func (c *tally) log(t *testing.T) {
-	for _, what := range slices.Sorted(maps.Keys(c.counts)) {
-		t.Logf("%7d %s", c.counts[what], what)
-	}
 }

@@ -1,11 +1,12 @@
 package conformance
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"net/http"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -21,6 +22,11 @@ import (
 )
 
 var long = flag.Bool("long", false, "run 1,000 seeds, and explore every write")
+
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(800) // The runs keep little, so collecting less often costs little memory.
+	m.Run()
+}
 
 // row is one line of the table.
 type row struct {
@@ -51,6 +57,8 @@ type step struct {
 	unconfirmed bool
 	// once marks a call that cannot be repeated. It is made again only if it had no effect.
 	once bool
+	// randomKey marks a create that only its error can find again.
+	randomKey bool
 }
 
 func table() []row { return slices.Concat(metalRows(), ionosRows(), gceRows(), f5xcRows()) }
@@ -63,6 +71,8 @@ type world struct {
 	http   *http.Client
 	poll   resilient.PollPolicy
 	retry  resilient.RetryPolicy
+	// keyInDoubt is the key in the error of the present step's last call.
+	keyInDoubt string
 
 	steady *steady.Client
 	gce    *gce.Client
@@ -91,6 +101,9 @@ func (w *world) connect() {
 	w.f5xc, err = f5xc.NewClient(w.at(w.sim.F5XC.URL()), w.http, f5xc.WithAPIToken(token), f5xc.WithPolling(w.poll), f5xc.WithRetry(w.retry))
 	require.NoError(w.t, err)
 }
+
+// key returns the create key to call with: the caller's own, or what an error has made of it.
+func (w *world) key(own string) string { return cmp.Or(w.keyInDoubt, own) }
 
 // at moves one of the simulator's URLs to the origin that the clients use.
 func (w *world) at(url string) string { return w.origin + strings.TrimPrefix(url, w.sim.URL()) }
@@ -155,13 +168,6 @@ func blueGreenBlue(want string, set func(ctx context.Context, color string) erro
 }
 
 // keyed makes a create with no key of the caller's, and finishes it with the key that its error gives.
-func keyed(want string, create func(ctx context.Context, key string) error) step {
-	var key string
-	return step{want: want, call: func(ctx context.Context) error {
-		err := create(ctx, key)
-		if unknown := new(resilient.OutcomeUnknownError); errors.As(err, &unknown) && key == "" {
-			key = unknown.Key
-		}
-		return err
-	}}
+func (w *world) keyed(want string, create func(ctx context.Context, key string) error) step {
+	return step{want: want, randomKey: true, call: func(ctx context.Context) error { return create(ctx, w.key("")) }}
 }

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,8 +13,14 @@ import (
 	"github.com/steady-sdk/steady/sim"
 )
 
-// callLimit ends the waits that are left to the caller's context, such as that for a job behind a frozen cache.
-const callLimit = 15 * time.Minute
+const (
+	// callLimit is longer than any call may take. The longest wait, for provisioning, takes an hour.
+	callLimit = 3 * time.Hour
+	// processStartTime passes between the end of one process and the first request of the next.
+	processStartTime = 100 * time.Millisecond
+)
+
+var errEndless = errors.New("the call has not ended by itself")
 
 // trial runs one scenario and judges it by the true state.
 type trial struct {
@@ -26,8 +33,12 @@ type trial struct {
 	wait func()
 	// faulted reports whether a call had a reason to fail.
 	faulted func() bool
-	// restarts gives each step new clients, as if another process made it.
-	restarts bool
+	// judgeError, if it is set, reports whether the fault is reason enough for this error.
+	judgeError func(s step, err error) bool
+	// processes says who makes the calls. The default is one client.
+	processes processes
+	// stopLater arranges for stop to be called in the course of the next call.
+	stopLater func(stop func())
 	// retriesAtOnce repeats a failed call at once, before it waits.
 	retriesAtOnce bool
 	// unfinishable says that the API itself may have failed the object for good.
@@ -37,12 +48,6 @@ type trial struct {
 	failedCalls int
 	// results holds what the calls returned, by the length of the request log at that time.
 	results map[int][]string
-	// repeatedInDoubt says that the latest call repeats one of unknown outcome at once.
-	repeatedInDoubt bool
-	// leftMisledWrite says that an earlier step's new clients wrote from an old state, and the write landed after that step.
-	leftMisledWrite bool
-	// stepStart and callStart are the lengths of the request log when the latest step and call began.
-	stepStart, callStart int
 }
 
 // violation is a broken promise.
@@ -59,7 +64,8 @@ const (
 	lost          = "lost"
 	unwarned      = "took effect, yet its error is not ErrOutcomeUnknown"
 	falseNotFound = "ErrNotFound for an object that exists"
-	needlessError = "failed with no fault"
+	needlessError = "failed needlessly"
+	endless       = "it waits for ever"
 	unfinished    = "calling again does not finish it"
 )
 
@@ -68,35 +74,36 @@ func (tr *trial) run() *violation {
 	tr.results = map[int][]string{}
 	for i, s := range tr.scenario.steps {
 		tr.step = i
-		tr.stepStart = len(tr.sim.Requests())
-		if tr.hasNewClients() {
-			tr.connect()
-		}
+		tr.keyInDoubt = ""
 		finished, v := tr.runStep(s)
 		if !finished || v != nil {
 			return v
-		}
-		if tr.hasNewClients() && isMisledWriteOnItsWay(tr.stepRequests()) {
-			tr.leftMisledWrite = true
 		}
 	}
 	tr.wait()
 	return tr.check(undone, tr.scenario.steps[tr.step].want)
 }
 
-// hasNewClients reports whether the current step's clients know nothing of the steps before it.
-func (tr *trial) hasNewClients() bool { return tr.restarts && tr.step > 0 }
+func (tr *trial) hasManyProcesses() bool { return tr.processes != "" && tr.processes != oneClient }
 
-func (tr *trial) stepRequests() []sim.Request { return tr.sim.Requests()[tr.stepStart:] }
-
-func (tr *trial) callRequests() []sim.Request { return tr.sim.Requests()[tr.callStart:] }
+// mayStop reports whether the step's first call is stopped. A create with a random key
+// is never killed, because nothing would be left to find it by.
+func (tr *trial) mayStop(s step) bool {
+	return tr.processes == stoppedProcess || (tr.processes == killedProcess && !s.randomKey && !s.once)
+}
 
 func (tr *trial) runStep(s step) (finished bool, v *violation) {
 	before := tr.scenario.state()
 	if tr.disturb != nil {
 		tr.disturb(s)
 	}
-	v, err := tr.attempt(s, s.call)
+	ctx, stop := context.WithCancel(tr.t.Context())
+	defer stop()
+	if tr.mayStop(s) {
+		tr.stopLater(stop)
+	}
+	v, err := tr.attempt(ctx, s, s.call)
+	wasStopped := ctx.Err() != nil
 	if tr.calm != nil {
 		tr.calm()
 	}
@@ -104,8 +111,14 @@ func (tr *trial) runStep(s step) (finished bool, v *violation) {
 		return true, v
 	}
 	tr.failedCalls++
-	if !tr.faulted() {
+	if !wasStopped && !tr.faulted() {
 		return false, &violation{needlessError, err.Error()}
+	}
+	if tr.judgeError != nil && !tr.judgeError(s, err) {
+		return false, &violation{needlessError, err.Error()}
+	}
+	if !wasStopped || tr.processes != killedProcess {
+		tr.passOn(err)
 	}
 	if tr.unfinishable {
 		tr.wait()
@@ -117,14 +130,9 @@ func (tr *trial) runStep(s step) (finished bool, v *violation) {
 		finish = s.call
 	}
 	if tr.retriesAtOnce && !s.once {
-		tr.repeatedInDoubt = errors.Is(err, resilient.ErrOutcomeUnknown)
-		v, err = tr.attempt(s, finish)
-		if v != nil {
+		v, err = tr.attempt(tr.t.Context(), s, finish)
+		if v != nil || err == nil {
 			return true, v
-		}
-		tr.repeatedInDoubt = false
-		if err == nil {
-			return true, nil
 		}
 	}
 	// A cache that counts hits can outlast one more call, so there are two.
@@ -133,7 +141,7 @@ func (tr *trial) runStep(s step) (finished bool, v *violation) {
 		if s.once && tr.scenario.state() != before {
 			return true, tr.checkEffectOfFailure(s, err)
 		}
-		v, err = tr.attempt(s, finish)
+		v, err = tr.attempt(tr.t.Context(), s, finish)
 		if v != nil || err == nil {
 			return true, v
 		}
@@ -141,14 +149,35 @@ func (tr *trial) runStep(s step) (finished bool, v *violation) {
 	return false, &violation{unfinished, err.Error()}
 }
 
+// passOn does for the next call what the command's resume line does: it hands over the key
+// of a create in doubt, and makes a new process wait out any other write in doubt.
+func (tr *trial) passOn(err error) {
+	doubt, ok := errors.AsType[*resilient.OutcomeUnknownError](err)
+	switch {
+	case !ok:
+	case doubt.Key != "":
+		tr.keyInDoubt = doubt.Key
+	case tr.hasManyProcesses():
+		time.Sleep(time.Until(tr.poll.DoubtEnds(cmp.Or(doubt.FailedAt, time.Now()))))
+	}
+}
+
 // attempt makes one call, and checks what must hold after it.
-func (tr *trial) attempt(s step, do call) (*violation, error) {
-	ctx, cancel := context.WithTimeout(tr.t.Context(), callLimit)
-	defer cancel()
-	tr.callStart = len(tr.sim.Requests())
+func (tr *trial) attempt(ctx context.Context, s step, do call) (*violation, error) {
+	if tr.hasManyProcesses() {
+		time.Sleep(processStartTime)
+		tr.connect()
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	// A deadline would take the place of the default timeouts.
+	defer time.AfterFunc(callLimit, func() { cancel(errEndless) }).Stop()
 	err := do(ctx)
 	logged := len(tr.sim.Requests())
 	tr.results[logged] = append(tr.results[logged], fmt.Sprintf("%s step %d: %v", time.Now().Format("04:05.000"), tr.step+1, err))
+	if errors.Is(context.Cause(ctx), errEndless) {
+		return &violation{endless, fmt.Sprint(err)}, err
+	}
 	if errors.Is(err, resilient.ErrNotFound) {
 		return &violation{falseNotFound, err.Error()}, err
 	}
@@ -205,7 +234,7 @@ func (tr *trial) story(v *violation) string {
 		}
 	}
 	lines = append(lines, tr.results[len(tr.sim.Requests())]...)
-	return fmt.Sprintf("%s, in step %d (new clients for each step: %t): %s\n%s", v.kind, tr.step+1, tr.restarts, v.detail, strings.Join(lines, "\n"))
+	return fmt.Sprintf("%s, in step %d: %s\n%s", v.kind, tr.step+1, v.detail, strings.Join(lines, "\n"))
 }
 
 func describe(r sim.Request) string {
