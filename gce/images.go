@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 
 	"github.com/steady-sdk/steady/drift"
@@ -164,7 +165,7 @@ func (s *ImageService) first(ctx context.Context, ref string, meanings []imageRe
 
 func (s *ImageService) lookUp(ctx context.Context, ref imageRef) (Image, error) {
 	return s.cache.get(ctx, ref, func(ctx context.Context) (*Image, error) {
-		reply, err := reader[imageReply](s.api, ref.path()...)(ctx)
+		reply, err := s.read(ctx, ref)
 		if err != nil {
 			return nil, err
 		}
@@ -175,6 +176,25 @@ func (s *ImageService) lookUp(ctx context.Context, ref imageRef) (Image, error) 
 		link := imageRef{project: project, name: reply.Name}.String()
 		return &Image{Link: link, Name: reply.Name, Family: reply.Family, Deprecation: reply.Deprecated.State, project: project}, nil
 	})
+}
+
+// read polls past a gateway's 404 or page, which the transport does not retry. The API's
+// own 404 is believed at once, since a shorthand expects several.
+func (s *ImageService) read(ctx context.Context, ref imageRef) (*imageReply, error) {
+	type answer struct {
+		image *imageReply
+		err   error
+	}
+	read := func(ctx context.Context) (answer, error) {
+		image, err := reader[imageReply](s.api, ref.path()...)(ctx)
+		isGateways404 := rest.Status(err) == http.StatusNotFound && !errors.Is(err, resilient.ErrNotFound)
+		if isGateways404 || errors.Is(err, resilient.ErrBadReply) {
+			return answer{}, err
+		}
+		return answer{image, err}, nil
+	}
+	got, err := resilient.ReadConsistent(ctx, s.api.SingleRead(), read, nil)
+	return got.image, cmp.Or(err, got.err)
 }
 
 type imageReply struct {

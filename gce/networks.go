@@ -91,7 +91,10 @@ func (a *api) subnetworkLink(ctx context.Context, project, ref, network string) 
 	if err != nil || parsed.region != "" {
 		return parsed.String(), err
 	}
-	found, err := rest.Collect(a.subnetworksNamed(ctx, project, parsed.name).All())
+	list := func(ctx context.Context) ([]subnetwork, error) {
+		return rest.Collect(a.subnetworksNamed(ctx, project, parsed.name).All())
+	}
+	found, err := resilient.ReadConsistent(ctx, a.SingleRead(), list, nil)
 	if err != nil {
 		return "", fmt.Errorf("look up subnetwork %q: %w", ref, resilient.HideNotFound(err))
 	}

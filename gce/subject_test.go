@@ -60,3 +60,12 @@ func TestGatewaysConflictIsNotATakenName(t *testing.T) {
 		assert.NotErrorIs(t, err, gce.ErrExists)
 	})
 }
+
+func TestLookUpPollsPastAGatewaysNotFound(t *testing.T) {
+	inWorld(t, sim.Options{}, func(t *testing.T, w world) {
+		w.sim.Inject(sim.Fault{Kind: sim.HTMLBefore, Status: http.StatusNotFound, Times: 1})
+		image, err := w.Images.Resolve(t.Context(), project, "web-v1")
+		require.NoError(t, err)
+		assert.Equal(t, "projects/demo/global/images/web-v1", image.Link)
+	})
+}
