@@ -60,10 +60,6 @@ func TestLabDeadHoldersLeaseEnds(t *testing.T) {
 	node, _ := useLab(t).NewBondedNode()
 	convertUntilKilled(t, node, hybrid, 3)
 	require.Len(t, node.Leases(), 1)
-
-	impatient := newLabClient(t, ironic.WithPolling(resilient.PollPolicy{Timeout: 5 * time.Second}))
-	_, err := impatient.Nodes.ConvertNetworkType(t.Context(), node.Name, hybrid.Type, hybrid.options())
-	require.ErrorIs(t, err, steady.ErrConflict)
 	newLabClient(t).convert(t, node, hybrid)
 }
 

@@ -93,6 +93,15 @@ func TestSlowHolderKeepsItsLease(t *testing.T) {
 	})
 }
 
+func TestRenewalWhoseReplyIsLostCounts(t *testing.T) {
+	onModel(t, func(_ *testing.T, m *model, _ doc) {
+		m.Inject(sim.Fault{Kind: sim.DropAfter, Route: "PUT /ports/*"})
+		options := hybrid.options()
+		options.OnStep = func(ironic.Step) { time.Sleep(20 * time.Second) }
+		m.mustConvert(hybrid.Type, *options, "10, 200")
+	})
+}
+
 func TestDeadHoldersLeaseEnds(t *testing.T) {
 	for steps, finished := 1, false; !finished; steps++ {
 		onModel(t, func(t *testing.T, m *model, _ doc) {

@@ -89,6 +89,23 @@ func TestLabNodeNetworkKeepsTheVIFOfAnUnbondedNode(t *testing.T) {
 	w.requireEmptyPlan()
 }
 
+// The provider of commit de018d9 wrote this state, for a node of the Debian 12 lab.
+func TestLabReleasedNodeStatePlansNothing(t *testing.T) {
+	w, _ := newLabWorkspace(t)
+	w.configure(`resource "steady_node_network" "n" {
+  node         = "legacy-28883"
+  type         = "layer2-bonded"
+  vlans        = { bond0 = ["web", "db"] }
+  native_vlans = { bond0 = "web" }
+}`)
+	state := readFile(t, "testdata/released/node_state.json")
+	if w.isOpenTofu() {
+		state = strings.ReplaceAll(state, "registry.terraform.io/", "registry.opentofu.org/")
+	}
+	w.write("terraform.tfstate", state)
+	w.requireEmptyPlan("-refresh=false")
+}
+
 func TestNodeNetworkChecksItsInputWithoutACloud(t *testing.T) {
 	w := newWorkspace(t)
 	require.Contains(t, w.configure(nodeConfig("node-1", "layer3", `bond_mode = "lacp"`)).fails("validate"), `"lacp" is not one of`)

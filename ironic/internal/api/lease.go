@@ -148,6 +148,11 @@ func termOf(lease neutronPort) time.Duration {
 	return time.Duration(seconds) * time.Second
 }
 
+func renewalsOf(lease neutronPort) (renewals int) {
+	_, _ = fmt.Sscanf(lease.Description, leaseFormat, new(int), new(string), &renewals) // One that cannot be read has had none.
+	return renewals
+}
+
 func (c *Cloud) newLease(ctx context.Context, nodeID, networkID string) (*Lease, error) {
 	lease := &Lease{cloud: c, renewedAt: time.Now()}
 	// An interrupted create would leave a lease that the next call has to wait out.
@@ -200,11 +205,19 @@ func (l *Lease) renewIfOlderThan(ctx context.Context, age time.Duration) error {
 		return nil
 	}
 	l.renewals++
-	body := map[string]any{"port": map[string]string{"description": l.description()}}
+	count, body := l.renewals, map[string]any{"port": map[string]string{"description": l.description()}}
 	l.mu.Unlock()
 
 	sentAt := time.Now()
-	_, _, err := l.cloud.neutron.client.Send(ctx, l.cloud.neutron.request(http.MethodPut, body, "ports", l.portID))
+	policy := l.cloud.poll
+	policy.Confirmations = 1
+	_, err := resilient.Ensure(ctx, resilient.Write[neutronPort]{
+		Send:  l.cloud.neutron.sender(http.MethodPut, body, "ports", l.portID),
+		Read:  l.cloud.portReader(l.portID),
+		Check: until(func(p neutronPort) bool { return renewalsOf(p) >= count }),
+		Poll:  policy, Want: "the renewed lease",
+		Repeatable: true, Guarded: true, // A renewal that lands late does no harm.
+	})
 	if errors.Is(err, resilient.ErrNotFound) {
 		return ErrLeaseLost
 	}

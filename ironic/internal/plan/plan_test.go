@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -39,6 +40,18 @@ func TestStepsReadAsSentences(t *testing.T) {
 		"attach the management port on VLAN 10 (net10) to bond0",
 		"attach native VLAN 200 (net200) to eth1",
 	}, sentences)
+}
+
+func TestManagementIsDownOnlyForItsOwnDetachAndAttach(t *testing.T) {
+	w := bonded()
+	for _, r := range []plan.Request{
+		request(steady.NetworkTypeHybrid, vlans{"eth1": {"200"}}), request(steady.NetworkTypeLayer3, nil),
+	} {
+		var steps []plan.Step
+		w, steps = w.run(t, r, all)
+		detach := slices.IndexFunc(steps, func(s plan.Step) bool { return s.Kind == plan.Detach && s.Claim.Role == plan.Management })
+		assert.Equal(t, "attach the management port on VLAN 10 (net10) to bond0", steps[detach+1].String(), "in %q", steps)
+	}
 }
 
 func TestRefusals(t *testing.T) {

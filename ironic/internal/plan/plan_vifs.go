@@ -23,11 +23,12 @@ func (p *planner) detachEarly() {
 	// go first, or a plan that is cut short would leave a wrong wire that no read shows.
 	p.detachIf(func(link Link) bool {
 		t := p.targetOf(link.ID)
-		if t == nil || p.state.Problem(link) != "" {
+		if t == nil || t.native.port != link.VIF {
 			return false
 		}
+		looksRight := p.state.NeutronPorts[link.VIF].Binding.Problem(link.binding(p.state.NodeID, t.ports)) == ""
 		_, shares := p.otherBindingOn(t)
-		return shares
+		return looksRight && shares
 	})
 	for _, port := range p.state.Forgotten() {
 		if !p.frozen[port.ID] {

@@ -40,7 +40,7 @@ func planNodeNetwork(ctx context.Context, c *call) error {
 	}
 
 	// Only a first plan may keep another spelling: see refreshedObjects in steadytf.
-	asStored := sameNodeArguments(c.attributes, c.prior)
+	asStored := sameNodeArguments(c)
 	respelled := run.planned && c.firstPlan && mayKeepNodeState(c)
 	if len(run.steps) == 0 && (asStored || respelled) {
 		maps.Copy(c.attributes, c.prior)
@@ -108,10 +108,11 @@ func isRefusal(err error) bool {
 	return ok && invalid.Field != "credentials"
 }
 
-func sameNodeArguments(plan, prior attributes) bool {
-	for name, v := range plan {
+func sameNodeArguments(c *call) bool {
+	for name, v := range c.attributes {
 		isResult := name == "id" || name == "ports" || name == "management_addresses"
-		if !isResult && !reflect.DeepEqual(v, prior[name]) {
+		isNewerThanState := v == false && c.config[name] == nil && c.prior[name] == nil
+		if !isResult && !isNewerThanState && !reflect.DeepEqual(v, c.prior[name]) {
 			return false
 		}
 	}
