@@ -135,20 +135,19 @@ func (s walkState) request(named []string) ironic.ConvertOptions {
 	return o
 }
 
-// kept returns the VLANs that keep their NICs, their role and their link's native VLAN in the next state. Those in
+// kept returns the VLANs that keep their link, its members and its native VLAN in the next state. Those in
 // whole are on links that do not change at all, and those in partly on links whose other tags do.
 func (s walkState) kept(next walkState) (whole, partly []int) {
-	for _, before := range s.wiring() {
-		for _, after := range next.wiring() {
-			if !slices.Equal(before.nics, after.nics) || len(before.vlans) == 0 || len(after.vlans) == 0 || before.vlans[0] != after.vlans[0] {
-				continue
-			}
-			both := slices.DeleteFunc(slices.Clone(before.vlans), func(vlan int) bool { return !slices.Contains(after.vlans, vlan) })
-			if len(both) == len(before.vlans) && len(both) == len(after.vlans) {
-				whole = append(whole, both...)
-			} else {
-				partly = append(partly, both...)
-			}
+	for _, name := range slices.Sorted(maps.Keys(s.links)) {
+		before, after := s.links[name], next.links[name]
+		if !slices.Equal(before.nics, after.nics) || len(before.vlans) == 0 || len(after.vlans) == 0 || before.vlans[0] != after.vlans[0] {
+			continue
+		}
+		both := slices.DeleteFunc(slices.Clone(before.vlans), func(vlan int) bool { return !slices.Contains(after.vlans, vlan) })
+		if len(both) == len(before.vlans) && len(both) == len(after.vlans) {
+			whole = append(whole, both...)
+		} else {
+			partly = append(partly, both...)
 		}
 	}
 	return whole, partly

@@ -69,7 +69,7 @@ func TestJobOfAnotherProcess(t *testing.T) {
 	}
 	var j job
 	require.NoError(t, json.Unmarshal([]byte(os.Getenv(jobVariable)), &j))
-	shortLease := ironic.WithPolling(resilient.PollPolicy{MaxWriteDelay: 20 * time.Second}) // The next call waits for a dead process's lease.
+	shortLease := ironic.WithPolling(resilient.PollPolicy{MaxWriteDelay: 10 * time.Second}) // The next call waits for a dead process's lease.
 	client := newInterruptedClient(t, j.DieAtWrite, j.DieEarly, func() { os.Exit(jobDied) }, shortLease)
 	result, err := client.Nodes.ConvertNetworkType(t.Context(), j.Node, j.To, &ironic.ConvertOptions{
 		VLANs: j.VLANs, NativeVLANs: j.NativeVLANs, ChangeBonds: j.ChangeBonds, DropLinks: j.DropLinks, DetachVLANs: j.DetachVLANs, TrustDriver: true,

@@ -41,7 +41,7 @@ var tenMoves = []move{plainMove, plainMove, plainMove, plainMove, plainMove, can
 func TestPacketsWalk(t *testing.T) {
 	r, _, _ := newBondedRig(t, *walkNode)
 	w := &walk{rig: r, random: rand.New(rand.NewPCG(*walkSeed, 0)), counts: map[string]int{}}
-	w.state = deployed(10, []int{0, len(r.Ports) / 2})
+	w.state = deployed(10, "bond0", []int{0, len(r.Ports) / 2})
 	moves := slices.Clone(tenMoves)
 	for step := range *walkSteps {
 		if step%len(moves) == 0 {
@@ -70,8 +70,8 @@ type walk struct {
 	counts map[string]int
 }
 
-func deployed(management int, nics []int) walkState {
-	return walkState{management: management, links: map[string]cabled{"first": {nics, []int{management}}}}
+func deployed(management int, link string, nics []int) walkState {
+	return walkState{management: management, links: map[string]cabled{link: {nics, []int{management}}}}
 }
 
 // redeploy gives the node to a tenant with another management network, so that a mark from the last one would show.
@@ -80,7 +80,8 @@ func (w *walk) redeploy() {
 	if w.state.management == 10 {
 		management, network = 400, "storage"
 	}
-	w.state = deployed(management, w.Redeploy(network))
+	link, nics := w.Redeploy(network)
+	w.state = deployed(management, link, nics)
 }
 
 // allowWhatIsNeeded does as a user would: it adds each option that a dry run's refusal names, and no other.

@@ -119,8 +119,8 @@ func (s *Server) BindUnlisted(nic int, network string) {
 }
 
 // Redeploy ends the node's deployment, and starts another with a new port on this network. That goes on
-// the first NIC or its bond. Redeploy returns the NICs that carry it.
-func (s *Server) Redeploy(network string) []int {
+// the first NIC or its bond. Redeploy returns that link, "eth0" or "bond0", and its NICs.
+func (s *Server) Redeploy(network string) (link string, nics []int) {
 	s.t.Helper()
 	for _, move := range [][2]string{{"deleted", "available"}, {"active", "active"}} {
 		s.Do(http.MethodPut, s.Path("states/provision"), Object{"target": move[0]})
@@ -132,16 +132,15 @@ func (s *Server) Redeploy(network string) []int {
 	group := s.Get("/v1/ports/" + s.Ports[0]).Text("portgroup_uuid")
 	if group == "" {
 		s.AddVIF(network, "port_uuid", s.Ports[0])
-		return []int{0}
+		return "eth0", []int{0}
 	}
 	s.AddVIF(network, "portgroup_uuid", group)
-	var members []int
 	for nic, port := range s.Ports {
 		if s.Get("/v1/ports/"+port).Text("portgroup_uuid") == group {
-			members = append(members, nic)
+			nics = append(nics, nic)
 		}
 	}
-	return members
+	return "bond0", nics
 }
 
 // SetSwitchReachable lets Neutron log in to the switch, or not. The switch forwards packets either way.
