@@ -57,14 +57,23 @@ func (s *Server) reset() {
 	s.Activate()
 }
 
-// unenroll deletes the node that has the server's name, if there is one. Ironic unplugs its VIFs.
+// unenroll deletes the node that has the server's name, if there is one.
 func (s *Server) unenroll() {
 	s.t.Helper()
-	resp, _ := s.send(http.MethodGet, s.Ironic+"/v1/nodes/"+s.Name, nil)
-	if resp.status == http.StatusOK {
-		s.Do(http.MethodPut, "/v1/nodes/"+s.Name+"/maintenance", Object{"reason": "a test deletes it"})
-		s.Do(http.MethodDelete, "/v1/nodes/"+s.Name, nil)
+	path := "/v1/nodes/" + s.Name
+	resp, _ := s.send(http.MethodGet, s.Ironic+path, nil)
+	if resp.status != http.StatusOK {
+		return
 	}
+	// Ironic would leave these ports bound, and their MAC addresses would block the next node's attaches.
+	for _, port := range s.Get("/v2.0/ports?binding:host_id=" + s.Get(path).Text("uuid")).List("ports") {
+		if trunk := port.At("trunk_details").Text("trunk_id"); trunk != "" {
+			s.Do(http.MethodDelete, "/v2.0/trunks/"+trunk, nil)
+		}
+		s.Do(http.MethodDelete, "/v2.0/ports/"+port.Text("id"), nil)
+	}
+	s.Do(http.MethodPut, path+"/maintenance", Object{"reason": "a test deletes it"})
+	s.Do(http.MethodDelete, path, nil)
 }
 
 func (s *Server) cable(nic int) string { return s.Name + "-" + strconv.Itoa(nic) }
