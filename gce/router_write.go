@@ -120,7 +120,7 @@ func (w *routerWrite) plan(ctx context.Context) error {
 	if err != nil && !errors.Is(err, errNoLog) {
 		return resilient.HideNotFound(err)
 	}
-	w.log, w.hasLog = log, err == nil
+	w.hasLog = err == nil
 
 	careful := w.routers.api.Poll
 	careful.Confirmations += extraReads
@@ -128,10 +128,11 @@ func (w *routerWrite) plan(ctx context.Context) error {
 	if w.change.mayCreate {
 		mustHave = ""
 	}
-	w.before, err = w.routers.read(ctx, w.ref, careful, mustHave, log)
+	before, err := w.routers.read(ctx, w.ref, careful, mustHave, log)
 	if err != nil {
-		return err
+		return err // An earlier attempt is still judged by its own basis.
 	}
+	w.basis = basis{log: log, before: before}
 	w.body, err = w.change.plan(ctx, w.before)
 	if err != nil {
 		return err

@@ -167,3 +167,14 @@ func TestLateWriteUndoesNoLaterCall(t *testing.T) {
 		})
 	})
 }
+
+func TestDeleteWhoseSecondPlanFindsThePeerGone(t *testing.T) {
+	for delay := 50 * time.Millisecond; delay < time.Second; delay += 50 * time.Millisecond {
+		inWorld(t, sim.Options{}, func(t *testing.T, w world) {
+			w.create(t, peer("a", 65001))
+			w.sim.Inject(sim.Fault{Kind: sim.LateWrite, Route: "PATCH", Times: 1, Delay: delay}, sim.Fault{Kind: sim.Busy, Route: "PATCH", Times: 1})
+			require.NoError(t, w.Peers.Delete(t.Context(), edge, "a"))
+			assert.Empty(t, w.peers())
+		})
+	}
+}
