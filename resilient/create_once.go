@@ -203,6 +203,7 @@ func (r *createRun[T]) confirmMade(ctx context.Context, made T, shows func(conte
 }
 
 // dropDeleted checks the objects found, but for the first so many, and keeps those that still exist.
+// Where Get contradicts the search, either may be the old one, so its 404 must outlast the bound.
 func (r *createRun[T]) dropDeleted(ctx context.Context, trusted int) error {
 	if !r.ReadBack {
 		return nil
@@ -210,7 +211,7 @@ func (r *createRun[T]) dropDeleted(ctx context.Context, trusted int) error {
 	candidates := slices.Clone(r.found[trusted:])
 	r.found = r.found[:trusted]
 	for _, v := range candidates {
-		live, err := r.getIfExists(ctx, r.ID(v))
+		live, err := r.getIfExists(ctx, r.ID(v), time.Now().Add(r.Poll.Staleness()))
 		if err != nil {
 			return err
 		}
@@ -319,22 +320,23 @@ func (r *createRun[T]) findEarlier(ctx context.Context) error {
 		return r.outlast(ctx, Lag{WrittenAt: earliest(cmp.Or(r.failedAt, start), start), StaleAt: r.search.emptyAt}, r.searchShows)
 	case remembered && earlier.id != "" && r.Get != nil:
 		r.Memory.noteLag(earlier.id)
-		r.found, err = r.getIfExists(ctx, earlier.id)
+		r.found, err = r.getIfExists(ctx, earlier.id, time.Now())
 	}
 	return err
 }
 
-// getIfExists reads an object by its id. It returns nothing if the object is gone.
-func (r *createRun[T]) getIfExists(ctx context.Context, id string) ([]T, error) {
+// getIfExists reads an object by its id. It returns nothing if the object is gone, which it believes no sooner than notBefore.
+func (r *createRun[T]) getIfExists(ctx context.Context, id string, notBefore time.Time) ([]T, error) {
+	defer Announce(ctx, Notice{For: ForReads, Until: latest(notBefore, time.Now().Add(r.Poll.Staleness()))})()
 	notFound := notFoundRule{memory: r.Memory, key: id, confirmations: r.Poll.Confirmations}
 	reads := blindReads[T]{read: func(ctx context.Context) (T, error) {
 		return traceObjectRead(ctx, func(ctx context.Context) (T, error) { return r.Get(ctx, id) })
 	}}
-	p := r.Poll
+	p := r.Poll.extendedTo(notBefore)
 	p.Confirmations = 1
 	gone := false
 	v, err := poll(ctx, p, reads.next, func(_ T, err error) (bool, error) {
-		gone = notFound.count(err)
+		gone = notFound.count(err) && !time.Now().Before(notBefore)
 		if err == nil || gone {
 			return true, nil
 		}

@@ -265,6 +265,23 @@ func TestACreateNeverAdoptsWhatOnlyAnOldSearchShows(t *testing.T) {
 	})
 }
 
+func TestACreateAdoptsWhatTheSearchShowsAndGetStillMisses(t *testing.T) {
+	bubble(t, "", func(t *testing.T) {
+		s := &servers{made: []time.Time{time.Now()}}
+		creation := s.creation("web")
+		creation.ReadBack = true
+		creation.Get = func(context.Context, string) (time.Time, error) {
+			if time.Since(s.made[0]) < 30*time.Second {
+				return time.Time{}, resilient.ErrNotFound
+			}
+			return s.made[0], nil
+		}
+		_, err := resilient.CreateOnce(t.Context(), creation)
+		require.NoError(t, err)
+		assert.Len(t, s.made, 1)
+	})
+}
+
 func TestATimeoutSaysWhatHappened(t *testing.T) {
 	bubble(t, "one last 404 is not ErrNotFound", func(t *testing.T) {
 		read, _ := reads("old", errMissing)
