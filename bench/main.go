@@ -1,7 +1,7 @@
 // Bench runs steady, packngo, the IONOS SDK and bare net/http against the
 // simulator, in one process, and prints the tables of docs/performance.md.
 //
-//	go run -C bench .               # everything, in about six minutes
+//	go run -C bench .               # everything, in about ten minutes
 //	go run -C bench . list fleet    # some sections
 //	go run -C bench . -quick        # small sizes, to see that it works
 package main

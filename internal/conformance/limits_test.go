@@ -18,9 +18,9 @@ type limit struct {
 }
 
 var (
-	killedWriter = &limit{"a process is killed while its write is hidden or on its way", 0.05}
-	unseenLag    = &limit{"uneven lag that a writer did not see misleads another process", 0.05}
-	unseenRival  = &limit{"a second writer's write is late, or hidden by uneven lag", 0.05}
+	killedWriter = &limit{"a process is killed while its write is hidden or on its way", 0.015}
+	unseenLag    = &limit{"uneven lag that a writer did not see misleads another process", 0.002}
+	unseenRival  = &limit{"a second writer's write is late, or hidden by uneven lag", 0.012}
 )
 
 // limitOf returns the case that the runs of a cell are open to, or nil.
