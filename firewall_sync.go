@@ -261,7 +261,7 @@ func (s *ruleSync) runStage(ctx context.Context, plan *rulePlan, todo []int) err
 		}
 		results := s.service.ruleKind().RunAll(ctx, writes)
 		var again []int
-		var firstErr error
+		var firstErr, doubtErr error
 		for i, result := range results {
 			c := &plan.Changes[todo[i]]
 			switch {
@@ -277,17 +277,28 @@ func (s *ruleSync) runStage(ctx context.Context, plan *rulePlan, todo []int) err
 				if writes[i].IsCreate() {
 					c.Rule = c.New.placeholder(writes[i].ObjectID)
 				}
-				if firstErr == nil {
+				switch {
+				case isLaterDoubt(result.Err, doubtErr):
+					doubtErr = s.explain(ctx, c, result.Err)
+				case firstErr == nil:
 					firstErr = s.explain(ctx, c, result.Err)
 				}
 			}
 		}
-		if firstErr != nil {
-			return firstErr
+		// The doubt comes first, since the next run must wait it out whatever else has failed.
+		if err := errors.Join(doubtErr, firstErr); err != nil {
+			return err
 		}
 		todo = append(again, todo[len(results):]...)
 	}
 	return nil
+}
+
+// isLaterDoubt reports whether err tells of a write that may land later than any that other tells of.
+func isLaterDoubt(err, other error) bool {
+	doubt, isDoubt := errors.AsType[*OutcomeUnknownError](err)
+	earlier, hasEarlier := errors.AsType[*OutcomeUnknownError](other)
+	return isDoubt && (!hasEarlier || doubt.FailedAt.After(earlier.FailedAt))
 }
 
 // deletesNext reports whether all that is left of the change is to delete the old rule.

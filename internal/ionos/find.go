@@ -24,6 +24,7 @@ func (w *Write[T]) find(ctx context.Context, key string) ([]*Request, error) {
 	body := w.encodedBody()
 	var found []*Request
 	hasUnmarkedTwin := false
+	policy := w.kind.Client.api.Poll
 	for _, entry := range entries {
 		if entry.ID != w.RequestID && !strings.Contains(entry.Properties.URL+" "+entry.userAgent(), marker) {
 			keepsNoMarker := entry.userAgent() == "" && !strings.Contains(entry.Properties.URL, "?")
@@ -39,9 +40,12 @@ func (w *Write[T]) find(ctx context.Context, key string) ([]*Request, error) {
 			r.ObjectID = cmp.Or(w.ObjectID, r.ObjectID)
 		}
 		if !w.posted && !w.spent[entry.ID] && status.finished() {
-			w.spent[entry.ID], err = w.freesKey(ctx, r, status)
+			w.spent[entry.ID], err = w.freesKey(ctx, policy, r, status)
 			if err != nil {
 				return nil, err
+			}
+			if r.ObjectID != "" {
+				policy.MaxStaleness = 0 // All these requests had ended before that read, so its wait serves for the rest.
 			}
 		}
 		if !w.spent[entry.ID] {
@@ -55,12 +59,13 @@ func (w *Write[T]) find(ctx context.Context, key string) ([]*Request, error) {
 }
 
 // freesKey reports whether a finished request's object is gone, or never came into effect.
-func (w *Write[T]) freesKey(ctx context.Context, r *Request, status *requestStatus) (bool, error) {
+func (w *Write[T]) freesKey(ctx context.Context, p resilient.PollPolicy, r *Request, status *requestStatus) (bool, error) {
 	if r.ObjectID == "" {
 		return status.Metadata.Status == statusFailed, nil
 	}
-	v, err := w.kind.readOrNil(ctx, w.collection.Child(r.ObjectID))
-	mayBeTooNew := err == nil && v == nil && status.Metadata.Status == statusDone && time.Since(r.loggedAt) < recentWrite
+	v, err := w.kind.readOrNilWith(ctx, p, w.collection.Child(r.ObjectID))
+	mayBeTooNew := err == nil && v == nil && !w.kind.Client.readsAreCertain() &&
+		status.Metadata.Status == statusDone && time.Since(r.loggedAt) < recentWrite
 	if mayBeTooNew {
 		v, err = w.kind.readNew(ctx, w.collection.Child(r.ObjectID))
 	}

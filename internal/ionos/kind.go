@@ -111,7 +111,11 @@ func (k Kind[T]) ReadToChange(ctx context.Context, path Path, isDone func(*T) bo
 
 // readOrNil is ReadConsistent, but returns nil for an object that is gone.
 func (k Kind[T]) readOrNil(ctx context.Context, path Path) (*T, error) {
-	v, err := k.ReadConsistent(ctx, path)
+	return k.readOrNilWith(ctx, k.Client.api.Poll, path)
+}
+
+func (k Kind[T]) readOrNilWith(ctx context.Context, p resilient.PollPolicy, path Path) (*T, error) {
+	v, err := k.history(path).ReadConsistent(ctx, p, k.reader(path), k.same)
 	if errors.Is(err, resilient.ErrNotFound) {
 		return nil, nil
 	}

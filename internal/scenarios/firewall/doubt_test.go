@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/resilient"
 	"github.com/steady-sdk/steady/sim"
 )
 
@@ -182,4 +183,31 @@ func TestStoppedCreateGivesTheNextProcessAKey(t *testing.T) {
 		assert.Equal(t, first.ID, second.ID)
 		assert.Len(t, e.sim.Writes(), 1)
 	})
+}
+
+func TestAnotherFailureHidesNoDoubt(t *testing.T) {
+	inFakeTime(t, func(t *testing.T, e *env) {
+		e.sim.IONOS.Configure(sim.IONOSSettings{RequestTime: time.Minute})
+		e.sim.Inject(sim.Fault{Kind: sim.LateWrite, Route: "PUT", Times: 1, Delay: 30 * time.Second})
+		e.sim.IONOS.AddRule(e.nic.NICID, sim.IONOSRule{Name: "ssh", Protocol: "TCP", PortRangeStart: new(22), PortRangeEnd: new(22)})
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		_, err := e.Sync(ctx, e.nic, []ruleSpec{ruleUDP("dns", 53), ruleTCP("ssh", 23)}, nil)
+		require.Equal(t, []string{"POST", "PUT"}, e.methods())
+		require.ErrorAs(t, err, new(*steady.OutcomeUnknownError))
+	})
+}
+
+func TestSpentRequestsOfAKeyShareOneWait(t *testing.T) {
+	inFakeTime(t, func(t *testing.T, e *env) {
+		spec := ruleTCP("ssh", 22)
+		spec.CreateKey = "job-42"
+		e.sim.Inject(sim.Fault{Kind: sim.FailAsync, Times: 7})
+		for range 7 {
+			_, _, err := e.process(t).Create(t.Context(), e.nic, spec)
+			require.ErrorIs(t, err, steady.ErrRequestFailed)
+		}
+		_, _, err := e.Create(t.Context(), e.nic, spec)
+		require.NoError(t, err)
+	}, steady.WithPolling(resilient.PollPolicy{MaxStaleness: 30 * time.Second}))
 }
