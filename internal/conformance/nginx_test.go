@@ -25,9 +25,14 @@ func TestThroughNginx(t *testing.T) {
 	if !*withNginx {
 		t.Skip("it runs only with -nginx")
 	}
+	// A write that the crash leaves in doubt can hold its row for two minutes, so the four run at once.
+	var all sync.WaitGroup
+	defer all.Wait()
 	for keyName, key := range map[string]string{"by-url": "$request_uri", "by-path": "$uri"} {
 		for _, major := range []int{1, 2} {
-			t.Run(fmt.Sprintf("%s,http%d", keyName, major), func(t *testing.T) { runThroughNginx(t, key, major) })
+			all.Go(func() {
+				t.Run(fmt.Sprintf("%s,http%d", keyName, major), func(t *testing.T) { runThroughNginx(t, key, major) })
+			})
 		}
 	}
 }
