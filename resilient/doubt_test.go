@@ -130,7 +130,7 @@ func TestAWriterOutlastsTheLagThatItHasSeen(t *testing.T) {
 	bubble(t, "another writer undoes the write meanwhile", func(t *testing.T) {
 		r := newRegister("blue")
 		r.lag = 2 * time.Second
-		r.set("red", 3*time.Second)
+		r.set("red", 2*time.Second)
 		w := r.write("green")
 		_, err := resilient.Ensure(t.Context(), w)
 		require.ErrorIs(t, err, resilient.ErrConflict)
