@@ -85,10 +85,11 @@ func TestMarksOfVersion2(t *testing.T) {
 			m.parkAsVersion2(management)
 			m.undeploy("n1")
 			m.deploy("n1", "backup", "tenant-b")
-			m.update(management, doc{"name": "the former tenant touches its port"})
+			id := m.node("n1").text("uuid") // The former tenant makes its port look like one of steady's.
+			m.update(management, doc{"name": "steady-" + id, "description": "steady:" + id + ":management:" + management.text("network_id")})
 			assert.Equal(t, steady.NetworkTypeLayer3, m.get().NetworkType)
 			m.trunked("300 +200", "db")
-			assert.Len(t, m.ourPorts(), 1)
+			assert.Len(t, m.ourPorts(), 2, "that port, which has an address, and the new subport")
 		})
 	})
 }

@@ -72,11 +72,16 @@ type deploymentEvidence struct {
 	otherNames []string
 	since      time.Time
 	tenant     string
+	// mayBeVersion2 is false if the node has VIFs, and none of them is known by marks of version 2 alone.
+	mayBeVersion2 bool
 }
 
 func (s *State) deploymentEvidence() deploymentEvidence {
 	e := deploymentEvidence{name: s.Deployment(), attached: map[string]bool{}, since: s.DeployedAt, tenant: s.knownTenant()}
-	for _, vif := range s.attachedPorts() {
+	vifs := s.attachedPorts()
+	isVersion2 := func(p NeutronPort) bool { return p.isClaimed() && len(p.deployments()) == 0 }
+	e.mayBeVersion2 = len(vifs) == 0 || slices.ContainsFunc(vifs, isVersion2)
+	for _, vif := range vifs {
 		e.attached[vif.ID] = true
 		e.otherNames = append(e.otherNames, vif.deployments()...)
 		if vif.isOurs() && vif.CreatedAt.Before(e.since) {
@@ -99,5 +104,6 @@ func (e deploymentEvidence) includes(p NeutronPort) bool {
 		return isTenants && slices.ContainsFunc(names, func(name string) bool { return slices.Contains(e.otherNames, name) })
 	}
 	// Version 2 named no deployment, and made its ports in the caller's project. Detaching a port updates it.
-	return (isTenants || p.isOurs()) && !p.UpdatedAt.Before(e.since)
+	mayBeCallers := p.isOurs() && e.mayBeVersion2
+	return (isTenants || mayBeCallers) && !p.UpdatedAt.Before(e.since)
 }

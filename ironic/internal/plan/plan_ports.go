@@ -49,8 +49,9 @@ func (p *planner) prepareTarget(t *target, leaving map[string]bool) {
 	}
 
 	// Our subports would be out of reach if Ironic dropped their parent, as undeploying does.
+	mustBeFound := parent.ID != "" && (gainsSubports || !t.inPlace)
 	passesForManagement := p.managementNetwork.ID == "" && !t.untouched && len(parent.Addresses) > 0 && p.state.isPrimary(p.links, t.link)
-	if parent.ID != "" && (gainsSubports || !t.inPlace) || passesForManagement && !parent.has(t.native.claim) {
+	if mustBeFound || (passesForManagement && !parent.has(t.native.claim)) {
 		p.claim(parent, t.native.claim)
 	}
 }
