@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/steady-sdk/steady"
 	"github.com/steady-sdk/steady/ironic"
+	"github.com/steady-sdk/steady/sim"
 )
 
 func TestRefusedLinkRollsBack(t *testing.T) {
@@ -35,6 +37,17 @@ func TestAttachThatFailsOnTheSwitchIsNotWaitedFor(t *testing.T) {
 		result, err := m.convert(hybrid.Type, *hybrid.options())
 		require.ErrorIs(t, err, ironic.ErrLinkRefused)
 		assert.True(t, result.RolledBack)
+	})
+}
+
+func TestRefusedMACIsNotWaitedFor(t *testing.T) {
+	onModel(t, func(t *testing.T, m *model, _ doc) {
+		m.Inject(sim.Fault{Kind: sim.ErrorBefore, Route: "POST /vifs", Times: 1, Status: 500, Message: "Ironic can not update Neutron port 1 MAC address"})
+		start := time.Now()
+		_, err := m.convert(hybrid.Type, *hybrid.options())
+		require.ErrorContains(t, err, "MAC address")
+		assert.Equal(t, "10, 10", m.onSwitch("n1"))
+		assert.Zero(t, time.Since(start))
 	})
 }
 

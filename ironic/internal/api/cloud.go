@@ -138,7 +138,14 @@ func (s service) sender(method string, body any, path ...string) func(context.Co
 }
 
 // isLocked reports whether Ironic refused a write because the node is busy. Only the text tells its 409s apart.
-func isLocked(err error) bool {
+func isLocked(err error) bool { return isReply(err, http.StatusConflict, "is locked by host") }
+
+// isMACRefused reports whether an attach ended before Ironic recorded it, because another port on the network has the link's MAC.
+func isMACRefused(err error) bool {
+	return isReply(err, http.StatusInternalServerError, "can not update Neutron port")
+}
+
+func isReply(err error, status int, text string) bool {
 	failure, ok := errors.AsType[*resilient.APIError](err)
-	return ok && failure.StatusCode == http.StatusConflict && strings.Contains(strings.Join(failure.Messages, " "), "is locked by host")
+	return ok && failure.StatusCode == status && strings.Contains(strings.Join(failure.Messages, " "), text)
 }

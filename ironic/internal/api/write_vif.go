@@ -141,6 +141,8 @@ func (j *attachJudge) check(a attachment) (resilient.Progress, error) {
 	case a.locked:
 	case isNew && recorded && a.port.binding().Failed:
 		return resilient.NotYet, j.refusal()
+	case !recorded && isMACRefused(j.sendErr):
+		return resilient.NotYet, fmt.Errorf("%w: Neutron would not give its port %s the link's MAC address, which another port on the network may hold", ErrLinkRefused, j.step.Port)
 	case isNew && !recorded && a.port.Host == j.node:
 		suspicion = errMisplaced
 	case recorded && j.sendErr != nil && a.port.Host == "":
