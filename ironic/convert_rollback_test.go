@@ -96,7 +96,8 @@ func TestInterruptLeavesNoLinkDown(t *testing.T) {
 					interrupt()
 				}
 			}
-			_, err := m.newClient().Nodes.ConvertNetworkType(ctx, "n1", hybrid.Type, options)
+			result, err := m.newClient().Nodes.ConvertNetworkType(ctx, "n1", hybrid.Type, options)
+			assert.Empty(t, result.Rollback, "the link is finished, and not put back")
 			finished = steps < stopAfter
 			require.Equal(t, !finished, errors.Is(err, context.Canceled), "%v", err)
 			assert.Contains(t, []string{"10 +100, 10 +100", "10, 200"}, m.onSwitch("n1"), "after step %d", stopAfter)

@@ -116,10 +116,10 @@ func (p *planner) cleanUpRollback(before *State) {
 			continue
 		}
 		p.unmarkIf(port, func(mark Claim) bool {
-			switch {
-			case mark.Role == Trunked:
+			switch mark.Role {
+			case Trunked:
 				return p.trunks[port.ID] == nil
-			case mark.Role == Trusted:
+			case Trusted:
 				return p.used[port.ID] != Claim{mark.Owner, Tagged}
 			}
 			return !was.isMarked(mark)
