@@ -2,7 +2,6 @@ package drift
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -73,7 +72,7 @@ type Rule struct {
 	Key []string
 	// ServerAdds reports whether the server adds this element to the list by itself.
 	// Unless the desired list has it too, it is then no change. It is carried over
-	// to the end of the list in [Plan.Merged], and left out of [Plan.State].
+	// to the end of the list in [Plan.Merged], and left out of [Plan.State]. See [Like].
 	ServerAdds func(at At, element any) bool
 
 	// Replace reports whether a change here or below needs a new object. It
@@ -94,24 +93,35 @@ func Value(v any) func(At) (any, bool) {
 	return func(At) (any, bool) { return v, true }
 }
 
-// Strings returns a [Rule.Canon] that applies f to strings and leaves values of
-// other types alone.
-func Strings(f func(string) string) func(context.Context, At, any) (any, error) {
-	return func(_ context.Context, _ At, v any) (any, error) {
-		if s, ok := v.(string); ok {
-			return f(s), nil
+// Like returns a [Rule.ServerAdds] that recognises the examples. An object is like an example
+// if it has each of the example's fields, with the same value. It panics if [Document] refuses
+// an example, since examples are fixed in the program's source.
+func Like(examples ...any) func(At, any) bool {
+	documents := make([]any, len(examples))
+	for i, example := range examples {
+		document, err := Document(example)
+		if err != nil {
+			panic(fmt.Errorf("drift: example %d: %w", i, err))
 		}
-		return v, nil
+		documents[i] = document
+	}
+	return func(_ At, element any) bool {
+		return slices.ContainsFunc(documents, func(example any) bool { return isLike(element, example) })
 	}
 }
 
-// ParseJSON is a [Rule.Canon] for a string that holds JSON. The comparison
-// continues inside it, and so do paths.
-func ParseJSON(_ context.Context, _ At, v any) (any, error) {
-	if s, ok := v.(string); ok {
-		return Document(json.RawMessage(s))
+func isLike(v, example any) bool {
+	fields, isObject := example.(map[string]any)
+	object, _ := v.(map[string]any)
+	if !isObject || object == nil {
+		return identical(v, example)
 	}
-	return v, nil
+	for key, field := range fields {
+		if !isLike(object[key], field) {
+			return false
+		}
+	}
+	return true
 }
 
 type rule struct {
