@@ -3,6 +3,7 @@ package resilient
 import (
 	"cmp"
 	"net/http"
+	"slices"
 )
 
 // Outcome is what a reply means for its request. See [Transport.Classify].
@@ -36,8 +37,8 @@ func usualOutcome(resp *http.Response) Outcome {
 }
 
 func hasThrottlingHeaders(h http.Header) bool {
-	quota, stated := readQuotaHeaders(h)
-	return h.Get("Retry-After") != "" || (stated && quota.remaining == 0)
+	isUsedUp := slices.ContainsFunc(statedQuotas(h), func(q quotaHeaders) bool { return q.remaining == 0 })
+	return isUsedUp || h.Get("Retry-After") != ""
 }
 
 func isRead(method string) bool {

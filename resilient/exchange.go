@@ -124,6 +124,9 @@ func (x *exchange) noteReply(resp *http.Response, reply []byte) limiterResult {
 		resp.Body = &replyBody{*bytes.NewBuffer(reply)}
 		x.outcome = t.Classify(resp)
 	}
+	if x.outcome == 0 && x.isStillInProgress(resp) {
+		x.outcome = Unknown
+	}
 	if x.outcome == 0 {
 		x.outcome = usualOutcome(resp)
 	}
@@ -149,6 +152,15 @@ func (x *exchange) noteReply(resp *http.Response, reply []byte) limiterResult {
 		return limiterResult{kind: resultThrottled, header: resp.Header}
 	}
 	return limiterResult{kind: resultServed, header: resp.Header}
+}
+
+// isStillInProgress reports whether a 409 may mean that an earlier request with this
+// idempotency key has not ended. That is so after an attempt in doubt, or if it names a pause.
+func (x *exchange) isStillInProgress(resp *http.Response) bool {
+	if resp.StatusCode != http.StatusConflict || idempotencyKey(x.request) == "" {
+		return false
+	}
+	return x.inDoubt() || resp.Header.Get("Retry-After") != ""
 }
 
 // shouldRetry is where a retry is decided. noteError or noteReply has already

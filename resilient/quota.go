@@ -37,7 +37,7 @@ type quota struct {
 }
 
 func (q *quota) observe(now time.Time, h http.Header, refused bool) {
-	headers, ok := readQuotaHeaders(h)
+	headers, ok := tightestQuota(h)
 	switch {
 	case !ok:
 	case headers.hasReset:
@@ -60,7 +60,8 @@ func (q *quota) observeBucket(now time.Time, remaining, size, perSecond float64)
 func (q *quota) observeReset(now time.Time, headers quotaHeaders, untilReset time.Duration, refused bool) {
 	resetAt := now.Add(untilReset)
 	running := q.known && now.Before(q.resetAt)
-	if running && headers.reset > unixThreshold && headers.reset < q.last.reset && !q.isBucket {
+	sameLimit := headers.limit == q.last.limit
+	if running && sameLimit && headers.reset > unixThreshold && headers.reset < q.last.reset && !q.isBucket {
 		return // It is a late reply from the window before.
 	}
 	q.detectBucket(now, headers, resetAt, refused)

@@ -70,19 +70,32 @@ func (p RetryPolicy) outageWait() time.Duration {
 // longestPause stands in for absurd waits, which would overflow a Duration.
 const longestPause = 365 * 24 * time.Hour
 
-// retryAfter reads Retry-After, as seconds or as a date. It is zero if the header is absent or unusable.
+// retryAfter reads Retry-After, as seconds, a date or a Unix time. It is zero if the header is absent or unusable.
 func retryAfter(h http.Header) time.Duration {
 	v := strings.TrimSpace(h.Get("Retry-After"))
 	if v == "" {
 		return 0
 	}
-	if s, err := strconv.ParseFloat(v, 64); err == nil || errors.Is(err, strconv.ErrRange) {
-		return seconds(s)
+	number, err := strconv.ParseFloat(v, 64)
+	if err == nil && isRecentUnixTime(number) {
+		return untilServerTime(h, unixTime(inSeconds(number)))
+	}
+	if err == nil || errors.Is(err, strconv.ErrRange) {
+		return seconds(number)
 	}
 	if at, err := http.ParseTime(v); err == nil {
 		return untilServerTime(h, at)
 	}
 	return 0
+}
+
+// isRecentUnixTime reports whether a number is a Unix time within a year of now. Any other
+// large number, such as 999999999 for "never", stays the long pause that it says it is.
+func isRecentUnixTime(number float64) bool {
+	if number <= unixThreshold || math.IsNaN(number) || math.IsInf(number, 0) {
+		return false
+	}
+	return time.Until(unixTime(inSeconds(number))).Abs() < longestPause
 }
 
 func seconds(s float64) time.Duration {

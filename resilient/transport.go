@@ -41,7 +41,7 @@ import (
 type Transport struct {
 	// Base sends each attempt, and must not resend writes itself. Nil means a pool of the Transport's own.
 	Base http.RoundTripper
-	// TLS configures the Transport's own pool, to pin a certificate, say. It has no effect on a Base.
+	// TLS configures the Transport's own pool, to pin a certificate, say. Beside a Base, it fails every request.
 	TLS *tls.Config
 	// Retry sets the attempts and pauses. If it is invalid, every request fails.
 	Retry RetryPolicy
@@ -146,6 +146,9 @@ func (t *Transport) CloseIdleConnections() {
 
 func (t *Transport) setUp() {
 	t.invalid = t.Retry.Validate()
+	if t.Base != nil && t.TLS != nil {
+		t.invalid = errors.Join(t.invalid, &ValidationError{Field: "Transport.TLS", Reason: "it cannot be applied to a Base: set it on the Base itself"})
+	}
 	t.policy = t.Retry.withDefaults()
 	t.base = t.Base
 	if t.base == nil {

@@ -2,6 +2,7 @@ package resilient_test
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -250,4 +251,39 @@ func TestPOSTOverRealConnections(t *testing.T) {
 	assert.ErrorContains(t, err, "after 5 attempts")
 	assert.NotErrorIs(t, err, resilient.ErrOutcomeUnknown)
 	server.Close()
+}
+
+func TestAnIdempotencyKeyThatIsStillInProgress(t *testing.T) {
+	for name, c := range map[string]struct {
+		answers  []answer
+		key      string
+		attempts int
+		fails    bool
+	}{
+		"after an attempt in doubt": {[]answer{status(504), status(409), status(201)}, "k", 3, false},
+		"with a pause":              {[]answer{status(409, "Retry-After", "1"), status(201)}, "k", 2, false},
+		"a plain conflict":          {[]answer{status(409), status(201)}, "k", 1, true},
+		"no key":                    {[]answer{status(409, "Retry-After", "1"), status(201)}, "", 1, true},
+	} {
+		bubble(t, name, func(t *testing.T) {
+			api := play(resilient.RetryPolicy{}, c.answers...)
+			req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://api.invalid/things", nil)
+			require.NoError(t, err)
+			req.Header.Set("Idempotency-Key", c.key)
+			resp, err := api.Do(req)
+			require.NoError(t, err)
+			defer func() { _ = resp.Body.Close() }()
+			err = resilient.CheckResponse(resp)
+			assert.Equal(t, c.fails, err != nil, err)
+			assert.NotErrorIs(t, err, resilient.ErrOutcomeUnknown)
+			assert.Len(t, api.asked, c.attempts)
+		})
+	}
+}
+
+func TestTLSBesideABaseIsRefused(t *testing.T) {
+	transport := &resilient.Transport{Base: status(200), TLS: &tls.Config{}}
+	err := send(t.Context(), &http.Client{Transport: transport}, "GET", "https://api.invalid/things")
+	assert.ErrorIs(t, err, resilient.ErrInvalid)
+	assert.ErrorContains(t, err, "Transport.TLS")
 }

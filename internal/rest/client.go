@@ -102,14 +102,17 @@ func New(cfg Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	hc.Transport = &resilient.Transport{
+	retrying := &resilient.Transport{
 		Base:     transport,
-		TLS:      cfg.TLS,
 		Retry:    cfg.Retry,
 		NotFound: cfg.NotFound,
 		Classify: cfg.Classify,
 		OnWait:   waitLogger(cfg.Logger),
 	}
+	if transport == nil {
+		retrying.TLS = cfg.TLS
+	}
+	hc.Transport = retrying
 	return &Client{
 		Poll:        cfg.Poll.WithDefaults(),
 		Memory:      resilient.NewMemory(cfg.Poll),
