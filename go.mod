@@ -3,6 +3,7 @@ module github.com/steady-sdk/steady
 go 1.26.0
 
 require (
+	github.com/DefangLabs/secret-detector v1.1.0
 	github.com/cenkalti/backoff/v4 v4.3.0
 	github.com/dunglas/httpsfv v1.1.2
 	github.com/google/go-querystring v1.2.0

@@ -13,13 +13,23 @@ import (
 	"unicode/utf8"
 )
 
-// maxBody is the largest request or reply that a fixture holds.
-const maxBody = 32 << 20
+const (
+	// maxBody is the largest request or reply that a fixture holds.
+	maxBody = 32 << 20
+	// maxDepth is how deep the fields of a recorded body may be nested.
+	maxDepth = 100
+	// maxLayers is how many times one encoding may be wrapped in another, as in JSON in base64 in JSON.
+	maxLayers = 8
+)
 
 // fixtureFile is the format on disk.
 type fixtureFile struct {
-	RecordedFrom string     `json:"recorded_from"`
+	RecordedFrom string `json:"recorded_from"`
+	// InReplyOrder says that the exchanges are in the order in which the client got its replies.
+	InReplyOrder bool       `json:"in_reply_order,omitempty"`
 	Exchanges    []exchange `json:"exchanges"`
+	// StandIns is keyed by placeholder.
+	StandIns map[string]standIn `json:"stand_ins,omitempty"`
 }
 
 type exchange struct {
@@ -49,6 +59,7 @@ type payload struct {
 	Form   url.Values `json:"form,omitempty"`
 	Text   string     `json:"text,omitempty"`
 	Binary []byte     `json:"base64,omitempty"`
+	Parts  []part     `json:"parts,omitempty"`
 }
 
 func isWrite(method string) bool {
@@ -80,14 +91,19 @@ func newRequest(req *http.Request, body []byte, ignoredParams []string) request 
 	if method == "" {
 		method = http.MethodGet
 	}
-	return request{Method: method, URL: originOf(req.URL) + req.URL.EscapedPath(), Query: query, payload: newPayload(body, req.Header)}
+	return request{Method: method, URL: originOf(req.URL) + req.URL.EscapedPath(), Query: query, payload: newPayload(body, req.Header, 0)}
 }
 
 func originOf(u *url.URL) string { return u.Scheme + "://" + u.Host }
 
-func newPayload(raw []byte, header http.Header) payload {
+// newPayload parses a body. layer is the number of multipart bodies around it.
+func newPayload(raw []byte, header http.Header, layer int) payload {
+	parts := readParts(raw, header, layer)
+	if parts != nil {
+		return payload{Parts: parts}
+	}
 	if !utf8.Valid(raw) {
-		return payload{Binary: raw}
+		return unparsed(raw)
 	}
 	var value any
 	if json.Valid(raw) && decodeJSON(raw, &value) == nil && value != nil {
@@ -97,6 +113,13 @@ func newPayload(raw []byte, header http.Header) payload {
 		if form, err := url.ParseQuery(string(raw)); err == nil {
 			return payload{Form: form}
 		}
+	}
+	return unparsed(raw)
+}
+
+func unparsed(raw []byte) payload {
+	if !utf8.Valid(raw) {
+		return payload{Binary: raw}
 	}
 	return payload{Text: string(raw)}
 }
@@ -108,8 +131,11 @@ func decodeJSON(raw []byte, into any) error {
 	return decoder.Decode(into)
 }
 
-func (p payload) bytes() ([]byte, error) {
+// encode returns the body as it is sent. For a multipart one, it puts the boundary into header.
+func (p payload) encode(header http.Header) ([]byte, error) {
 	switch {
+	case p.Parts != nil:
+		return writeParts(p.Parts, header)
 	case p.JSON != nil:
 		return json.Marshal(p.JSON)
 	case p.Form != nil:
@@ -120,106 +146,16 @@ func (p payload) bytes() ([]byte, error) {
 	return []byte(p.Text), nil
 }
 
-// rewriter returns the replacement for one piece of text. names holds the fields that
-// lead to it, outermost first. It is empty for text that is no field's value.
-type rewriter func(names []string, text string) string
-
-// rewrite returns a copy in which f has replaced each piece of text, in a fixed order.
-func (r request) rewrite(f rewriter) request {
-	return request{Method: r.Method, URL: f(nil, r.URL), Query: rewriteValues(r.Query, f), payload: r.payload.rewrite(f)}
-}
-
-func (r response) rewrite(f rewriter) response {
-	return response{Status: r.Status, Header: rewriteValues(r.Header, f), Error: f(nil, r.Error), payload: r.payload.rewrite(f)}
-}
-
-func (p payload) rewrite(f rewriter) payload {
-	return payload{JSON: rewriteJSON(nil, p.JSON, f), Form: rewriteValues(p.Form, f), Text: f(nil, p.Text), Binary: p.Binary}
-}
-
-func rewriteValues(values map[string][]string, f rewriter) map[string][]string {
-	if len(values) == 0 {
-		return nil
-	}
-	out := map[string][]string{}
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		newName := f(nil, name)
-		for _, value := range values[name] {
-			out[newName] = append(out[newName], f([]string{name}, value))
-		}
-	}
-	return out
-}
-
-func rewriteJSON(names []string, value any, f rewriter) any {
+// isTooDeep reports whether decoded JSON has more than this many levels.
+func isTooDeep(value any, levels int) bool {
+	var children []any
 	switch value := value.(type) {
-	case string:
-		return f(names, value)
 	case []any:
-		out := make([]any, len(value))
-		for i, item := range value {
-			out[i] = rewriteJSON(names, item, f)
-		}
-		return out
+		children = value
 	case map[string]any:
-		out := make(map[string]any, len(value))
-		for _, name := range slices.Sorted(maps.Keys(value)) {
-			out[f(nil, name)] = rewriteJSON(append(names, name), value[name], f)
-		}
-		return out
+		children = slices.Collect(maps.Values(value))
+	default:
+		return false
 	}
-	return value
-}
-
-// lines spells out a request with one value to a line, which is how requests are compared and shown.
-func (r request) lines() []string {
-	lines := []string{r.Method + " " + r.URL}
-	lines = appendValueLines(lines, "query", r.Query)
-	lines = appendValueLines(lines, "form", r.Form)
-	switch {
-	case r.JSON != nil:
-		lines = appendJSONLines(lines, "body", r.JSON)
-	case r.Binary != nil:
-		lines = append(lines, fmt.Sprintf("body: 0x%x", r.Binary))
-	}
-	for line := range strings.Lines(r.Text) {
-		lines = append(lines, "text: "+line)
-	}
-	return lines
-}
-
-func appendValueLines(lines []string, prefix string, values url.Values) []string {
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		for _, value := range values[name] {
-			lines = append(lines, prefix+"."+name+": "+value)
-		}
-	}
-	return lines
-}
-
-func appendJSONLines(lines []string, path string, value any) []string {
-	switch value := value.(type) {
-	case nil:
-		return append(lines, path+": null")
-	case string:
-		return append(lines, path+`: "`+value+`"`)
-	case []any:
-		if len(value) == 0 {
-			return append(lines, path+": []")
-		}
-		for i, item := range value {
-			lines = appendJSONLines(lines, fmt.Sprintf("%s[%d]", path, i), item)
-		}
-		return lines
-	case map[string]any:
-		if len(value) == 0 {
-			return append(lines, path+": {}")
-		}
-		for _, name := range slices.Sorted(maps.Keys(value)) {
-			// A dot in a name must not pass for nesting.
-			lines = appendJSONLines(lines, path+"."+strings.ReplaceAll(name, ".", `\.`), value[name])
-		}
-		return lines
-	}
-	return append(lines, fmt.Sprint(path, ": ", value))
+	return levels == 0 || slices.ContainsFunc(children, func(child any) bool { return isTooDeep(child, levels-1) })
 }

@@ -18,10 +18,12 @@ func Recording() bool { return os.Getenv("STEADY_RECORD") == "1" }
 // reads between two writes may come in any order. A request that differs is reported
 // as a diff and answered with status 418, which no client retries.
 //
-// The file holds no request headers. Credentials, the values of fields such as
-// "password" and "token", steady's random keys and cache busters, and the server's
-// origin become placeholders. In a replay a placeholder matches any value, but the same
-// one throughout, and the replies echo that value. Read a new file before you commit it.
+// The file holds no request headers. Secrets, steady's random keys and cache busters, and
+// the server's origin become placeholders. A secret is known by its field's name, such as
+// "password", or by its shape, such as a private key's. If a value that is left still looks
+// like a secret, the test fails, no file is written, and the error names the options that
+// scrub or allow it. In a replay a placeholder matches any value, but the same one
+// throughout, and the replies echo that value.
 //
 // Fixtures share no state, so their tests may run in parallel.
 func Fixture(t *testing.T, file string, live http.RoundTripper, opts ...Option) *http.Client {

@@ -11,13 +11,16 @@ import (
 type Option func(*config)
 
 type config struct {
-	source        string
-	secrets       []string
-	secretFields  []string
-	random        []*regexp.Regexp
-	ignoredParams []string
-	headers       []string
-	anyOrder      bool
+	source         string
+	secrets        []string
+	secretFields   []string
+	secretPatterns []*regexp.Regexp
+	publicFields   []string
+	publicPatterns []*regexp.Regexp
+	random         []*regexp.Regexp
+	ignoredParams  []string
+	headers        []string
+	anyOrder       bool
 
 	faults []sim.FaultKind
 	pairs  bool
@@ -41,14 +44,38 @@ func WithSecrets(values ...string) Option {
 	return func(c *config) { c.secrets = append(c.secrets, values...) }
 }
 
-// WithSecretFields keeps out of a fixture the values of the JSON fields, query
-// parameters and headers with these names, and all that is nested in them.
+// WithSecretFields keeps out of a fixture the values of the JSON fields, XML elements,
+// parameters, parts of a form and headers with these names, and all that is nested in them.
 func WithSecretFields(names ...string) Option {
 	return func(c *config) {
 		for _, name := range names {
 			c.secretFields = append(c.secretFields, plainName(name))
 		}
 	}
+}
+
+// WithSecretPattern keeps out of a fixture the text that matches, for a secret that the
+// server makes up and that has no field of its own. The pattern's first group is the
+// secret, or else the whole match is.
+func WithSecretPattern(pattern *regexp.Regexp) Option {
+	return func(c *config) { c.secretPatterns = append(c.secretPatterns, pattern) }
+}
+
+// WithPublicFields says that the fields with these names, and all that is nested in them,
+// hold no secret, whatever their names and values look like. A secret that is known from
+// elsewhere is still replaced in them.
+func WithPublicFields(names ...string) Option {
+	return func(c *config) {
+		for _, name := range names {
+			c.publicFields = append(c.publicFields, plainName(name))
+		}
+	}
+}
+
+// WithPublicPattern says that the text that matches is no secret, although it looks like one.
+// It does not apply to the value of a field with a secret's name: see [WithPublicFields].
+func WithPublicPattern(pattern *regexp.Regexp) Option {
+	return func(c *config) { c.publicPatterns = append(c.publicPatterns, pattern) }
 }
 
 // WithRandom marks text that the client makes up anew on each run, such as a name
@@ -70,6 +97,9 @@ func WithHeaders(names ...string) Option {
 }
 
 // WithAnyOrder lets a fixture's requests come in any order, for a test whose writes run side by side.
+// The client gets its replies one at a time, and in a replay in the recorded order, so that
+// workers who share state decide as they did. Every write must be made once. A read may be
+// left out, or repeated.
 func WithAnyOrder() Option { return func(c *config) { c.anyOrder = true } }
 
 // WithFaults limits [Explore] to these kinds. They may be [StaleRead], [Gateway404],

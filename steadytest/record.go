@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -19,10 +19,14 @@ type recorder struct {
 	live   http.RoundTripper
 	config config
 
+	// turn is held by the request whose reply the client gets next.
+	turn sync.Mutex
+
 	mu        sync.Mutex
 	scrubber  *scrubber
 	hosts     []string
 	exchanges []exchange
+	failure   error // It says why the recording cannot be saved.
 }
 
 func record(t reporter, file string, live http.RoundTripper, c config) *http.Client {
@@ -63,13 +67,15 @@ func (r *recorder) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		// A request that its caller gave up is recorded too, since the replay will make it.
 		x.Response.Error = cmp.Or(err.Error(), "no reply")
-		r.add(x, req)
+		r.add(x, req, nil)
 		return nil, err
 	}
 	resp.Body = io.NopCloser(bytes.NewReader(body))
-	x.Response = response{Status: resp.StatusCode, Header: r.keptHeaders(resp.Header), payload: newPayload(body, resp.Header)}
-	// The live transport may have added credentials of its own, which resp.Request shows.
-	r.add(x, req, cmp.Or(resp.Request, req))
+	x.Response = response{Status: resp.StatusCode, Header: r.keptHeaders(resp.Header), payload: newPayload(body, resp.Header, 0)}
+	if x.Response.Parts != nil {
+		dropBoundary(x.Response.Header)
+	}
+	r.add(x, req, resp)
 	return resp, nil
 }
 
@@ -83,15 +89,28 @@ func (r *recorder) keptHeaders(all http.Header) http.Header {
 	return kept
 }
 
-func (r *recorder) add(x exchange, sent ...*http.Request) {
+// add notes an exchange just before the client gets its reply. resp is nil if none came.
+func (r *recorder) add(x exchange, req *http.Request, resp *http.Response) {
+	if r.config.anyOrder {
+		r.turn.Lock()
+		defer r.turn.Unlock()
+		letClientSettle()
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, req := range sent {
-		r.scrubber.learnCredentials(req)
+	if isTooDeep(x.Request.JSON, maxDepth) || isTooDeep(x.Response.JSON, maxDepth) {
+		r.failure = fmt.Errorf("a body is nested more than %d levels deep", maxDepth)
+		return
+	}
+	r.scrubber.learnCredentials(req)
+	if resp != nil {
+		// The live transport may have added credentials of its own, which resp.Request shows.
+		r.scrubber.learnCredentials(cmp.Or(resp.Request, req))
+		r.scrubber.learnIssuedCredentials(resp)
 	}
 	r.scrubber.learnRequest(x.Request)
 	r.scrubber.learnResponse(x.Response)
-	if host := sent[0].URL.Hostname(); !slices.Contains(r.hosts, host) {
+	if host := req.URL.Hostname(); !slices.Contains(r.hosts, host) {
 		r.hosts = append(r.hosts, host)
 	}
 	r.exchanges = append(r.exchanges, x)
@@ -100,36 +119,31 @@ func (r *recorder) add(x exchange, sent ...*http.Request) {
 func (r *recorder) save(file string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.binaryHoldsSecret() {
-		return errors.New("a binary body holds a secret, and cannot be scrubbed")
+	if r.failure != nil {
+		return r.failure
 	}
+	exchanges := r.exchanges
+	if !r.config.anyOrder {
+		exchanges = sortReads(exchanges)
+	}
+	content, err := r.scrubber.scrub(exchanges)
+	if err != nil {
+		return err
+	}
+	content.RecordedFrom = cmp.Or(r.scrubber.hideSecrets(r.config.source), strings.Join(r.hosts, ", "))
+	content.InReplyOrder = r.config.anyOrder
+
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	err := encoder.Encode(fixtureFile{
-		RecordedFrom: cmp.Or(r.config.source, strings.Join(r.hosts, ", ")),
-		Exchanges:    r.scrubber.scrub(sortReads(r.exchanges)),
-	})
-	if err != nil {
+	if err := encoder.Encode(content); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
 		return err
 	}
 	return os.WriteFile(file, text.Bytes(), 0o644)
-}
-
-func (r *recorder) binaryHoldsSecret() bool {
-	for _, x := range r.exchanges {
-		for value, kind := range r.scrubber.kinds {
-			inBinary := bytes.Contains(x.Request.Binary, []byte(value)) || bytes.Contains(x.Response.Binary, []byte(value))
-			if kind == kindSecret && inBinary {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // sortReads orders the reads between two writes by URL, then by time. A client may

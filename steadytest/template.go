@@ -1,33 +1,77 @@
 package steadytest
 
 import (
+	"cmp"
+	"encoding/json"
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+)
+
+// The kinds of placeholder. In a file they read __SECRET_1__, __RANDOM_2__ and so on.
+const (
+	kindSecret = "SECRET"
+	kindRandom = "RANDOM"
+	kindOrigin = "ORIGIN"
+)
+
+// hiddenSecret is the placeholder of a secret that has no number.
+const hiddenSecret = "__" + kindSecret + "__"
+
+var (
+	placeholder = regexp.MustCompile(`__(SECRET|RANDOM|ORIGIN)(?:_\d+)?__`)
+	wholeOrigin = regexp.MustCompile(`^\w+://[^/?\s"]+$`)
 )
 
 // template is one line of a recorded request, in which placeholders stand for any text.
 type template struct {
-	text    string
-	names   []string
-	pattern *regexp.Regexp // It has a group for each name, and is nil if there is none.
+	text     string
+	names    []string
+	literals []string // These are the texts before, between and after the placeholders.
 }
 
 func newTemplate(line string) template {
-	t := template{text: line, names: placeholder.FindAllString(line, -1)}
-	if len(t.names) == 0 {
-		return t
+	t := template{text: line}
+	end := 0
+	for _, at := range placeholder.FindAllStringIndex(line, -1) {
+		t.literals = append(t.literals, line[end:at[0]])
+		t.names = append(t.names, line[at[0]:at[1]])
+		end = at[1]
 	}
-	groups := placeholder.ReplaceAllStringFunc(regexp.QuoteMeta(line), func(name string) string {
-		if isOrigin(name) {
-			return `(\w+://[^/?\s"]+)`
-		}
-		return `(.+?)`
-	})
-	t.pattern = regexp.MustCompile(`(?s)^` + groups + `$`)
+	t.literals = append(t.literals, line[end:])
 	return t
+}
+
+// values returns the text that the line has in place of each placeholder. Each gets as little as it can.
+func (t template) values(line string) (values []string, fits bool) {
+	rest, fits := strings.CutPrefix(line, t.literals[0])
+	if !fits {
+		return nil, false
+	}
+	for i, name := range t.names {
+		next := t.literals[i+1]
+		shortest := 1
+		if isOrigin(name) {
+			shortest = strings.Index(rest, "://") + len("://") + 1
+		}
+		if len(rest) < shortest+len(next) {
+			return nil, false
+		}
+		length := len(rest) - len(next)
+		if i < len(t.names)-1 {
+			length = shortest + strings.Index(rest[shortest:], next)
+		}
+		if length < shortest || !strings.HasPrefix(rest[length:], next) {
+			return nil, false
+		}
+		if isOrigin(name) && !wholeOrigin.MatchString(rest[:length]) {
+			return nil, false
+		}
+		values = append(values, rest[:length])
+		rest = rest[length+len(next):]
+	}
+	return values, rest == ""
 }
 
 func isOrigin(name string) bool { return strings.HasPrefix(name, "__"+kindOrigin) }
@@ -53,11 +97,8 @@ func (b bindings) match(templates []template, lines []string) (learned bindings,
 
 // matchLine adds to learned only if the line matches.
 func (b bindings) matchLine(t template, line string, learned bindings) bool {
-	if t.pattern == nil {
-		return t.text == line
-	}
-	groups := t.pattern.FindStringSubmatch(line)
-	if groups == nil {
+	values, fits := t.values(line)
+	if !fits {
 		return false
 	}
 	found := bindings{}
@@ -65,92 +106,71 @@ func (b bindings) matchLine(t template, line string, learned bindings) bool {
 		if !isNumbered(name) {
 			continue
 		}
-		value := groups[i+1]
-		for _, known := range []bindings{b, learned, found} {
-			if earlier, isBound := known[name]; isBound && earlier != value {
-				return false
-			}
+		value := values[i]
+		// A placeholder keeps the spelling that it was first given.
+		first := cmp.Or(b[name], learned[name], found[name], value)
+		if !isSameValue(first, value) {
+			return false
 		}
-		found[name] = value
+		found[name] = first
 	}
 	maps.Copy(learned, found)
 	return true
 }
 
-// fill puts this replay's values into recorded text. A secret that only the server knew stays a placeholder.
-func (b bindings) fill(text, origin string) string {
-	return placeholder.ReplaceAllStringFunc(text, func(name string) string {
-		if value, isBound := b[name]; isBound {
-			return value
+// swappedFor returns a copy of b in which the placeholders have traded values so as to agree with wanted.
+// It fails if one would lose its value to a new one, or if a fixed one would change.
+func (b bindings) swappedFor(wanted, fixed bindings) (swapped bindings, canSwap bool) {
+	swapped = maps.Clone(b)
+	for name, value := range wanted {
+		old := swapped[name]
+		if old == "" || old == value {
+			continue
 		}
-		if isOrigin(name) {
+		holder := swapped.nameOf(value)
+		if holder == "" || fixed[holder] != "" {
+			return nil, false
+		}
+		swapped[name], swapped[holder] = value, old
+	}
+	return swapped, true
+}
+
+func (b bindings) nameOf(value string) string {
+	for name, bound := range b {
+		if bound == value {
+			return name
+		}
+	}
+	return ""
+}
+
+// isSameValue allows for one value being escaped, as it is in a URL or in JSON inside a string.
+func isSameValue(a, b string) bool {
+	return a == b || slices.Contains(spellings(a), b) || slices.Contains(spellings(b), a)
+}
+
+// fill puts this replay's values into recorded text. A secret that only the server knew
+// becomes its stand-in if it has one, and otherwise stays a placeholder.
+func (b bindings) fill(text, origin string, standIns map[string]standIn) string {
+	return b.fillLayer(text, origin, standIns, 0)
+}
+
+func (b bindings) fillLayer(text, origin string, standIns map[string]standIn, layer int) string {
+	inJSON := isJSONDocument(text)
+	return placeholder.ReplaceAllStringFunc(text, func(name string) string {
+		value, isBound := b[name]
+		standIn, hasStandIn := standIns[name]
+		switch {
+		case isBound && inJSON && !json.Valid([]byte(`"`+value+`"`)):
+			return escapeJSON(value)
+		case isBound:
+			return value
+		case isOrigin(name):
 			return origin
+		case hasStandIn && layer <= maxLayers:
+			return standIn.encode(b.fillLayer(standIn.Text, origin, standIns, layer+1))
 		}
 		return name
 	})
-}
-
-// difference is a diff of two requests.
-type difference struct {
-	lines    []string
-	distance int
-}
-
-// maxDiffLines keeps the diff of a large body readable.
-const maxDiffLines = 60
-
-// diff compares the sent lines with the templates. shown is the sent lines with their secrets hidden.
-func (b bindings) diff(templates []template, sent, shown []string) difference {
-	if len(shown) != len(sent) {
-		// Hiding has joined some lines, so compare what can be shown.
-		sent = shown
-	}
-	var removed, added []string
-	matched := make([]bool, len(sent))
-	learned := bindings{}
-	for _, t := range templates {
-		at := -1
-		for i, line := range sent {
-			if !matched[i] && b.matchLine(t, line, learned) {
-				at = i
-				break
-			}
-		}
-		if at < 0 {
-			removed = append(removed, "- "+printable(t.text))
-			continue
-		}
-		matched[at] = true
-	}
-	for i, line := range shown {
-		if !matched[i] {
-			added = append(added, "+ "+printable(line))
-		}
-	}
-	d := difference{lines: slices.Concat(removed, added), distance: len(removed) + len(added)}
-	switch {
-	case d.distance == 0:
-		d.lines = []string{"  It has the same values in another order."}
-	case d.distance > maxDiffLines:
-		const half = maxDiffLines / 2
-		d.lines = slices.Concat(removed[:min(len(removed), half)], added[:min(len(added), half)], []string{"  ..."})
-	}
-	if !matched[0] {
-		// A request for another URL is further away than any for the same one.
-		d.distance += 1 << 20
-	}
-	return d
-}
-
-// printable cuts a long line short and escapes its control characters.
-func printable(line string) string {
-	const limit = 200
-	line = strings.TrimSuffix(line, "\n")
-	if len(line) > limit {
-		line = strings.ToValidUTF8(line[:limit], "") + "..."
-	}
-	if strings.ContainsFunc(line, func(r rune) bool { return !strconv.IsPrint(r) }) {
-		return strconv.Quote(line)
-	}
-	return line
 }
