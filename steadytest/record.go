@@ -38,7 +38,8 @@ func record(t reporter, file string, live http.RoundTripper, c config) *http.Cli
 		if t.Failed() || t.Skipped() {
 			return
 		}
-		if err := r.save(file); err != nil {
+		err := r.save(file)
+		if err != nil {
 			t.Errorf("steadytest: recording %s: %v", file, err)
 		}
 	})
@@ -137,10 +138,12 @@ func (r *recorder) save(file string) error {
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(content); err != nil {
+	err = encoder.Encode(content)
+	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+	err = os.MkdirAll(filepath.Dir(file), 0o755)
+	if err != nil {
 		return err
 	}
 	return os.WriteFile(file, text.Bytes(), 0o644)
