@@ -9,6 +9,8 @@
 // Without a rule every difference is a change, except that null equals absent
 // and numbers compare by exact value. 0, false, "", [] and {} are values.
 //
+// [Suggest] learns rules from what was sent to a server and read back.
+//
 // [Optional] keeps absent, null and zero apart in structs, and [Upgrade] brings
 // stored JSON state up to the current schema version.
 package drift

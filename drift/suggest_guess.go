@@ -45,7 +45,9 @@ func isStamp(name string) bool { return stampName.MatchString(snakeCase(name)) }
 
 func isIdentity(name string) bool { return identityName.MatchString(snakeCase(name)) }
 
-func isURL(text string) bool { return strings.Contains(text, "://") || strings.HasPrefix(text, "__ORIGIN") }
+func isURL(text string) bool {
+	return strings.Contains(text, "://") || strings.HasPrefix(text, "__ORIGIN")
+}
 
 func isMask(v any) bool {
 	text, _ := v.(string)

@@ -56,7 +56,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.connected(a.devicesCommand()), a.connected(a.vlansCommand()), a.nodesCommand(),
 		a.connectedToIONOS(a.firewallCommand()), a.connectedToIONOS(a.datacentersCommand()), a.connectedToIONOS(a.serversCommand()),
 		a.connectedToIONOS(a.nicsCommand()), a.connectedToIONOS(a.groupsCommand()),
-		a.simCommand(), a.proxyCommand())
+		a.simCommand(), a.proxyCommand(), a.driftCommand())
 	root.Long = root.Short + `.
 
 A change shows its plan and asks first, succeeds only once it has been read

@@ -58,6 +58,17 @@ func (s *Stream) Lines(lines ...string) {
 	s.print(b.String())
 }
 
+// Source writes a program's text, and keeps the tabs that indent it.
+func (s *Stream) Source(text string) {
+	var b strings.Builder
+	for line := range strings.Lines(text) {
+		code := strings.TrimLeft(line, "\t")
+		indent := line[:len(line)-len(code)]
+		b.WriteString(indent + Escape(strings.TrimSuffix(code, "\n")) + "\n")
+	}
+	s.print(b.String())
+}
+
 // Table writes rows in aligned columns. An empty cell shows as a dash.
 func (s *Stream) Table(header []string, rows [][]string) {
 	s.Lines(Align(append([][]string{header}, rows...))...)
