@@ -106,7 +106,7 @@ func TestSuggestHidesNothingThatWasDroppedOrChanged(t *testing.T) {
 		"an empty list is filled":          {samples(`{"groups": []}`, `{"groups": ["default"]}`), "groups.0"},
 		"an empty choice is dropped":       {samples(`{"no_challenge": {}}`, `{}`), "no_challenge"},
 		"a blank address is filled":        {samples(`{"gateway": ""}`, `{"gateway": "10.0.0.1"}`), "gateway"},
-		"a mistyped field is ignored":      {samples(`{"descripton": "x"}`, `{}`), "descripton"},
+		"a mistyped field is ignored":      {samples(`{"descr": "x"}`, `{}`), "descr"},
 		"a secret is lost only once":       {samples(`{"token": "a"}`, `{"token": "a"}`, `{"token": "b"}`, `{}`), "token"},
 		"a password changes case":          {samples(`{"password": "Abc"}`, `{"password": "abc"}`), "password"},
 		"the caller's id is replaced":      {samples(`{"id": "mine"}`, `{"id": "0b6f1c52-7d1e-4f0a-9a55-3c2e8d41f7aa"}`), "id"},
