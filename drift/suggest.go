@@ -23,8 +23,6 @@ type Suggestion struct {
 	Path string
 	// Rule is nil for a suspected bug.
 	Rule *Rule
-	// Reasons says what the rule excuses.
-	Reasons []Reason
 	// Evidence has a line for each kind of difference that was seen. Secrets are masked.
 	Evidence []string
 

@@ -113,17 +113,29 @@ func givenIn(sample Sample) given {
 			g.texts[text] = true
 		}
 	}
-	anyScalar("", sample.Sent, func(name string, v any) bool {
-		text, _ := v.(string)
-		g.texts[text] = true
+	g.add("", sample.Sent)
+	return g
+}
+
+// add notes the text at or below v, which is the value of the named field.
+func (g given) add(name string, v any) {
+	switch v := v.(type) {
+	case []any:
+		for _, element := range v {
+			g.add(name, element)
+		}
+	case map[string]any:
+		for key, child := range v {
+			g.add(key, child)
+		}
+	case string:
+		g.texts[v] = true
 		if strings.EqualFold(name, "name") {
-			for _, w := range word.FindAllString(text, -1) {
+			for _, w := range word.FindAllString(v, -1) {
 				g.nameWords[w] = true
 			}
 		}
-		return false
-	})
-	return g
+	}
 }
 
 // repeats reports whether a scalar is one that the caller gave, or has a word of a name that the caller gave.

@@ -19,16 +19,16 @@ type listSighting struct {
 
 // sightList pairs the elements by the values that the server kept. The rest pair up in order.
 func sightList(sent, read []any) listSighting {
-	sentMarks, readMarks := marksOf(sent), marksOf(read)
-	kept := keptPaths(sentMarks, readMarks)
+	sentScalars, readScalars := scalarsOf(sent), scalarsOf(read)
+	kept := keptPaths(sentScalars, readScalars)
 	waiting := map[string][]int{}
-	for j, marks := range readMarks {
-		identity := marks.identity(kept)
+	for j, element := range readScalars {
+		identity := element.identity(kept)
 		waiting[identity] = append(waiting[identity], j)
 	}
 	list := listSighting{sent: sent, read: read, partner: allUnpaired(len(sent))}
-	for i, marks := range sentMarks {
-		identity := marks.identity(kept)
+	for i, element := range sentScalars {
+		identity := element.identity(kept)
 		if len(waiting[identity]) > 0 {
 			list.partner[i] = waiting[identity][0]
 			waiting[identity] = waiting[identity][1:]
@@ -69,46 +69,51 @@ func (l listSighting) added() []any {
 	return added
 }
 
-// marks are an element's scalars by their paths, in a form that survives the usual respellings.
-type marks map[string]string
+// scalars are an element's values by their paths, in a form that survives the usual respellings.
+type scalars map[string]string
 
-func marksOf(list []any) []marks {
-	all := make([]marks, len(list))
+func scalarsOf(list []any) []scalars {
+	all := make([]scalars, len(list))
 	for i, element := range list {
-		all[i] = marks{}
+		all[i] = scalars{}
 		all[i].collect("", element)
 	}
 	return all
 }
 
-func (m marks) collect(path string, v any) {
+func (s scalars) collect(path string, v any) {
 	switch v := v.(type) {
 	case nil, []any:
 	case map[string]any:
 		for key, child := range v {
-			m.collect(path+fingerprint(key), child)
+			s.collect(path+fingerprint(key), child)
 		}
 	case string:
-		text := Instant(Duration(Address(strings.TrimSpace(v))))
-		m[path] = strings.ToLower(strings.TrimRight(text, "./"))
+		s[path] = looseText(v)
 	case json.Number, bool:
-		m[path] = fmt.Sprint(v)
+		s[path] = fmt.Sprint(v)
 	}
 }
 
+// looseText is the same for the usual spellings of one value.
+func looseText(text string) string {
+	text = Instant(Duration(Address(strings.TrimSpace(text))))
+	return strings.ToLower(strings.TrimRight(text, "./"))
+}
+
 // identity is the element's values at the kept paths.
-func (m marks) identity(kept map[string]bool) string {
+func (s scalars) identity(kept map[string]bool) string {
 	var identity []byte
-	for _, path := range slices.Sorted(maps.Keys(m)) {
+	for _, path := range slices.Sorted(maps.Keys(s)) {
 		if kept[path] {
-			identity = appendText(appendText(identity, path), m[path])
+			identity = appendText(appendText(identity, path), s[path])
 		}
 	}
 	return string(identity)
 }
 
 // keptPaths returns the paths that every sent element has, and whose values were all read again.
-func keptPaths(sent, read []marks) map[string]bool {
+func keptPaths(sent, read []scalars) map[string]bool {
 	available := map[trait]int{}
 	for _, element := range read {
 		for path, value := range element {
@@ -149,12 +154,11 @@ func isKey(list []any, name string) bool {
 	for _, element := range list {
 		object, _ := element.(map[string]any)
 		text, _ := object[name].(string)
-		key := marks{}
-		key.collect("", text)
-		if text == "" || seen[key[""]] {
+		key := looseText(text)
+		if text == "" || seen[key] {
 			return false
 		}
-		seen[key[""]] = true
+		seen[key] = true
 	}
 	return true
 }

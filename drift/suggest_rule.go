@@ -8,8 +8,12 @@ import (
 	"strings"
 )
 
-// maxExamples is how many different elements of a list may pass for the server's own.
-const maxExamples = 16
+const (
+	// maxExamples is how many different elements of a list may pass for the server's own.
+	maxExamples = 16
+	// maxStampsCompared is how many of the stamps that were read a sent one is compared with.
+	maxStampsCompared = 16
+)
 
 // decide returns the one rule for a path. It has no settings if the path needs no rule.
 func (s *sightings) decide(path []string) Suggestion {
@@ -44,35 +48,40 @@ type decision struct {
 	*Suggestion
 }
 
-// note records a part of the rule: its Go source, what it excuses, and the evidence.
-func (d decision) note(setting string, reason Reason, format string, values ...any) {
+// note records a part of the rule: its Go source, and the evidence.
+func (d decision) note(setting, format string, values ...any) {
 	shown := make([]any, len(values))
 	for i, v := range values {
 		shown[i] = show(d.name, v)
 	}
 	d.settings = append(d.settings, setting)
-	d.Reasons = append(d.Reasons, reason)
 	d.Evidence = append(d.Evidence, fmt.Sprintf(format, shown...))
 }
 
 // isComputed reports whether the field is the server's bookkeeping, and the caller never tried to set it.
 func (s *sightings) isComputed() bool {
 	wasSet := len(s.echoed) > 0 || len(s.dropped) > 0 || s.fields != nil || s.elements != nil
+	if wasSet || !isStamp(s.name) {
+		return false
+	}
+	stamps := s.unsent[:min(len(s.unsent), maxStampsCompared)]
 	for _, pair := range s.changed {
 		// An update may send back the stamp that it read, and that is no attempt to set it.
-		wasRead := slices.ContainsFunc(s.unsent[:min(len(s.unsent), maxExamples)], func(v any) bool { return identical(v, pair.sent) })
-		wasSet = wasSet || (!isZero(pair.sent) && !wasRead)
+		wasRead := slices.ContainsFunc(stamps, func(v any) bool { return identical(v, pair.sent) })
+		if !isZero(pair.sent) && !wasRead {
+			return false
+		}
 	}
-	return isStamp(s.name) && !wasSet && len(s.unsent)+len(s.changed) > 0
+	return len(s.unsent)+len(s.changed) > 0
 }
 
 func (d decision) computed() {
 	d.Rule.Mode = Computed
 	if len(d.unsent) > 0 {
-		d.note("Mode: drift.Computed", ReasonComputed, "Computed: not sent, and read %s.", d.unsent[0])
+		d.note("Mode: drift.Computed", "Computed: not sent, and read %s.", d.unsent[0])
 		return
 	}
-	d.note("Mode: drift.Computed", ReasonComputed, "Computed: sent %s, and read %s.", d.changed[0].sent, d.changed[0].read)
+	d.note("Mode: drift.Computed", "Computed: sent %s, and read %s.", d.changed[0].sent, d.changed[0].read)
 }
 
 // isWriteOnly reports whether a value was sent, and every read either masked it or left it out as a secret.
@@ -86,12 +95,12 @@ func (s *sightings) isWriteOnly() bool {
 func (d decision) writeOnly() {
 	d.Rule.Mode = WriteOnly
 	if len(d.changed) == 0 {
-		d.note("Mode: drift.WriteOnly", ReasonWriteOnly, "Write-only: a secret was sent, and no read showed it.")
+		d.note("Mode: drift.WriteOnly", "Write-only: a secret was sent, and no read showed it.")
 		return
 	}
 	mask := d.changed[0].read
 	d.Rule.Unset = []any{mask}
-	d.note("Mode: drift.WriteOnly, Unset: []any{"+goValue(mask)+"}", ReasonWriteOnly, "Write-only: a value was sent, and read as %s.", mask)
+	d.note("Mode: drift.WriteOnly, Unset: []any{"+goValue(mask)+"}", "Write-only: a value was sent, and read as %s.", mask)
 }
 
 // isFilledIn reports whether the caller sent a blank, as a Go struct does, and the server made up an id or a time.
@@ -110,7 +119,7 @@ func (s *sightings) isFilledIn() bool {
 func (d decision) filledIn() {
 	pair := d.changed[0]
 	d.Rule.Mode, d.Rule.Unset = Assigned, []any{pair.sent}
-	d.note("Mode: drift.Assigned, Unset: []any{"+goValue(pair.sent)+"}", ReasonAssigned,
+	d.note("Mode: drift.Assigned, Unset: []any{"+goValue(pair.sent)+"}",
 		"Assigned: sent the blank %s, and read %s.", pair.sent, pair.read)
 }
 
@@ -121,7 +130,7 @@ func (d decision) notSent() {
 	other := slices.IndexFunc(d.unsent, func(v any) bool { return !identical(v, first) })
 	assign := func(format string, values ...any) {
 		d.Rule.Mode = Assigned
-		d.note("Mode: drift.Assigned", ReasonAssigned, "Assigned: not sent, and read "+format, values...)
+		d.note("Mode: drift.Assigned", "Assigned: not sent, and read "+format, values...)
 	}
 	switch {
 	case other >= 0:
@@ -134,7 +143,7 @@ func (d decision) notSent() {
 		assign("%s.", first)
 	default:
 		d.Rule.Default = Value(first)
-		d.note("Default: drift.Value("+goValue(first)+")", ReasonDefault, "Defaulted: not sent, and read %s.", first)
+		d.note("Default: drift.Value("+goValue(first)+")", "Defaulted: not sent, and read %s.", first)
 	}
 }
 
@@ -185,7 +194,7 @@ func (d decision) respelled() {
 		i := slices.IndexFunc(d.changed, sp.explains)
 		if i >= 0 && !slices.ContainsFunc(d.values(), sp.failsOn) {
 			d.Rule.Canon = sp.canon
-			d.note("Canon: "+sp.source, ReasonCanonical, "Respelled: sent %s, and read %s.", d.changed[i].sent, d.changed[i].read)
+			d.note("Canon: "+sp.source, "Respelled: sent %s, and read %s.", d.changed[i].sent, d.changed[i].read)
 			return
 		}
 	}
@@ -193,7 +202,7 @@ func (d decision) respelled() {
 		isExpanded, _ := EndOfURL(context.Background(), At{}, pair.sent, pair.read) // It never fails.
 		if isExpanded && d.elements == nil {
 			d.Rule.Equal = EndOfURL
-			d.note("Equal: drift.EndOfURL", ReasonEqual, "Respelled: sent %s, and read %s.", pair.sent, pair.read)
+			d.note("Equal: drift.EndOfURL", "Respelled: sent %s, and read %s.", pair.sent, pair.read)
 			return
 		}
 	}
@@ -217,11 +226,11 @@ func (d decision) reordered() {
 	key := listKey(d.lists)
 	if key == "" || len(d.values()) > 0 {
 		d.Rule.Unordered = true
-		d.note("Unordered: true", ReasonOrder, evidence, d.lists[i].sent, d.lists[i].read)
+		d.note("Unordered: true", evidence, d.lists[i].sent, d.lists[i].read)
 		return
 	}
 	d.Rule.Key = []string{key}
-	d.note("Key: []string{"+goString(key)+"}", ReasonOrder, evidence, d.lists[i].sent, d.lists[i].read)
+	d.note("Key: []string{"+goString(key)+"}", evidence, d.lists[i].sent, d.lists[i].read)
 }
 
 func (d decision) serverAdded() {
@@ -242,14 +251,13 @@ func (d decision) serverAdded() {
 	}
 	if len(examples) > 0 {
 		d.Rule.ServerAdds = Like(examples...)
-		d.note("ServerAdds: drift.Like("+strings.Join(sources, ", ")+")", ReasonServerAdded, "Added by the server: %s was read, and not sent.", first)
+		d.note("ServerAdds: drift.Like("+strings.Join(sources, ", ")+")", "Added by the server: %s was read, and not sent.", first)
 	}
 }
 
 func (d decision) sensitive() {
 	if anyScalar(d.name, d.values(), isSecret) {
 		d.Rule.Sensitive = true
-		d.settings = append(d.settings, "Sensitive: true")
-		d.Evidence = append(d.Evidence, "Sensitive: it holds a secret, which a plan should not print.")
+		d.note("Sensitive: true", "Sensitive: it holds a secret, which a plan should not print.")
 	}
 }

@@ -77,9 +77,6 @@ func (s *sightings) suggest(path []string) []Suggestion {
 	if len(own.settings) > 0 {
 		suggestions = append(suggestions, own)
 	}
-	if own.Rule.Mode == Computed {
-		return suggestions
-	}
 	for _, key := range slices.Sorted(maps.Keys(s.fields)) {
 		if key != "" { // No pattern can name an empty key.
 			suggestions = append(suggestions, s.fields[key].suggest(append(path, patternEscaper.Replace(key)))...)

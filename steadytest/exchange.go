@@ -91,14 +91,13 @@ func newRequest(req *http.Request, body []byte, ignoredParams []string) request 
 	if method == "" {
 		method = http.MethodGet
 	}
-	return request{Method: method, URL: originOf(req.URL) + req.URL.EscapedPath(), Query: query, payload: newPayload(body, req.Header, 0)}
+	return request{Method: method, URL: originOf(req.URL) + req.URL.EscapedPath(), Query: query, payload: newPayload(body, req.Header)}
 }
 
 func originOf(u *url.URL) string { return u.Scheme + "://" + u.Host }
 
-// newPayload parses a body. layer is the number of multipart bodies around it.
-func newPayload(raw []byte, header http.Header, layer int) payload {
-	parts := readParts(raw, header, layer)
+func newPayload(raw []byte, header http.Header) payload {
+	parts := readParts(raw, header, 0)
 	if parts != nil {
 		return payload{Parts: parts}
 	}

@@ -20,7 +20,7 @@ type part struct {
 	payload
 }
 
-// readParts returns nil unless raw is a well-formed multipart body.
+// readParts returns nil unless raw is a well-formed multipart body. layer is the number of such bodies around it.
 func readParts(raw []byte, header http.Header, layer int) []part {
 	mediaType, params, err := mime.ParseMediaType(header.Get("Content-Type"))
 	if err != nil || !strings.HasPrefix(mediaType, "multipart/") || layer >= maxLayers {

@@ -84,6 +84,6 @@ func TestFixtureReplaysMultipart(t *testing.T) {
 func TestBrokenMultipartStaysWhole(t *testing.T) {
 	header := http.Header{"Content-Type": {"multipart/mixed; boundary=b"}}
 	for _, body := range []string{"", "text", "--b\r\n\r\ncut short", "--b\r\n\r\none\r\n--b\r\nno header"} {
-		assert.Equal(t, payload{Text: body}, newPayload([]byte(body), header, 0))
+		assert.Equal(t, payload{Text: body}, newPayload([]byte(body), header))
 	}
 }

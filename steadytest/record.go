@@ -72,7 +72,7 @@ func (r *recorder) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	resp.Body = io.NopCloser(bytes.NewReader(body))
-	x.Response = response{Status: resp.StatusCode, Header: r.keptHeaders(resp.Header), payload: newPayload(body, resp.Header, 0)}
+	x.Response = response{Status: resp.StatusCode, Header: r.keptHeaders(resp.Header), payload: newPayload(body, resp.Header)}
 	if x.Response.Parts != nil {
 		dropBoundary(x.Response.Header)
 	}

@@ -360,7 +360,7 @@ func FuzzScrub(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, before, after string) {
 		s := newScrubber(newConfig([]Option{WithSecrets(madeUp)}))
-		reply := response{payload: newPayload([]byte(before+" "+madeUp+" "+after), nil, 0)}
+		reply := response{payload: newPayload([]byte(before+" "+madeUp+" "+after), nil)}
 		s.learnResponse(reply)
 		file, _ := s.scrub([]exchange{{Response: reply}})
 		assert.NotContains(t, fmt.Sprint(file), madeUp)

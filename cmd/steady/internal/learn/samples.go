@@ -44,8 +44,11 @@ func (f *Findings) Add(exchanges []input.Exchange) {
 	}
 	for _, w := range writesIn(exchanges) {
 		problem := f.addWrite(w)
+		if problem == "" {
+			continue
+		}
 		line := fmt.Sprintf("%s %s: %s", w.Request.Method, routeOf(w.Request.URL, w.Request.JSON), problem)
-		if problem != "" && !f.skipped[line] {
+		if !f.skipped[line] {
 			f.skipped[line] = true
 			f.Skipped = append(f.Skipped, line)
 		}
@@ -70,9 +73,10 @@ func (f *Findings) addWrite(w *write) string {
 	kind := f.kind(routeOf(w.url, last), envelope)
 	kind.Writes++
 	// Several reads show which values change by themselves. One that differs from the last in what was sent may be stale.
+	settled := sentFieldsOf(sent, last)
 	for _, reply := range w.after {
 		read := objectIn(reply)
-		if read == nil || !reflect.DeepEqual(withoutCarried(sent, read, read), withoutCarried(sent, last, last)) {
+		if read == nil || !reflect.DeepEqual(sentFieldsOf(sent, read), settled) {
 			continue
 		}
 		sample := drift.Sample{Sent: f.tellApart(sent), Read: f.tellApart(w.effectIn(sent, read)), URL: w.url}
@@ -102,7 +106,7 @@ func (w *write) effectIn(sent, read map[string]any) map[string]any {
 	case w.Request.Method == http.MethodPut:
 		return read
 	}
-	return withoutCarried(sent, read, read) // Nothing says which values were there already.
+	return sentFieldsOf(sent, read) // Nothing says which values were there already.
 }
 
 // objectIn returns the object that a reply is, or that it lists alone.
@@ -180,6 +184,11 @@ func withoutCarried(sent, read, before map[string]any) map[string]any {
 		}
 	}
 	return kept
+}
+
+// sentFieldsOf returns the read with only the fields that were sent.
+func sentFieldsOf(sent, read map[string]any) map[string]any {
+	return withoutCarried(sent, read, read)
 }
 
 // lonePlaceholder stands for a value that a fixture has only once.
