@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -117,10 +118,7 @@ func suspectedBugs(suggestions []Suggestion, samples []Sample) ([]Suggestion, er
 }
 
 func explainBug(change Change) []string {
-	name := ""
-	if len(change.Path) > 0 {
-		name = change.Path[len(change.Path)-1]
-	}
+	name := fieldName(change.Path)
 	sent, read := show(name, change.Desired), show(name, change.Observed)
 	var lines []string
 	switch change.Reason {
@@ -138,4 +136,15 @@ func explainBug(change Change) []string {
 		return append(lines, "The server may have ignored it. If it is never shown by design, use Mode: drift.WriteOnly.")
 	}
 	return lines
+}
+
+// fieldName returns a path's last segment that is no index, so that an element goes by its list's name.
+func fieldName(path Path) string {
+	for _, segment := range slices.Backward(path) {
+		_, err := strconv.Atoi(segment)
+		if err != nil {
+			return segment
+		}
+	}
+	return ""
 }

@@ -137,6 +137,13 @@ func TestSuggestPrintsNoSecret(t *testing.T) {
 	assert.NotContains(t, fmt.Sprint(suggestions), "hunter")
 }
 
+func TestSuggestPrintsNoSecretFromAList(t *testing.T) {
+	suggestions, err := drift.Suggest(samples(`{"credentials": ["hunter1"]}`, `{"credentials": []}`)...)
+	require.NoError(t, err)
+	require.Len(t, suggestions, 1)
+	assert.NotContains(t, suggestions[0].String(), "hunter")
+}
+
 func TestSuggestRefusesWhatIsNoDocument(t *testing.T) {
 	_, err := drift.Suggest(samples(`{}`, `{}`, `{}`, `{`)...)
 	require.ErrorContains(t, err, "what sample 1 read")
