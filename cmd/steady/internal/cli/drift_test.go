@@ -31,6 +31,15 @@ func TestDriftLearnReportsADroppedZero(t *testing.T) {
 	assert.Contains(t, r.run(0, "drift learn - --json").stdout, `"suspected_bug": true`)
 }
 
+func TestDriftLearnKeepsTheRecordedText(t *testing.T) {
+	r := newRig(t)
+	const byteOrderMark, noBreakSpace = "\ufeff", "\u00a0"
+	r.piped = byteOrderMark + `{"exchanges": [
+		{"request": {"method": "PUT", "url": "__ORIGIN_1__/w/7", "json": {"title": "a` + noBreakSpace + `b"}}, "response": {"status": 200}},
+		{"request": {"method": "GET", "url": "__ORIGIN_1__/w/7"}, "response": {"status": 200, "json": {"title": "a b"}}}]}`
+	assert.Contains(t, r.run(0, "drift learn -").stdout, `// Sent "a\u00a0b", and read "a b".`)
+}
+
 func TestDriftLearnRefuses(t *testing.T) {
 	for _, c := range []struct{ input, flags, message string }{
 		{"", "", "it is not a fixture"},

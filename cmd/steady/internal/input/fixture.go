@@ -29,7 +29,7 @@ type Exchange struct {
 
 // ReadFixture reads a file that steadytest.Fixture wrote.
 func ReadFixture(r io.Reader) ([]Exchange, error) {
-	text, err := readText(r, maxFixtureMiB)
+	text, err := readUTF8(r, maxFixtureMiB)
 	if err != nil {
 		return nil, err
 	}

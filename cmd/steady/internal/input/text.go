@@ -17,9 +17,9 @@ func lineOf(text string, offset int) int { return 1 + strings.Count(text[:offset
 // tidy normalizes line ends, byte order marks, and the no-break spaces of text that was pasted from a web page.
 var tidy = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\ufeff", "", "\u00a0", " ", "\u202f", " ")
 
-// readText returns UTF-8 with LF line ends. Bytes that it cannot decode become
-// U+FFFD, which is harmless in a comment, and which a value must refuse.
-func readText(r io.Reader, maxMiB int64) (string, error) {
+// readUTF8 returns a file's text as it was written, without a byte order mark. Bytes that it
+// cannot decode become U+FFFD, which is harmless in a comment, and which a value must refuse.
+func readUTF8(r io.Reader, maxMiB int64) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(r, maxMiB<<20+1))
 	if err != nil {
 		return "", err
@@ -31,7 +31,16 @@ func readText(r io.Reader, maxMiB int64) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text := strings.TrimSuffix(tidy.Replace(string(data)), "\x1a") // DOS tools end a file so
+	return strings.TrimPrefix(string(data), "\ufeff"), nil
+}
+
+// readText is readUTF8 for a file that a person typed. It tidies the text, and gives it LF line ends.
+func readText(r io.Reader, maxMiB int64) (string, error) {
+	text, err := readUTF8(r, maxMiB)
+	if err != nil {
+		return "", err
+	}
+	text = strings.TrimSuffix(tidy.Replace(text), "\x1a") // DOS tools end a file so
 	if i := strings.IndexByte(text, 0); i >= 0 {
 		return "", errorAt(lineOf(text, i), "it holds a NUL byte, so this is not a text file")
 	}
