@@ -187,7 +187,7 @@ func (s *ImageService) read(ctx context.Context, ref imageRef) (*imageReply, err
 	}
 	read := func(ctx context.Context) (answer, error) {
 		image, err := reader[imageReply](s.api, ref.path()...)(ctx)
-		isGateways404 := rest.Status(err) == http.StatusNotFound && !errors.Is(err, resilient.ErrNotFound)
+		isGateways404 := rest.Status(err) == http.StatusNotFound && rest.IsFromGateway(err)
 		if isGateways404 || errors.Is(err, resilient.ErrBadReply) {
 			return answer{}, err
 		}

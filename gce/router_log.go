@@ -33,7 +33,7 @@ func (s *RouterService) readLog(ctx context.Context, ref RouterRef) (routerLog, 
 			return named{Name: lastSegment(op.TargetLink), SelfLink: op.TargetLink}.checkSubject(ref.path()) == nil
 		},
 	}.All())
-	isRefused := slices.Contains([]int{http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound}, rest.Status(err))
+	isRefused := slices.Contains([]int{http.StatusBadRequest, http.StatusForbidden}, rest.Status(err)) || errors.Is(err, resilient.ErrNotFound)
 	if isRefused && !errors.Is(err, resilient.ErrRateLimited) {
 		return nil, resilient.Permanent(errNoLog)
 	}
@@ -94,7 +94,7 @@ func (w *routerWrite) checkRivals(ctx context.Context) error {
 	// A log that shows this write also shows all before it.
 	read := func(ctx context.Context) (routerLog, error) { return w.routers.readLog(ctx, w.ref) }
 	log, shown, err := rest.AwaitFresh(ctx, w.routers.api.Client, resilient.ForReads, read, func(log routerLog) bool { return w.ownOperation(log) != nil })
-	if errors.Is(err, errNoLog) || (err == nil && !shown) {
+	if err == nil && !shown {
 		return nil
 	}
 	if err != nil {

@@ -103,6 +103,22 @@ func TestAnotherToolsWriteInBetweenIsAConflict(t *testing.T) {
 	})
 }
 
+func TestGateways404DoesNotHideAnotherWriter(t *testing.T) {
+	for skip := range 2 {
+		inWorld(t, sim.Options{}, func(t *testing.T, w world) {
+			rival := func() {
+				w.sim.GCE.Edit(edge.String(), func(r map[string]any) { r["bgpPeers"] = []any{map[string]any{"name": "rival", "peerAsn": 1}} })
+			}
+			w.sim.Inject(
+				sim.Fault{Kind: sim.HTMLBefore, Status: http.StatusNotFound, Route: "GET /operations", Skip: skip, Times: 1},
+				sim.Fault{Kind: sim.Rival, Route: "PATCH", Times: 1, Do: rival},
+			)
+			_, err := w.Peers.Apply(t.Context(), edge, peer("a", 65001))
+			require.ErrorIs(t, err, resilient.ErrConflict, "read %d of the log", skip+1)
+		})
+	}
+}
+
 func TestStoppedProcessesOperationIsAwaited(t *testing.T) {
 	cache := &sim.Cache{IgnoreQuery: true, TTL: 40 * time.Second, Routes: []string{"/routers/*"}}
 	inWorld(t, sim.Options{Cache: cache}, func(t *testing.T, w world) {

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"strings"
 
 	"github.com/steady-sdk/steady/internal/rest"
@@ -49,6 +50,7 @@ type Client struct {
 	api          *rest.Client
 	requestError func(Outcome) error
 	written      *writtenObjects
+	hasReadLog   atomic.Bool
 }
 
 // New checks cfg and makes no request.

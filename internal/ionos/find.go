@@ -137,7 +137,7 @@ func (k Kind[T]) FindByKey(ctx context.Context, collection Path, key string) ([]
 func (k Kind[T]) Replacements(ctx context.Context, collection Path) (map[string]string, error) {
 	read := func(ctx context.Context) ([]logEntry, error) { return k.Client.loggedCreates(ctx, collection) }
 	entries, err := resilient.ReadConsistent(ctx, k.Client.SingleRead(), read, nil)
-	if err != nil && !isLogUnavailable(err) {
+	if err != nil && !k.Client.isLogUnavailable(err) {
 		return nil, err
 	}
 	replaced := map[string]string{}

@@ -69,6 +69,7 @@ func (c *Client) readLog(ctx context.Context, path Path, filters url.Values) ([]
 			entries = append(entries, entry)
 		}
 	}
+	c.hasReadLog.Store(true)
 	return entries, nil
 }
 
@@ -86,8 +87,13 @@ func (c *Client) loggedCreates(ctx context.Context, collection Path) ([]logEntry
 }
 
 // isLogUnavailable reports whether err says that this account or proxy gives no access to the request log.
-func isLogUnavailable(err error) bool {
-	return resilient.IsPermanent(err) || errors.Is(err, resilient.ErrBadReply) || rest.Status(err) == http.StatusNotFound
+// A gateway's 404 is only a failed request. So is any other stray reply, once this client has read the log.
+func (c *Client) isLogUnavailable(err error) bool {
+	isStray := rest.IsFromGateway(err) || errors.Is(err, resilient.ErrBadReply)
+	if isStray && c.hasReadLog.Load() {
+		return false
+	}
+	return resilient.IsPermanent(err) || errors.Is(err, resilient.ErrBadReply)
 }
 
 // WaitPending waits for the writes at or below path that are still queued or
@@ -102,7 +108,7 @@ func (c *Client) WaitPending(ctx context.Context, path Path) error {
 			return c.readLog(ctx, path, url.Values{"filter.status": {status}})
 		}
 		entries, err := resilient.ReadConsistent(ctx, p, read, nil)
-		if isLogUnavailable(err) {
+		if c.isLogUnavailable(err) {
 			return nil
 		}
 		if err != nil {

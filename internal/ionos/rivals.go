@@ -77,7 +77,7 @@ func (e Edits) has(requestID string) bool {
 func (c *Client) EditsAtRest(ctx context.Context, path Path) (Edits, error) {
 	read := func(ctx context.Context) (Edits, error) { return c.readEdits(ctx, path) }
 	edits, err := resilient.ReadConsistent(ctx, c.SingleRead(), read, nil)
-	if isLogUnavailable(err) {
+	if c.isLogUnavailable(err) {
 		return nil, nil
 	}
 	if err != nil {
@@ -162,13 +162,13 @@ func (k Kind[T]) Overwritten(ctx context.Context, path Path, known Edits, writes
 	}
 	read := func(ctx context.Context) (Edits, error) {
 		edits, err := k.Client.readEdits(ctx, path)
-		if isLogUnavailable(err) {
+		if k.Client.isLogUnavailable(err) {
 			err = resilient.Permanent(err)
 		}
 		return edits, err
 	}
 	_, _, err := rest.AwaitFresh(ctx, k.Client.api, resilient.ForReads, read, showsAll)
-	if err != nil && !resilient.IsPermanent(err) {
+	if err != nil && !k.Client.isLogUnavailable(err) {
 		return nil, fmt.Errorf("the write was confirmed, but the check for other writers failed: %w", err)
 	}
 	return overwritten, nil

@@ -26,3 +26,9 @@ func Status(err error) int {
 	}
 	return 0
 }
+
+// IsFromGateway reports whether err is an error reply that is not in the API's own shape.
+func IsFromGateway(err error) bool {
+	api, ok := errors.AsType[*resilient.APIError](err)
+	return ok && api.FromGateway
+}

@@ -116,6 +116,28 @@ func TestTwoJobsKeepBothGroupsOrConflict(t *testing.T) {
 	})
 }
 
+func TestGatewaysPageDoesNotHideAnotherWriter(t *testing.T) {
+	for _, c := range []struct {
+		status, skip int
+		fails        bool
+	}{{status: 404}, {status: 404, skip: 1}, {status: 200, skip: 1}, {status: 403, skip: 1, fails: true}} {
+		subtest(t, fmt.Sprintf("%d for read %d of the log", c.status, c.skip+1), func(t *testing.T, e *env) {
+			theirs := e.addGroup()
+			e.sim.Inject(
+				sim.Fault{Kind: sim.HTMLBefore, Status: c.status, Route: "GET /requests", Skip: c.skip, Times: 1},
+				sim.Fault{Kind: sim.Rival, Route: "PUT", Times: 1, Do: func() { e.sim.IONOS.SetAttachedGroups(e.nic.NICID, theirs) }},
+			)
+			_, err := e.AttachSecurityGroups(t.Context(), e.nic, e.group.GroupID)
+			if c.fails {
+				require.ErrorContains(t, err, "the check for other writers failed")
+				return
+			}
+			require.NoError(t, err)
+			assert.ElementsMatch(t, []string{theirs, e.group.GroupID}, e.sim.IONOS.AttachedGroups(e.nic.NICID))
+		})
+	}
+}
+
 func TestWriteBetweenReadAndWrite(t *testing.T) {
 	subtest(t, "another's groups are put back", func(t *testing.T, e *env) {
 		theirs := e.addGroup()
