@@ -7,6 +7,7 @@
 //   - [Optional] reads one attribute from the raw configuration, where 0 and unset differ.
 //   - [Manage] does that for a whole resource, plans a change between 0 and unset,
 //     and lets drift rules suppress diffs and force replacements.
+//   - [Requests] makes the rest of such a resource from the plain calls of a vendor's SDK.
 //   - [SuppressDiff] is the diff suppression alone, for one attribute.
 //   - [SetStateUpgraders] runs an upgrade chain over old state.
 //

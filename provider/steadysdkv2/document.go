@@ -1,7 +1,6 @@
 package steadysdkv2
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -193,16 +192,4 @@ func sameUnset(a attribute, one, other source) bool {
 		return owned
 	}
 	return slices.Equal(keys(one), keys(other))
-}
-
-// decodeStrictly is json.Unmarshal for a decoded document, and refuses to drop a field.
-func decodeStrictly(doc, dst any) error {
-	text, err := json.Marshal(doc)
-	if err != nil {
-		return err
-	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(dst)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
 	"github.com/steady-sdk/steady/drift"
+	"github.com/steady-sdk/steady/provider/internal/lifecycle"
 )
 
 // UnsetAttribute is the computed attribute that [Manage] adds to a resource. It
@@ -85,7 +86,7 @@ func (m *Drift) Desired(ctx context.Context, d *schema.ResourceData, dst any) er
 	if err != nil {
 		return err
 	}
-	return decodeStrictly(plan.Merged, dst)
+	return lifecycle.Decode(plan.Merged, dst)
 }
 
 // applying returns the documents after and before a create or an update.

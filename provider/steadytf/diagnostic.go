@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"github.com/steady-sdk/steady/drift"
+	"github.com/steady-sdk/steady/provider/internal/lifecycle"
 	"github.com/steady-sdk/steady/resilient"
 )
 
@@ -37,6 +38,9 @@ func (f Fields) Diagnostic(summary string, err error) diag.Diagnostic {
 
 // culprit returns the attribute that err names, if it names one.
 func (f Fields) culprit(err error) (path.Path, bool) {
+	if mismatch, ok := errors.AsType[*lifecycle.MismatchError](err); ok {
+		return path.Root(mismatch.Root()), true
+	}
 	for _, mention := range mentions(err) {
 		segments := strings.FieldsFunc(mention, func(r rune) bool { return strings.ContainsRune(".[]", r) })
 		// APIs put names of their own in front, such as resource or properties.

@@ -82,18 +82,14 @@ func (f Fields) FromAPI(doc any) Attributes {
 // Decode stores the API's document for the attributes in the request that dst
 // points to, as json.Unmarshal would. Unknown values are left to the server.
 func (f Fields) Decode(a Attributes, dst any) error {
-	text, err := f.encode(a)
+	if err := f.checkMaps(a); err != nil {
+		return err
+	}
+	text, err := json.Marshal(f.ToAPI(a.Settle(nil)))
 	if err != nil {
 		return err
 	}
 	return json.Unmarshal(text, dst)
-}
-
-func (f Fields) encode(a Attributes) ([]byte, error) {
-	if err := f.checkMaps(a); err != nil {
-		return nil, err
-	}
-	return json.Marshal(f.ToAPI(a.Settle(nil)))
 }
 
 func (f Field) toAPI(v any) any {

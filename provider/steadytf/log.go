@@ -7,7 +7,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
-	"github.com/steady-sdk/steady/resilient"
+	"github.com/steady-sdk/steady/provider/internal/lifecycle"
 )
 
 // Logger returns a logger for the SDK's WithLogger options. It writes to tflog,
@@ -17,7 +17,7 @@ func Logger() *slog.Logger { return slog.New(handler{fields: map[string]any{}}) 
 // LogWaits returns a context whose calls log, at the info level, what they are waiting
 // for and until when: see [resilient.WithNotices]. The calls of a [Resource] have one already.
 func LogWaits(ctx context.Context) context.Context {
-	return resilient.WithNotices(ctx, func(n resilient.Notice) { tflog.Info(ctx, n.String()) })
+	return lifecycle.LogWaits(ctx)
 }
 
 type handler struct {

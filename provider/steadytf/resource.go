@@ -1,11 +1,11 @@
 package steadytf
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 
 	"github.com/steady-sdk/steady/drift"
+	"github.com/steady-sdk/steady/provider/internal/lifecycle"
 	"github.com/steady-sdk/steady/resilient"
 )
 
@@ -20,6 +21,9 @@ import (
 // for each operation. [Resource.Factory] supplies the framework's methods:
 // planning, refreshing, timeouts, import, state upgrades, and errors that point
 // at their attribute.
+//
+// For a vendor's SDK, set Requests. Set Create, Find, Read, Update and Delete in its
+// place if the calls are safe already, because they are built on package resilient.
 //
 // C is the type of what the provider's Configure stores in ResourceData.
 type Resource[C any] struct {
@@ -51,13 +55,28 @@ type Resource[C any] struct {
 	// edit the call's Attributes, add warnings, or refuse. For a create, Ready has not been asked.
 	Plan func(context.Context, *Call[C]) error
 
+	// Requests is a [Requests]. It stands for Create, Find, Read, Update and Delete, and
+	// makes Import take the object's id by default.
+	Requests AnyRequests[C]
+	// Poll, if set, paces the waits and states the API's timing bounds.
+	Poll func(C) resilient.PollPolicy
+
 	// Create may return an object beside an error, which is then stored as tainted.
+	//
+	// The rules compare the Document of a create or an update with the plan. While they
+	// find a difference, Read is polled. If it lasts, the error names the attribute.
 	Create func(context.Context, *Call[C]) (*Object, error)
+	// Find, if set, returns the ids of the objects that carry a create key. If Create then
+	// fails with a [*resilient.OutcomeUnknownError], its key and the time of the doubt are
+	// stored in the attribute "create_key", which is added if the schema lacks it. The next
+	// run finds the object by that key, so Read, Update and Delete always get its "id".
+	// Until the bounds in Poll have passed, neither an empty search nor a 404 is believed.
+	Find func(ctx context.Context, c *Call[C], key string) ([]string, error)
 	// Read returns an error that matches [resilient.ErrNotFound] if the object is gone.
 	Read func(context.Context, *Call[C]) (*Object, error)
 	// Update leaves the prior state in place if it fails.
 	Update func(context.Context, *Call[C]) (*Object, error)
-	// Delete has succeeded if it returns nil.
+	// Delete has succeeded if it returns nil, or an error that matches [resilient.ErrNotFound].
 	Delete func(context.Context, *Call[C]) error
 	// Import, if set, returns the attributes that Read needs for an import id.
 	Import func(id string) (Attributes, error)
@@ -101,14 +120,10 @@ type Call[C any] struct {
 // Decode fills in the request that dst points to, as [Fields.Decode] does.
 // It fails if the request has no place for a value, which would be lost.
 func (c *Call[C]) Decode(dst any) error {
-	text, err := c.Fields.encode(c.Attributes)
-	if err != nil {
+	if err := c.Fields.checkMaps(c.Attributes); err != nil {
 		return err
 	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.DisallowUnknownFields()
-	decoder.UseNumber()
-	return decoder.Decode(dst)
+	return lifecycle.Decode(c.Fields.ToAPI(c.Settle(nil)), dst)
 }
 
 // Object is an object as the API has it.
@@ -120,25 +135,59 @@ type Object struct {
 	Attributes Attributes
 }
 
-// check reports what is missing from r, and each field that does not fit the schema.
-func (r Resource[C]) check() error {
-	if r.Name == "" || r.Fields == nil {
-		return errors.New("steadytf: a Resource needs a Name and Fields")
-	}
-	if r.Create == nil || r.Read == nil || r.Update == nil || r.Delete == nil {
-		return fmt.Errorf("steadytf: resource %s needs Create, Read, Update and Delete", r.Name)
-	}
-	return r.Fields(Attributes{}).Check(r.Schema)
-}
-
 // Factory returns the entry for the provider's Resources method.
 // If r lacks a function, or [Fields.Check] fails, the provider's schema fails to load with that error.
 func (r Resource[C]) Factory() func() resource.Resource {
+	completed, err := r.complete()
 	refreshed := &refreshedObjects{}
-	return func() resource.Resource { return &runner[C]{def: r, refreshed: refreshed} }
+	return func() resource.Resource { return &runner[C]{def: completed, invalid: err, refreshed: refreshed} }
 }
 
-// isGone does not trust a wait that ran out, whose last 404 may not have lasted.
-func isGone(err error) bool {
-	return errors.Is(err, resilient.ErrNotFound) && !errors.Is(err, resilient.ErrNotConverged)
+// complete returns r with what its Requests and Find imply. The error says what r lacks, or what does not fit its schema.
+func (r Resource[C]) complete() (Resource[C], error) {
+	if r.Name == "" || r.Fields == nil {
+		return r, errors.New("steadytf: a Resource needs a Name and Fields")
+	}
+	var err error
+	if r.Requests != nil {
+		r, err = r.Requests.Complete(r)
+	}
+	if err == nil && r.Find != nil {
+		r.Schema, err = withKeyAttributes(r.Schema)
+	}
+	if err != nil {
+		return r, fmt.Errorf("steadytf: resource %s: %w", r.Name, err)
+	}
+	if r.Create == nil || r.Read == nil || r.Update == nil || r.Delete == nil {
+		return r, fmt.Errorf("steadytf: resource %s needs Requests, or Create, Read, Update and Delete", r.Name)
+	}
+	return r, r.Fields(Attributes{}).Check(r.Schema)
+}
+
+func (r Resource[C]) drift(c *Call[C]) Drift {
+	d := Drift{Fields: c.Fields}
+	if r.Rules != nil {
+		d.Rules = r.Rules(c.Client, c.basis())
+	}
+	return d
+}
+
+func (r Resource[C]) poll(c *Call[C]) resilient.PollPolicy {
+	if r.Poll == nil {
+		return resilient.PollPolicy{}
+	}
+	return r.Poll(c.Client)
+}
+
+// applied returns the plan, with its unknown values as the object has them. Beside an error it returns what it could fill in.
+func (r Resource[C]) applied(ctx context.Context, c *Call[C], object *Object) (Attributes, error) {
+	known := Attributes{}
+	var err error
+	if object.Document != nil {
+		var fromDocument Attributes
+		fromDocument, err = r.drift(c).Applied(ctx, c.Attributes, object.Document)
+		maps.Copy(known, fromDocument)
+	}
+	maps.Copy(known, object.Attributes)
+	return c.Settle(known), err
 }

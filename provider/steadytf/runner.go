@@ -16,11 +16,15 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/steady-sdk/steady/provider/internal/lifecycle"
+	"github.com/steady-sdk/steady/resilient"
 )
 
 // runner gives a Resource the framework's methods. Those that plan are in runner_plan.go.
 type runner[C any] struct {
 	def        Resource[C]
+	invalid    error // It says what is wrong with def, if anything is.
 	client     C
 	configured bool
 	refreshed  *refreshedObjects
@@ -40,8 +44,8 @@ func (r *runner[C]) Metadata(_ context.Context, req resource.MetadataRequest, re
 }
 
 func (r *runner[C]) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	if err := r.def.check(); err != nil {
-		resp.Diagnostics.AddError("The provider's "+r.def.Name+" resource is defined wrongly", err.Error())
+	if r.invalid != nil {
+		resp.Diagnostics.AddError("The provider's "+r.def.Name+" resource is defined wrongly", r.invalid.Error())
 		return
 	}
 	doc := func(operation string) string {
@@ -121,14 +125,6 @@ func (c *Call[C]) usePrivate(ctx context.Context, state privateState) (store fun
 	}
 }
 
-func (r *runner[C]) drift(c *Call[C]) Drift {
-	d := Drift{Fields: c.Fields}
-	if r.def.Rules != nil {
-		d.Rules = r.def.Rules(c.Client, c.basis())
-	}
-	return d
-}
-
 // errorFields are all the names by which an error can point at an attribute.
 func (r *runner[C]) errorFields(c *Call[C]) Fields {
 	fields := Fields{}
@@ -155,7 +151,7 @@ func (r *runner[C]) report(c *Call[C], verb string, err error) {
 
 func (r *runner[C]) ready() error {
 	if !r.configured {
-		return errors.New("the provider is not configured")
+		return errors.New("the provider is not configured: if its block depends on values that are not known until apply, apply those first")
 	}
 	if r.def.Ready == nil {
 		return nil
@@ -190,9 +186,12 @@ var errNoObject = errors.New("the provider returned neither an object nor an err
 func (r *runner[C]) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	r.run(ctx, "create", req.Plan.Raw, tftypes.Value{}, req.Config.Raw, &resp.Diagnostics, func(ctx context.Context, c *Call[C]) error {
 		defer c.usePrivate(ctx, resp.Private)()
-		object, err := r.def.Create(ctx, c)
+		object, err := r.def.keepKey(r.def.Create(ctx, c))
 		if object == nil {
 			return cmp.Or(err, errNoObject)
+		}
+		if err == nil {
+			object, err = r.def.confirm(ctx, c, resilient.Create, object)
 		}
 		// An object that exists is stored even if time has run out, or it would leak.
 		return errors.Join(err, r.storeApplied(context.WithoutCancel(ctx), c, object, &resp.State))
@@ -202,25 +201,33 @@ func (r *runner[C]) Create(ctx context.Context, req resource.CreateRequest, resp
 func (r *runner[C]) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	r.run(ctx, "update", req.Plan.Raw, req.State.Raw, req.Config.Raw, &resp.Diagnostics, func(ctx context.Context, c *Call[C]) error {
 		defer c.usePrivate(ctx, resp.Private)()
-		object, err := r.def.Update(ctx, c)
-		if err != nil || object == nil {
-			return cmp.Or(err, errNoObject) // The prior state stays, and the next refresh shows how far it got.
+		plannedID := c.Attributes["id"]
+		object, err := r.update(ctx, c)
+		if err != nil {
+			return err // The prior state stays, and the next refresh shows how far it got.
+		}
+		if r.def.Find != nil {
+			c.Attributes["id"] = plannedID // Terraform insists on it, even if it is null and the object was found.
 		}
 		return r.storeApplied(ctx, c, object, &resp.State)
 	})
 }
 
+func (r *runner[C]) update(ctx context.Context, c *Call[C]) (*Object, error) {
+	if err := r.def.resolveDoubt(ctx, c); err != nil {
+		return nil, err
+	}
+	object, err := r.def.Update(ctx, c)
+	if err != nil || object == nil {
+		return nil, cmp.Or(err, errNoObject)
+	}
+	return r.def.confirm(ctx, c, resilient.Update, object)
+}
+
 // storeApplied stores the plan, with its unknown values as the object has them.
 func (r *runner[C]) storeApplied(ctx context.Context, c *Call[C], object *Object, state *tfsdk.State) error {
-	known := Attributes{}
-	var documentErr error
-	if object.Document != nil {
-		var applied Attributes
-		applied, documentErr = r.drift(c).Applied(ctx, c.Attributes, object.Document)
-		maps.Copy(known, applied)
-	}
-	maps.Copy(known, object.Attributes)
-	return errors.Join(c.Settle(known).store(ctx, state), documentErr, r.checkNames(object.Attributes))
+	applied, err := r.def.applied(ctx, c, object)
+	return errors.Join(applied.store(ctx, state), err, r.checkNames(object.Attributes))
 }
 
 // checkNames refuses attributes that the state has no place for.
@@ -236,8 +243,8 @@ func (r *runner[C]) checkNames(a Attributes) error {
 func (r *runner[C]) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	r.run(ctx, "read", req.State.Raw, req.State.Raw, tftypes.Value{}, &resp.Diagnostics, func(ctx context.Context, c *Call[C]) error {
 		defer c.usePrivate(ctx, resp.Private)()
-		object, err := r.def.Read(ctx, c)
-		if isGone(err) {
+		object, err := r.def.read(ctx, c)
+		if lifecycle.IsGone(err) {
 			resp.State.RemoveResource(ctx)
 			return nil
 		}
@@ -246,7 +253,7 @@ func (r *runner[C]) Read(ctx context.Context, req resource.ReadRequest, resp *re
 		}
 		state := c.Attributes
 		if object.Document != nil {
-			state, err = r.drift(c).Refreshed(ctx, state, object.Document)
+			state, err = r.def.drift(c).Refreshed(ctx, state, object.Document)
 			if err != nil {
 				return err
 			}
@@ -261,7 +268,16 @@ func (r *runner[C]) Read(ctx context.Context, req resource.ReadRequest, resp *re
 }
 
 func (r *runner[C]) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
-	r.run(ctx, "delete", req.State.Raw, req.State.Raw, tftypes.Value{}, &resp.Diagnostics, r.def.Delete)
+	r.run(ctx, "delete", req.State.Raw, req.State.Raw, tftypes.Value{}, &resp.Diagnostics, func(ctx context.Context, c *Call[C]) error {
+		err := r.def.resolveDoubt(ctx, c)
+		if err == nil {
+			err = r.def.Delete(ctx, c)
+		}
+		if lifecycle.IsGone(err) {
+			return nil
+		}
+		return err
+	})
 }
 
 func (r *runner[C]) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {

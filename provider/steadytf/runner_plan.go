@@ -91,7 +91,7 @@ func (r *runner[C]) plan(ctx context.Context, c *Call[C], req resource.ModifyPla
 		if err := r.ready(); err != nil {
 			return err
 		}
-		d = r.drift(c)
+		d = r.def.drift(c)
 	}
 	p, err := d.propose(ctx, req, resp)
 	if err != nil {
