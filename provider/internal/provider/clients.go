@@ -35,6 +35,7 @@ type clients struct {
 	gce    *gce.Client
 	f5xc   *f5xc.Client
 	ironic *ironic.Client
+	poll   resilient.PollPolicy
 	// unusable says why a back end cannot be called, if it cannot.
 	unusable [apiCount]error
 }
@@ -58,8 +59,8 @@ func setting(v types.String, variables ...string) string {
 
 // connect makes no request.
 func (s *settings) connect(userAgent string) (c *clients, err error) {
-	c = &clients{}
 	retry, poll, log := s.Retry.policy(), s.Polling.policy(), steadytf.Logger()
+	c = &clients{poll: poll}
 	opts := []steady.Option{steady.WithRetry(retry), steady.WithPolling(poll), steady.WithLogger(log), steady.WithUserAgent(userAgent)}
 	if s.GetExcludes != nil {
 		opts = append(opts, steady.WithGetExcludes(s.GetExcludes...))

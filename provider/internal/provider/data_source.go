@@ -18,7 +18,7 @@ type dataSource struct {
 	api       api
 	schema    schemas
 	// read gets the configuration, and returns the attributes that it leaves open.
-	read func(context.Context, *call) (attributes, error)
+	read func(context.Context, *steadytf.Call[*clients]) (steadytf.Attributes, error)
 }
 
 const dataSourceTimeout = 10 * time.Minute
@@ -59,12 +59,12 @@ func (r *dataSourceRunner) lookUp(ctx context.Context, req datasource.ReadReques
 	}
 	ctx, cancel := context.WithTimeout(steadytf.LogWaits(ctx), dataSourceTimeout)
 	defer cancel()
-	read, err := r.read(ctx, &call{clients: r.clients, attributes: config, config: config, diags: &resp.Diagnostics})
+	read, err := r.read(ctx, &steadytf.Call[*clients]{Client: r.clients, Attributes: config, Config: config, Diagnostics: &resp.Diagnostics})
 	if err != nil {
 		return err
 	}
 	// What the configuration sets keeps its spelling.
-	state := attributes{}
+	state := steadytf.Attributes{}
 	maps.Copy(state, read)
 	for name, v := range config {
 		if v != nil {

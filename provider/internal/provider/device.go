@@ -10,11 +10,13 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+
 	"github.com/steady-sdk/steady"
 	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
-func device() definition {
+func device() steadytf.Resource[*clients] {
 	s := schemas{
 		"id":               text(computed, "The device's id."),
 		"project_id":       address(required, "The project's id."),
@@ -30,28 +32,33 @@ func device() definition {
 		"network_type":     text(optional, "Always an error, which shows the `steady_device_network_type` to write instead.", notOnDevice),
 		"state":            text(computed, "Such as `active`."),
 		"root_password":    secret(computed, "The API shows it for the first 24 hours."),
-		"create_key":       text(computed, createKeyDoc),
 	}
 	maps.Copy(s, addressSchema("as last read. A layer-2 network type takes it away."))
-	return definition{
-		name: "device", api: metalAPI, schema: s,
-		doc: "A bare-metal server. Creating it waits until it is active. It starts as `layer3`: see `steady_device_network_type`. " +
-			"A `moved` block takes over an `equinix_metal_device`.",
-		fields: always(steadytf.Fields{
+	return steadytf.Resource[*clients]{
+		Name: "device",
+		Schema: schema.Schema{
+			MarkdownDescription: "A bare-metal server. Creating it waits until it is active. It starts as `layer3`: see `steady_device_network_type`. " +
+				"A `moved` block takes over an `equinix_metal_device`." +
+				importedBy("its id, or by `PROJECT_ID/HOSTNAME`"),
+			Attributes: s,
+		},
+		Ready: needs(metalAPI),
+		Poll:  pollPolicy,
+		Fields: always(steadytf.Fields{
 			"plan": {}, "metro": {}, "operating_system": {}, "hostname": {}, "description": {}, "tags": {},
 			"billing_cycle": {}, "user_data": {API: "userdata"}, "locked": {Default: false},
 		}),
-		rules: fixedRules(steady.DeviceDrift()),
-		plan: func(_ context.Context, c *call) error {
+		Rules: fixedRules(steady.DeviceDrift()),
+		Plan: func(_ context.Context, c *steadytf.Call[*clients]) error {
 			return refuseLoss(c, "This resource has no argument for them. To replace the device without them, run `terraform taint` on it first.")
 		},
-		create:  createDevice,
-		read:    readDevice,
-		update:  updateDevice,
-		delete:  deleteDevice,
-		parseID: idForms("id", "project_id/hostname"),
-		idDoc:   "its id, or by `PROJECT_ID/HOSTNAME`",
-		movers:  fromEquinix("device", fromEquinixDevice),
+		Create: createDevice,
+		Find:   findDevicesByKey,
+		Read:   readDevice,
+		Update: updateDevice,
+		Delete: deleteDevice,
+		Import: idForms("id", "project_id/hostname"),
+		Movers: fromEquinix("device", fromEquinixDevice),
 	}
 }
 
@@ -89,7 +96,7 @@ func addressSchema(doc string) schemas {
 }
 
 // withAddresses adds the device's management addresses to a.
-func withAddresses(d *steady.Device, a attributes) attributes {
+func withAddresses(d *steady.Device, a steadytf.Attributes) steadytf.Attributes {
 	for name, kind := range managementAddresses {
 		a[name] = nil
 		if i := slices.IndexFunc(d.IPAddresses, func(ip steady.IPAddress) bool {
@@ -101,25 +108,26 @@ func withAddresses(d *steady.Device, a attributes) attributes {
 	return a
 }
 
-func foundDevice(c *call, d *steady.Device) *found {
-	return &found{document: d.Request(), others: withAddresses(d, attributes{
+func foundDevice(c *steadytf.Call[*clients], d *steady.Device) *steadytf.Object {
+	return &steadytf.Object{Document: d.Request(), Attributes: withAddresses(d, steadytf.Attributes{
 		"id": d.ID, "project_id": cmp.Or(c.Text("project_id"), d.Project.ID), "state": string(d.State),
 		"root_password": orNull(string(d.RootPassword)), "create_key": orNull(d.CreateKey),
 	})}
 }
 
-func createDevice(ctx context.Context, c *call) (*found, error) {
-	d, err := send(c, func(req steady.DeviceCreateRequest) (*steady.Device, error) {
-		d, _, err := c.Devices.Create(ctx, c.Text("project_id"), req)
-		return d, err
-	})
+func createDevice(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
+	var req steady.DeviceCreateRequest
+	if err := c.Decode(&req); err != nil {
+		return nil, err
+	}
+	d, _, err := c.Client.Devices.Create(ctx, c.Text("project_id"), req)
 	if d == nil {
-		return inDoubt(err)
+		return nil, err
 	}
 	if err != nil {
 		return foundDevice(c, d), err
 	}
-	active, err := c.Devices.WaitUntilActive(ctx, d.ID, nil)
+	active, err := c.Client.Devices.WaitUntilActive(ctx, d.ID, nil)
 	if err == nil {
 		d = active
 	} else if errors.Is(err, steady.ErrProvisionFailed) {
@@ -130,25 +138,31 @@ func createDevice(ctx context.Context, c *call) (*found, error) {
 
 // vanished reports whether err is the 403 of a device that failed to provision
 // and was taken out of its project. For any other device a 403 is an error.
-func vanished(c *call, err error) bool {
+func vanished(c *steadytf.Call[*clients], err error) bool {
 	api, ok := errors.AsType[*steady.APIError](err)
 	return ok && api.StatusCode == http.StatusForbidden && c.Text("state") == string(steady.DeviceFailed)
 }
 
-func deviceID(ctx context.Context, c *call) (string, error) {
-	if importedByName(c) {
-		d, err := c.Devices.FindByHostname(ctx, c.Text("project_id"), c.Text("hostname"))
-		if err != nil {
-			return "", err
-		}
-		return d.ID, nil
+func findDevicesByKey(ctx context.Context, c *steadytf.Call[*clients], key string) ([]string, error) {
+	matches, err := c.Client.Devices.FindByCreateKey(ctx, c.Text("project_id"), key)
+	return idsOf(matches, func(match *steady.Device) string { return match.ID }), err
+}
+
+// deviceID looks the device up by its hostname after an import that gave no id.
+func deviceID(ctx context.Context, c *steadytf.Call[*clients]) (string, error) {
+	if id := c.Text("id"); id != "" {
+		return id, nil
 	}
-	return resolveID(ctx, c, c.Text("project_id"), c.Devices.FindByCreateKey, func(d *steady.Device) string { return d.ID })
+	d, err := c.Client.Devices.FindByHostname(ctx, c.Text("project_id"), c.Text("hostname"))
+	if err != nil {
+		return "", err
+	}
+	return d.ID, nil
 }
 
 // liveDevice reads a device, and takes one that is being deleted for gone.
-func liveDevice(ctx context.Context, c *call, id string) (*steady.Device, error) {
-	d, err := c.Devices.GetConsistent(ctx, id, nil)
+func liveDevice(ctx context.Context, c *steadytf.Call[*clients], id string) (*steady.Device, error) {
+	d, err := c.Client.Devices.GetConsistent(ctx, id, nil)
 	beingDeleted := err == nil && (d.State == steady.DeviceDeprovisioning || d.State == steady.DeviceDeleted)
 	if beingDeleted || vanished(c, err) {
 		return nil, steady.ErrNotFound
@@ -156,7 +170,7 @@ func liveDevice(ctx context.Context, c *call, id string) (*steady.Device, error)
 	return d, err
 }
 
-func readDevice(ctx context.Context, c *call) (*found, error) {
+func readDevice(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
 	id, err := deviceID(ctx, c)
 	if err != nil {
 		return nil, err
@@ -165,7 +179,7 @@ func readDevice(ctx context.Context, c *call) (*found, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.setNotes(notes{Lost: unmodelledSettings(d)})
+	storeNotes(c, notes{Lost: unmodelledSettings(d)})
 	return foundDevice(c, d), nil
 }
 
@@ -184,29 +198,28 @@ func unmodelledSettings(d *steady.Device) []string {
 	return names
 }
 
-func updateDevice(ctx context.Context, c *call) (*found, error) {
-	return send(c, func(want steady.DeviceCreateRequest) (*found, error) {
-		req := steady.DeviceUpdateRequest{Description: &want.Description, Tags: append([]string{}, want.Tags...), Locked: &want.Locked}
-		for name, field := range map[string]**string{"hostname": &req.Hostname, "billing_cycle": &req.BillingCycle, "user_data": &req.UserData} {
-			if c.Text(name) != c.prior.Text(name) {
-				*field = new(c.Text(name))
-			}
+func updateDevice(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
+	var want steady.DeviceCreateRequest
+	if err := c.Decode(&want); err != nil {
+		return nil, err
+	}
+	req := steady.DeviceUpdateRequest{Description: &want.Description, Tags: append([]string{}, want.Tags...), Locked: &want.Locked}
+	for name, field := range map[string]**string{"hostname": &req.Hostname, "billing_cycle": &req.BillingCycle, "user_data": &req.UserData} {
+		if c.Text(name) != c.Prior.Text(name) {
+			*field = new(c.Text(name))
 		}
-		d, err := c.Devices.UpdateAndWait(ctx, c.Text("id"), req)
-		if err != nil {
-			return nil, err
-		}
-		return foundDevice(c, d), nil
-	})
+	}
+	d, err := c.Client.Devices.UpdateAndWait(ctx, c.Text("id"), req)
+	if err != nil {
+		return nil, err
+	}
+	return foundDevice(c, d), nil
 }
 
-func deleteDevice(ctx context.Context, c *call) error {
-	id, err := deviceID(ctx, c)
-	if err != nil {
-		return unlessGone(err)
+func deleteDevice(ctx context.Context, c *steadytf.Call[*clients]) error {
+	err := c.Client.Devices.DeleteAndWait(ctx, c.Text("id"), nil, nil)
+	if vanished(c, err) {
+		return nil
 	}
-	if err := c.Devices.DeleteAndWait(ctx, id, nil, nil); !vanished(c, err) {
-		return err
-	}
-	return nil
+	return err
 }

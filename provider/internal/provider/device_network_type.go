@@ -5,16 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 
 	"github.com/steady-sdk/steady"
 	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
-func deviceNetworkType() definition {
+func deviceNetworkType() steadytf.Resource[*clients] {
 	s := schemas{
 		"id":        text(computed, "The device's id, known only once the type reads back. Give it to attachments as their `device_id`."),
 		"device_id": address(required, "The device's id."),
@@ -24,27 +24,31 @@ func deviceNetworkType() definition {
 		"release_ips":  flag(optional, "Allows a layer-2 type to release elastic addresses for good."),
 	}
 	maps.Copy(s, addressSchema("under this type. It is null under a layer-2 type, and coming back gives a new one."))
-	return definition{
-		name: "device_network_type", api: metalAPI, schema: s,
-		doc: "How a device's ports are bonded and addressed. A conversion that fails leaves the device untainted, and the next apply resumes it. " +
-			"Destroying this resource leaves the ports as they are.\n\n" +
-			"`layer3` and `hybrid-bonded` are the same here: an attachment on `bond0` makes one into the other, which is no drift. " +
-			"Changing the type replaces the attachments that use its `id`, so their VLANs come off before the conversion and go back after it. " +
-			"A `moved` block takes over an `equinix_metal_device_network_type`.",
-		fields: always(steadytf.Fields{"type": {}}),
-		rules: fixedRules(drift.MustCompile(drift.Rule{
+	return steadytf.Resource[*clients]{
+		Name: "device_network_type",
+		Schema: schema.Schema{
+			MarkdownDescription: "How a device's ports are bonded and addressed. A conversion that fails leaves the device untainted, and the next apply resumes it. " +
+				"Destroying this resource leaves the ports as they are.\n\n" +
+				"`layer3` and `hybrid-bonded` are the same here: an attachment on `bond0` makes one into the other, which is no drift. " +
+				"Changing the type replaces the attachments that use its `id`, so their VLANs come off before the conversion and go back after it. " +
+				"A `moved` block takes over an `equinix_metal_device_network_type`." +
+				importedBy("the device's id"),
+			Attributes: s,
+		},
+		Ready:  needs(metalAPI),
+		Poll:   pollPolicy,
+		Fields: always(steadytf.Fields{"type": {}}),
+		Rules: fixedRules(drift.MustCompile(drift.Rule{
 			Path: "type", Canon: drift.Strings(func(t string) string { return string(steady.NetworkType(t).Base()) }),
 		})),
-		culprits: steadytf.Fields{"device_id": {API: "device"}, "detach_vlans": {API: "VLANs"}, "release_ips": {}},
-		volatile: append(slices.Collect(maps.Keys(managementAddresses)), "id"),
-		plan:     planAddresses,
-		create:   convertDevice,
-		read:     readNetworkType,
-		update:   convertDevice,
-		delete:   func(context.Context, *call) error { return nil },
-		parseID:  idForms("device_id"),
-		idDoc:    "the device's id",
-		movers:   fromEquinix("device_network_type"),
+		ErrorFields: steadytf.Fields{"device_id": {API: "device"}, "detach_vlans": {API: "VLANs"}, "release_ips": {}},
+		Plan:        planAddresses,
+		Create:      convertDevice,
+		Read:        readNetworkType,
+		Update:      convertDevice,
+		Delete:      func(context.Context, *steadytf.Call[*clients]) error { return nil },
+		Import:      idForms("device_id"),
+		Movers:      fromEquinix("device_network_type"),
 	}
 }
 
@@ -61,22 +65,28 @@ func isLayer2(networkType string) bool {
 	return t == steady.NetworkTypeLayer2Bonded || t == steady.NetworkTypeLayer2Individual
 }
 
-// planAddresses shows that a layer-2 type leaves no address, so that what uses one is planned with the null.
-func planAddresses(_ context.Context, c *call) error {
-	if isLayer2(c.Text("type")) && c.action != drift.None {
-		for name := range managementAddresses {
-			c.attributes[name] = nil
+// planAddresses plans the id and the addresses of a conversion as unknown. It shows
+// that a layer-2 type leaves no address, so that what uses one is planned with the null.
+func planAddresses(_ context.Context, c *steadytf.Call[*clients]) error {
+	if c.Action == drift.None {
+		return nil
+	}
+	c.Attributes["id"] = drift.Unknown
+	for name := range managementAddresses {
+		c.Attributes[name] = drift.Unknown
+		if isLayer2(c.Text("type")) {
+			c.Attributes[name] = nil
 		}
 	}
 	return nil
 }
 
-func convertDevice(ctx context.Context, c *call) (*found, error) {
-	opts := &steady.ConvertOptions{DetachVLANs: c.attributes["detach_vlans"] == true, ReleaseIPs: c.attributes["release_ips"] == true}
-	conversion, err := c.Devices.ConvertBaseType(ctx, c.Text("device_id"), steady.NetworkType(c.Text("type")), opts)
+func convertDevice(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
+	opts := &steady.ConvertOptions{DetachVLANs: c.Attributes["detach_vlans"] == true, ReleaseIPs: c.Attributes["release_ips"] == true}
+	conversion, err := c.Client.Devices.ConvertBaseType(ctx, c.Text("device_id"), steady.NetworkType(c.Text("type")), opts)
 	switch {
 	case err == nil:
-		return &found{others: withAddresses(conversion.Device, attributes{"id": c.Text("device_id")})}, nil
+		return &steadytf.Object{Attributes: withAddresses(conversion.Device, steadytf.Attributes{"id": c.Text("device_id")})}, nil
 	case len(conversion.Steps) > 0 || conversion.InDoubt != nil:
 		return nil, fmt.Errorf("%w\n\nSteps done: %v. The device is kept, and the next apply resumes from there", err, conversion.Steps)
 	case errors.Is(err, steady.ErrInvalid):
@@ -85,14 +95,14 @@ func convertDevice(ctx context.Context, c *call) (*found, error) {
 	return nil, err
 }
 
-func readNetworkType(ctx context.Context, c *call) (*found, error) {
+func readNetworkType(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
 	d, err := liveDevice(ctx, c, c.Text("device_id"))
 	if err != nil {
 		return nil, err
 	}
-	f := &found{others: withAddresses(d, attributes{"id": c.Text("device_id")})}
+	f := &steadytf.Object{Attributes: withAddresses(d, steadytf.Attributes{"id": c.Text("device_id")})}
 	if t := d.NetworkType(); t != steady.NetworkTypeUnknown { // which a device that is being provisioned has
-		f.document = map[string]any{"type": t}
+		f.Document = map[string]any{"type": t}
 	}
 	return f, nil
 }

@@ -25,7 +25,7 @@ func fromEquinixDevice(state map[string]any) error {
 }
 
 func fromEquinixAttachment(state map[string]any) error {
-	a := attributes(state)
+	a := steadytf.Attributes(state)
 	state["vlan_number"] = state["vlan_vnid"]
 	state["id"] = a.Text("device_id") + "/" + a.Text("port_name") + "/" + a.Text("vlan_id")
 	return nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/f5xc"
+	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
 // f5xcMerge decides what becomes of the fields that an object has and a configuration
@@ -127,7 +128,7 @@ func (m *f5xcMerge) value(ctx context.Context, f f5xcField, at drift.Path, want,
 
 // reference keeps the tenant for as long as the reference names the same object.
 func (m *f5xcMerge) reference(sides mergeSides) map[string]any {
-	target := func(ref attributes) [2]string {
+	target := func(ref steadytf.Attributes) [2]string {
 		return [2]string{cmp.Or(ref.Text("namespace"), m.namespace), ref.Text("name")}
 	}
 	merged := maps.Clone(sides.want)

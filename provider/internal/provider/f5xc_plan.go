@@ -15,25 +15,25 @@ import (
 	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
-// plan plans the spec's arguments. The runner has planned the metadata.
-func (o f5xcObject) plan(ctx context.Context, c *call) error {
+// plan plans the spec's arguments. Package steadytf has planned the metadata.
+func (o f5xcObject) plan(ctx context.Context, c *steadytf.Call[*clients]) error {
 	notes := notesOf(c)
-	if c.creating && len(notes.Kept) > 0 {
+	if c.Prior == nil && len(notes.Kept) > 0 {
 		return fmt.Errorf("the replacement would lack what the object has and the configuration does not set: %s\n\n"+
 			"Set each of these in the configuration, or remove it from the object first", strings.Join(notes.Kept, ", "))
 	}
-	config, err := o.specOf(c.config)
+	config, err := o.specOf(c.Config)
 	if err != nil {
 		return err
 	}
 	var stored f5xcSpec
-	if !c.creating {
-		stored, err = o.specOf(c.prior)
+	if c.Prior != nil {
+		stored, err = o.specOf(c.Prior)
 		if err != nil {
 			return err
 		}
 	}
-	merge := f5xcMerge{namespace: c.config.Text("namespace"), imported: notes.Imported}
+	merge := f5xcMerge{namespace: c.Config.Text("namespace"), imported: notes.Imported}
 	want, err := merge.spec(ctx, o.root(), config, stored.all(), notes.Configured)
 	if err != nil {
 		return err
@@ -52,12 +52,12 @@ func (o f5xcObject) plan(ctx context.Context, c *call) error {
 	notes.store(c)
 
 	if changes.Action == drift.None && o.mayKeepState(c) {
-		maps.Copy(c.attributes, c.prior)
+		maps.Copy(c.Attributes, c.Prior)
 		return nil
 	}
 	o.planArguments(c, config, stored, want)
 	if isRespelled(config.document, stored.document, changes) {
-		c.attributes[specJSON] = c.prior[specJSON]
+		c.Attributes[specJSON] = c.Prior[specJSON]
 		return nil
 	}
 	return o.planDocument(c, config, stored, want)
@@ -85,16 +85,16 @@ func (o f5xcObject) keptPaths(kept []drift.Path, notes f5xcNotes, config f5xcSpe
 
 // mayKeepState reports whether the state can stand as the plan for a spec that has not changed in meaning.
 // That is so only if nothing else changes, because the final plan of an update must agree with the first.
-func (o f5xcObject) mayKeepState(c *call) bool {
-	if !c.firstPlan {
+func (o f5xcObject) mayKeepState(c *steadytf.Call[*clients]) bool {
+	if !c.Refreshed {
 		return false
 	}
-	for name, planned := range c.attributes {
+	for name, planned := range c.Attributes {
 		inSpec := name == specJSON || o.schema.Field(name) != nil
-		if inSpec && c.config[name] != nil && c.prior[name] == nil {
+		if inSpec && c.Config[name] != nil && c.Prior[name] == nil {
 			return false // Terraform forbids a null plan for a configured value.
 		}
-		if !inSpec && !reflect.DeepEqual(planned, c.prior[name]) {
+		if !inSpec && !reflect.DeepEqual(planned, c.Prior[name]) {
 			return false
 		}
 	}
@@ -102,29 +102,29 @@ func (o f5xcObject) mayKeepState(c *call) bool {
 }
 
 // hasUnknownChoice reports whether it is not yet known which top-level fields the configuration sets.
-func (o f5xcObject) hasUnknownChoice(c *call) bool {
-	isUnknownMember := func(f f5xcField) bool { return c.config[f.path] == drift.Unknown && len(f.Excludes()) > 0 }
-	return c.config[specJSON] == drift.Unknown || slices.ContainsFunc(o.typedFields(), isUnknownMember)
+func (o f5xcObject) hasUnknownChoice(c *steadytf.Call[*clients]) bool {
+	isUnknownMember := func(f f5xcField) bool { return c.Config[f.path] == drift.Unknown && len(f.Excludes()) > 0 }
+	return c.Config[specJSON] == drift.Unknown || slices.ContainsFunc(o.typedFields(), isUnknownMember)
 }
 
-func (o f5xcObject) planArguments(c *call, config, stored f5xcSpec, want map[string]any) {
+func (o f5xcObject) planArguments(c *steadytf.Call[*clients], config, stored f5xcSpec, want map[string]any) {
 	unknownChoice := o.hasUnknownChoice(c)
 	before := stored.all()
 	for _, field := range o.typedFields() {
 		name := field.path
-		configured := c.config[name]
+		configured := c.Config[name]
 		switch {
 		case configured == nil && hasKey(config.document, name):
-			c.attributes[name] = nil
+			c.Attributes[name] = nil
 		case configured == nil && unknownChoice && (before[name] != nil || want[name] != nil):
-			c.attributes[name] = drift.Unknown
+			c.Attributes[name] = drift.Unknown
 		default:
 			var uncertain map[string]bool
 			if !steadytf.Known(configured) {
 				uncertain = map[string]bool{}
 				field.markKeepable(before[name], uncertain)
 			}
-			c.attributes[name] = field.planned(configured, field.fromSpec(want[name], c.config["namespace"]), uncertain)
+			c.Attributes[name] = field.planned(configured, field.fromSpec(want[name], c.Config["namespace"]), uncertain)
 		}
 	}
 }
@@ -178,27 +178,27 @@ func isRespelled(configured, stored map[string]any, changes drift.Plan) bool {
 }
 
 // planDocument plans spec_json. After an import it also holds fields that the configuration does not set.
-func (o f5xcObject) planDocument(c *call, config, stored f5xcSpec, want map[string]any) (err error) {
+func (o f5xcObject) planDocument(c *steadytf.Call[*clients], config, stored f5xcSpec, want map[string]any) (err error) {
 	kept := without(stored.document, config.all())
 	maps.DeleteFunc(kept, func(name string, _ any) bool { return want[name] == nil || o.root().child(name).hasArgument() })
 	switch {
-	case c.config[specJSON] != nil:
-		c.attributes[specJSON] = c.config[specJSON]
-		if len(kept) > 0 && c.config[specJSON] != drift.Unknown {
-			c.diags.AddAttributeWarning(path.Root(specJSON), "Fields stay on the object",
+	case c.Config[specJSON] != nil:
+		c.Attributes[specJSON] = c.Config[specJSON]
+		if len(kept) > 0 && c.Config[specJSON] != drift.Unknown {
+			c.Diagnostics.AddAttributeWarning(path.Root(specJSON), "Fields stay on the object",
 				"These imported fields leave the state, but not the object: "+strings.Join(slices.Sorted(maps.Keys(kept)), ", ")+
 					". To remove one, set it to null in "+specJSON+".")
 		}
-	case c.creating:
-		c.attributes[specJSON] = nil
+	case c.Prior == nil:
+		c.Attributes[specJSON] = nil
 	case len(stored.document) > 0 && o.hasUnknownChoice(c):
-		c.attributes[specJSON] = drift.Unknown
+		c.Attributes[specJSON] = drift.Unknown
 	case len(kept) == len(stored.document):
-		c.attributes[specJSON] = c.prior[specJSON]
+		c.Attributes[specJSON] = c.Prior[specJSON]
 	case len(kept) == 0:
-		c.attributes[specJSON] = nil
+		c.Attributes[specJSON] = nil
 	default:
-		c.attributes[specJSON], err = encodeSpec(kept, c.prior.Text(specJSON))
+		c.Attributes[specJSON], err = encodeSpec(kept, c.Prior.Text(specJSON))
 	}
 	return err
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/f5xc"
+	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
 // specJSON is the argument that takes the API's own document.
@@ -46,7 +47,7 @@ func (o f5xcObject) typedFields() []f5xcField {
 }
 
 // specOf takes an unknown spec_json as empty.
-func (o f5xcObject) specOf(a attributes) (f5xcSpec, error) {
+func (o f5xcObject) specOf(a steadytf.Attributes) (f5xcSpec, error) {
 	spec := f5xcSpec{typed: map[string]any{}}
 	for _, field := range o.typedFields() {
 		if v := a[field.path]; v != nil {
@@ -72,19 +73,19 @@ func (o f5xcObject) specOf(a attributes) (f5xcSpec, error) {
 }
 
 // validate reports each fault itself, because one beside an unknown value counts too.
-func (o f5xcObject) validate(c *call) error {
+func (o f5xcObject) validate(c *steadytf.Call[*clients]) error {
 	const summary = "Invalid spec"
-	spec, err := o.specOf(c.config)
+	spec, err := o.specOf(c.Config)
 	if err != nil {
-		c.diags.AddAttributeError(path.Root(specJSON), summary, err.Error())
+		c.Diagnostics.AddAttributeError(path.Root(specJSON), summary, err.Error())
 		return nil
 	}
 	all := spec.all()
 	for _, name := range o.schema.Fields() {
 		if hasKey(spec.typed, name) && hasKey(spec.document, name) && spec.typed[name] != drift.Unknown {
-			c.diags.AddAttributeError(path.Root(name), summary, name+" is set in "+specJSON+" too. Set it in one place.")
+			c.Diagnostics.AddAttributeError(path.Root(name), summary, name+" is set in "+specJSON+" too. Set it in one place.")
 		}
-		if c.config[specJSON] == drift.Unknown && all[name] == nil {
+		if c.Config[specJSON] == drift.Unknown && all[name] == nil {
 			all[name] = drift.Unknown
 		}
 	}
@@ -95,10 +96,10 @@ func (o f5xcObject) validate(c *call) error {
 		}
 		detail := fmt.Sprintf("At %s: %v.", fault.Path, fault.Err)
 		if errors.Is(fault, f5xc.ErrUnknownField) {
-			c.diags.AddAttributeWarning(at, "Unknown field", detail+" It is sent as it is. If the API drops it, the apply fails.")
+			c.Diagnostics.AddAttributeWarning(at, "Unknown field", detail+" It is sent as it is. If the API drops it, the apply fails.")
 			continue
 		}
-		c.diags.AddAttributeError(at, summary, detail)
+		c.Diagnostics.AddAttributeError(at, summary, detail)
 	}
 	return nil
 }
@@ -150,9 +151,9 @@ func (o f5xcObject) writable(ctx context.Context, observed map[string]any) (map[
 }
 
 // adopted returns the attributes for a spec that no configuration of ours has described yet.
-func (o f5xcObject) adopted(spec map[string]any, namespace string) (attributes, error) {
+func (o f5xcObject) adopted(spec map[string]any, namespace string) (steadytf.Attributes, error) {
 	rest := objectAt(o.root().withoutBlanks(spec), 0)
-	state := attributes{}
+	state := steadytf.Attributes{}
 	for _, field := range o.typedFields() {
 		state[field.path] = field.fromSpec(field.withFallbacks(rest[field.path]), namespace)
 		delete(rest, field.path)
@@ -164,14 +165,14 @@ func (o f5xcObject) adopted(spec map[string]any, namespace string) (attributes, 
 }
 
 // refreshed returns the attributes that no longer mean what the observed spec does.
-func (o f5xcObject) refreshed(ctx context.Context, prior attributes, observed map[string]any) (attributes, error) {
+func (o f5xcObject) refreshed(ctx context.Context, prior steadytf.Attributes, observed map[string]any) (steadytf.Attributes, error) {
 	namespace := prior.Text("namespace")
 	stored, err := o.specOf(prior)
 	if err != nil {
 		return nil, err
 	}
 	current := objectAt(o.root().withoutDefaults(observed, stored.all()), 0)
-	fresh := attributes{}
+	fresh := steadytf.Attributes{}
 	for _, field := range o.typedFields() {
 		if !hasKey(stored.document, field.path) {
 			fresh[field.path] = field.fromSpec(field.withFallbacks(current[field.path]), namespace)

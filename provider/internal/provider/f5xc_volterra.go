@@ -5,12 +5,13 @@ import (
 	"maps"
 
 	"github.com/steady-sdk/steady/f5xc"
+	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
 // fromVolterra converts the state of F5's own provider, which is also version 0 of ours.
 func (o f5xcObject) fromVolterra(state map[string]any) error {
 	spec, _ := o.root().fromVolterra(state).(map[string]any)
-	converted, err := o.adopted(spec, attributes(state).Text("namespace"))
+	converted, err := o.adopted(spec, steadytf.Attributes(state).Text("namespace"))
 	if err != nil {
 		return err
 	}

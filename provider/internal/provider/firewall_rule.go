@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 
 	"github.com/steady-sdk/steady"
 	"github.com/steady-sdk/steady/drift"
@@ -38,7 +39,7 @@ var ruleFields = steadytf.Fields{
 	"port_range_start": {API: "portRangeStart"}, "port_range_end": {API: "portRangeEnd"},
 }
 
-func firewallRule() definition {
+func firewallRule() steadytf.Resource[*clients] {
 	s := ruleSchema(defaulted)
 	maps.Copy(s, schemas{
 		"id":                text(computed, "The rule's id."),
@@ -48,48 +49,29 @@ func firewallRule() definition {
 		"nic_id":            address(optional, "The NIC's id.", stringvalidator.AlsoRequires(path.MatchRoot("server_id"))),
 		"security_group_id": address(optional, "A security group's id, in place of a server and NIC.", stringvalidator.ExactlyOneOf(path.MatchRoot("nic_id"))),
 	})
-	return definition{
-		name: "firewall_rule", api: ionosAPI, schema: s,
-		doc: "One rule of a NIC or a security group on IONOS Cloud. " +
-			"A `moved` block takes over an `ionoscloud_firewall` or an `ionoscloud_nsg_firewallrule`.",
-		fields: always(ruleFields),
-		rules:  fixedRules(steady.FirewallRuleDrift()),
-		validate: func(c *call) error {
-			spec, err := request[steady.FirewallRuleSpec](c)
-			if err != nil {
-				return err
-			}
-			return spec.Validate()
+	return steadytf.Resource[*clients]{
+		Name: "firewall_rule",
+		Schema: schema.Schema{
+			MarkdownDescription: "One rule of a NIC or a security group on IONOS Cloud. " +
+				"A `moved` block takes over an `ionoscloud_firewall` or an `ionoscloud_nsg_firewallrule`." +
+				importedBy("`[LOCATION:]DATACENTER_ID/SERVER_ID/NIC_ID/RULE_ID` or `[LOCATION:]DATACENTER_ID/SECURITY_GROUP_ID/RULE_ID`"),
+			Attributes: s,
 		},
-		plan:   planRule,
-		create: createRule,
-		read: func(ctx context.Context, c *call) (*found, error) {
-			id, err := ruleID(ctx, c)
-			if err != nil {
-				return nil, err
-			}
-			rule, err := c.Firewall.GetConsistent(ctx, ruleOwner(c), id)
-			return foundRule(rule), err
-		},
-		update: func(ctx context.Context, c *call) (*found, error) {
-			return send(c, func(spec steady.FirewallRuleSpec) (*found, error) {
-				rule, _, err := c.Firewall.Update(ctx, ruleOwner(c), c.Text("id"), spec)
-				return foundRule(rule), err
-			})
-		},
-		delete: func(ctx context.Context, c *call) error {
-			id, err := ruleID(ctx, c)
-			if err != nil {
-				return unlessGone(err)
-			}
-			_, err = c.Firewall.Delete(ctx, ruleOwner(c), id)
-			return err
-		},
-		parseID: ionosID("datacenter_id/server_id/nic_id/id", "datacenter_id/security_group_id/id"),
-		idDoc:   "`[LOCATION:]DATACENTER_ID/SERVER_ID/NIC_ID/RULE_ID` or `[LOCATION:]DATACENTER_ID/SECURITY_GROUP_ID/RULE_ID`",
+		Ready:    needs(ionosAPI),
+		Poll:     pollPolicy,
+		Fields:   always(ruleFields),
+		Rules:    fixedRules(steady.FirewallRuleDrift()),
+		Validate: validateRule,
+		Plan:     planRule,
+		Create:   createRule,
+		Find:     findRulesByKey,
+		Read:     readRule,
+		Update:   updateRule,
+		Delete:   deleteRule,
+		Import:   ionosID("datacenter_id/server_id/nic_id/id", "datacenter_id/security_group_id/id"),
 		// Version 0 is the shape that the IONOS provider stores.
-		upgrades: []drift.Step{fromIONOSRule},
-		movers: []resource.StateMover{
+		Upgrades: []drift.Step{fromIONOSRule},
+		Movers: []resource.StateMover{
 			steadytf.StateMover("ionoscloud_firewall", fromIONOSRule),
 			steadytf.StateMover("ionoscloud_nsg_firewallrule", fromIONOSRule),
 		},
@@ -97,68 +79,95 @@ func firewallRule() definition {
 }
 
 // ionosID is idForms that also takes the IONOS provider's "LOCATION:" in front.
-func ionosID(forms ...string) func(string) (attributes, error) {
-	return func(id string) (attributes, error) { return idForms(forms...)(id[strings.Index(id, ":")+1:]) }
+func ionosID(forms ...string) func(string) (steadytf.Attributes, error) {
+	return func(id string) (steadytf.Attributes, error) { return idForms(forms...)(id[strings.Index(id, ":")+1:]) }
 }
 
-func ruleOwner(c *call) steady.RuleOwner {
+func ruleOwner(c *steadytf.Call[*clients]) steady.RuleOwner {
 	if group := c.Text("security_group_id"); group != "" {
 		return steady.SecurityGroupRef{DatacenterID: c.Text("datacenter_id"), GroupID: group}
 	}
 	return nicOf(c)
 }
 
-func planRule(ctx context.Context, c *call) error {
-	warnOfHostBits(c, c.config)
-	if !c.creating {
-		old, err := ruleSpec(c.prior)
+func validateRule(c *steadytf.Call[*clients]) error {
+	var spec steady.FirewallRuleSpec
+	if err := c.Decode(&spec); err != nil {
+		return err
+	}
+	return spec.Validate()
+}
+
+func planRule(ctx context.Context, c *steadytf.Call[*clients]) error {
+	warnOfHostBits(c, c.Config)
+	if c.Prior != nil {
+		old, err := ruleSpec(c.Prior)
 		if err != nil {
 			return err
 		}
-		var found widenings
-		if c.action != drift.None {
-			found.add([]steady.FirewallRuleSpec{old}, c.config)
+		var widened widenings
+		if c.Action != drift.None {
+			widened.add([]steady.FirewallRuleSpec{old}, c.Config)
 		}
-		found.report(c)
+		widened.report(c)
 	}
-	if c.creating || c.firstPlan {
+	if c.Prior == nil || c.Refreshed {
 		warnOfNoEffect(c, liveFirewall(ctx, c))
 	}
 	return nil
 }
 
 // warnOfNoEffect is for a rule whose traffic the NIC's firewall does not filter.
-func warnOfNoEffect(c *call, firewall attributes) {
+func warnOfNoEffect(c *steadytf.Call[*clients], firewall steadytf.Attributes) {
 	filtered, direction := firewall.Text("firewall_direction"), c.Text("type")
 	isOneWay := filtered != "" && filtered != string(steady.DirectionBidirectional)
 	switch {
 	case firewall["firewall_active"] == false:
-		c.diags.AddWarning("The firewall is off", "The rule has no effect, since all traffic passes NIC "+c.Text("nic_id")+
+		c.Diagnostics.AddWarning("The firewall is off", "The rule has no effect, since all traffic passes NIC "+c.Text("nic_id")+
 			". Turn its firewall on, or manage the NIC with steady_nic_firewall.")
 	case isOneWay && direction != "" && direction != filtered:
-		c.diags.AddWarning("The firewall does not filter this direction", "The rule has no effect, since all "+direction+" traffic passes NIC "+c.Text("nic_id")+
+		c.Diagnostics.AddWarning("The firewall does not filter this direction", "The rule has no effect, since all "+direction+" traffic passes NIC "+c.Text("nic_id")+
 			". Make its firewall BIDIRECTIONAL, or manage the NIC with steady_nic_firewall.")
 	}
 }
 
-func ruleID(ctx context.Context, c *call) (string, error) {
-	return resolveID(ctx, c, ruleOwner(c), c.Firewall.FindByCreateKey, func(r *steady.FirewallRule) string { return r.ID })
-}
-
-func foundRule(rule *steady.FirewallRule) *found {
+func foundRule(rule *steady.FirewallRule) *steadytf.Object {
 	if rule == nil {
 		return nil
 	}
 	// The version is always stored, since its default changes with the addresses.
-	return &found{document: rule.FirewallRuleSpec, others: attributes{"id": rule.ID, "ip_version": orNull(string(rule.IPVersion))}}
+	return &steadytf.Object{Document: rule.FirewallRuleSpec, Attributes: steadytf.Attributes{"id": rule.ID, "ip_version": orNull(string(rule.IPVersion))}}
 }
 
-func createRule(ctx context.Context, c *call) (*found, error) {
-	return send(c, func(spec steady.FirewallRuleSpec) (*found, error) {
-		rule, _, err := c.Firewall.Create(ctx, ruleOwner(c), spec)
-		if rule == nil {
-			return inDoubt(err)
-		}
-		return foundRule(rule), err
-	})
+func createRule(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
+	var spec steady.FirewallRuleSpec
+	if err := c.Decode(&spec); err != nil {
+		return nil, err
+	}
+	rule, _, err := c.Client.Firewall.Create(ctx, ruleOwner(c), spec)
+	return foundRule(rule), err
+}
+
+func findRulesByKey(ctx context.Context, c *steadytf.Call[*clients], key string) ([]string, error) {
+	matches, err := c.Client.Firewall.FindByCreateKey(ctx, ruleOwner(c), key)
+	return idsOf(matches, func(match *steady.FirewallRule) string { return match.ID }), err
+}
+
+func readRule(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
+	rule, err := c.Client.Firewall.GetConsistent(ctx, ruleOwner(c), c.Text("id"))
+	return foundRule(rule), err
+}
+
+func updateRule(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
+	var spec steady.FirewallRuleSpec
+	if err := c.Decode(&spec); err != nil {
+		return nil, err
+	}
+	rule, _, err := c.Client.Firewall.Update(ctx, ruleOwner(c), c.Text("id"), spec)
+	return foundRule(rule), err
+}
+
+func deleteRule(ctx context.Context, c *steadytf.Call[*clients]) error {
+	_, err := c.Client.Firewall.Delete(ctx, ruleOwner(c), c.Text("id"))
+	return err
 }

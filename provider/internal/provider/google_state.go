@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/steady-sdk/steady/gce"
+	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
 // These steps convert the state of Google's provider. Its plugin SDK stores a
@@ -15,10 +16,10 @@ import (
 func fromGooglePeer(state map[string]any) error {
 	clearZeros(state)
 	// Only the id is sure to hold the region, which the provider block may have supplied.
-	if r, name, err := gce.ParsePeerID(attributes(state).Text("id")); err == nil {
+	if r, name, err := gce.ParsePeerID(steadytf.Attributes(state).Text("id")); err == nil {
 		state["project"], state["region"], state["router"], state["name"] = r.Project, r.Region, r.Name, name
 	}
-	a := attributes(state)
+	a := steadytf.Attributes(state)
 	if a.Text("project") == "" || a.Text("region") == "" {
 		return errors.New("the state does not say where the peer is: import it instead")
 	}

@@ -1,8 +1,11 @@
 package provider
 
-import "github.com/steady-sdk/steady/f5xc"
+import (
+	"github.com/steady-sdk/steady/f5xc"
+	"github.com/steady-sdk/steady/provider/steadytf"
+)
 
-func httpLoadBalancer() definition {
+func httpLoadBalancer() steadytf.Resource[*clients] {
 	arguments := f5xcArguments{
 		"domains":                 {doc: "The host names that it serves. It is required, here or in `spec_json`.", managed: true},
 		"app_firewall":            {doc: "A reference to a web application firewall. Default: none.", managed: true},
@@ -55,5 +58,5 @@ func httpLoadBalancer() definition {
 		arguments: arguments,
 		rules:     f5xc.LoadBalancerRules,
 		service:   func(c *clients) *f5xc.Service { return c.f5xc.LoadBalancers },
-	}.definition("http_load_balancer", "An HTTP load balancer of F5 Distributed Cloud.", "volterra_http_loadbalancer")
+	}.resource("http_load_balancer", "An HTTP load balancer of F5 Distributed Cloud.", "volterra_http_loadbalancer")
 }

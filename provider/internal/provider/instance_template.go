@@ -85,49 +85,54 @@ func templateSchema() schemas {
 	}
 }
 
-func instanceTemplate() definition {
-	return definition{
-		name: "instance_template", api: gceAPI, schema: templateSchema(),
-		doc: "A global Compute Engine instance template. It cannot be updated, so every true change forces a replacement. " +
-			"Another spelling of an image, a network or a scope is no change, nor is another order of the disks, nor a family's new image.\n\n" +
-			"A template that was imported may have settings that the configuration leaves out, such as a startup script. They are no change, " +
-			"and a plan that would replace the template without them is refused. A `moved` block takes over a `google_compute_instance_template`.",
-		fields:   templateFields,
-		rules:    templateRules,
-		validate: validateTemplate,
-		plan:     planTemplate,
-		create:   createTemplate,
-		read:     readTemplate,
-		update:   updateTemplate,
-		delete: func(ctx context.Context, c *call) error {
-			return c.gce.Templates.Delete(ctx, c.Text("project"), c.Text("name"))
+func instanceTemplate() steadytf.Resource[*clients] {
+	return steadytf.Resource[*clients]{
+		Name: "instance_template",
+		Schema: schema.Schema{
+			MarkdownDescription: "A global Compute Engine instance template. It cannot be updated, so every true change forces a replacement. " +
+				"Another spelling of an image, a network or a scope is no change, nor is another order of the disks, nor a family's new image.\n\n" +
+				"A template that was imported may have settings that the configuration leaves out, such as a startup script. They are no change, " +
+				"and a plan that would replace the template without them is refused. A `moved` block takes over a `google_compute_instance_template`." +
+				importedBy("its `id`, or by `PROJECT/NAME`"),
+			Attributes: templateSchema(),
 		},
-		parseID: func(id string) (attributes, error) {
+		Ready:    needs(gceAPI),
+		Poll:     pollPolicy,
+		Fields:   templateFields,
+		Rules:    templateRules,
+		Validate: validateTemplate,
+		Plan:     planTemplate,
+		Create:   createTemplate,
+		Read:     readTemplate,
+		Update:   updateTemplate,
+		Delete: func(ctx context.Context, c *steadytf.Call[*clients]) error {
+			return c.Client.gce.Templates.Delete(ctx, c.Text("project"), c.Text("name"))
+		},
+		Import: func(id string) (steadytf.Attributes, error) {
 			return idForms("project/name")(strings.Replace(strings.TrimPrefix(id, "projects/"), "/global/instanceTemplates/", "/", 1))
 		},
-		idDoc:  "its `id`, or by `PROJECT/NAME`",
-		movers: []resource.StateMover{steadytf.StateMover("google_compute_instance_template", fromGoogleTemplate)},
+		Movers: []resource.StateMover{steadytf.StateMover("google_compute_instance_template", fromGoogleTemplate)},
 	}
 }
 
-func templateRules(c *clients, a attributes) *drift.Rules {
+func templateRules(c *clients, a steadytf.Attributes) *drift.Rules {
 	return c.gce.Templates.Rules(a.Text("project"))
 }
 
-func validateTemplate(c *call) error {
-	faults := []error{checkExtraJSON(c.attributes, c.fields, drift.Path{"properties"})}
+func validateTemplate(c *steadytf.Call[*clients]) error {
+	faults := []error{checkExtraJSON(c.Attributes, c.Fields, drift.Path{"properties"})}
 	for _, name := range templateLists {
-		field := c.fields[name]
-		for i, item := range objects(c.attributes[name]) {
+		field := c.Fields[name]
+		for i, item := range objects(c.Attributes[name]) {
 			at := append(strings.Split(field.API, "."), strconv.Itoa(i), "extra_json")
 			faults = append(faults, checkExtraJSON(item, field.Fields, at))
 		}
 	}
-	account := asObject(c.attributes["service_account"])
+	account := asObject(c.Attributes["service_account"])
 	if scopes, _ := account["scopes"].([]any); account["email"] == "" && len(scopes) > 0 {
 		faults = append(faults, &drift.PathError{Path: drift.Path{"properties", "serviceAccounts"}, Err: errors.New("scopes need an email")})
 	}
-	for i, nic := range objects(c.attributes["network_interfaces"]) {
+	for i, nic := range objects(c.Attributes["network_interfaces"]) {
 		external := asObject(nic["external_address"])
 		if external["enabled"] == false && external.Text("ip")+external.Text("network_tier")+external.Text("name") != "" {
 			at := drift.Path{"properties", "networkInterfaces", strconv.Itoa(i), "accessConfigs"}
@@ -137,21 +142,21 @@ func validateTemplate(c *call) error {
 	return errors.Join(faults...)
 }
 
-func templateID(a attributes) string {
+func templateID(a steadytf.Attributes) string {
 	return "projects/" + a.Text("project") + "/global/instanceTemplates/" + a.Text("name")
 }
 
-func foundTemplate(c *call, t *gce.InstanceTemplate) *found {
-	return &found{document: t, others: attributes{"id": templateID(c.attributes), "template_id": orNull(t.ID), "self_link": orNull(t.SelfLink)}}
+func foundTemplate(c *steadytf.Call[*clients], t *gce.InstanceTemplate) *steadytf.Object {
+	return &steadytf.Object{Document: t, Attributes: steadytf.Attributes{"id": templateID(c.Attributes), "template_id": orNull(t.ID), "self_link": orNull(t.SelfLink)}}
 }
 
 // resolveImages sets each disk's resolved_image to the link for the spelling in one of its attributes.
-func resolveImages(ctx context.Context, c *call, from string) error {
-	for i, disk := range objects(c.attributes["disks"]) {
+func resolveImages(ctx context.Context, c *steadytf.Call[*clients], from string) error {
+	for i, disk := range objects(c.Attributes["disks"]) {
 		if disk.Text(from) == "" {
 			continue
 		}
-		image, err := c.gce.Images.Canonical(ctx, c.Text("project"), disk.Text(from))
+		image, err := c.Client.gce.Images.Canonical(ctx, c.Text("project"), disk.Text(from))
 		if err != nil {
 			return &drift.PathError{Path: drift.Path{"properties", "disks", strconv.Itoa(i), "initializeParams", "sourceImage"}, Err: err}
 		}
@@ -160,42 +165,46 @@ func resolveImages(ctx context.Context, c *call, from string) error {
 	return nil
 }
 
-func createTemplate(ctx context.Context, c *call) (*found, error) {
+func createTemplate(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
 	if err := resolveImages(ctx, c, "source_image"); err != nil {
 		return nil, err
 	}
-	return send(c, func(want gce.InstanceTemplate) (*found, error) {
-		t, err := c.gce.Templates.Create(ctx, c.Text("project"), want)
-		if err != nil {
-			return nil, orImport(err, templateID(c.attributes))
-		}
-		c.setNotes(notes{Configured: countSettings(c.config, isSet)})
-		return foundTemplate(c, t), nil
-	})
+	var want gce.InstanceTemplate
+	if err := c.Decode(&want); err != nil {
+		return nil, err
+	}
+	t, err := c.Client.gce.Templates.Create(ctx, c.Text("project"), want)
+	if err != nil {
+		return nil, orImport(err, templateID(c.Attributes))
+	}
+	storeNotes(c, notes{Configured: countSettings(c.Config, isSet)})
+	return foundTemplate(c, t), nil
 }
 
-func readTemplate(ctx context.Context, c *call) (*found, error) {
-	t, err := c.gce.Templates.Get(ctx, c.Text("project"), c.Text("name"))
+func readTemplate(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
+	t, err := c.Client.gce.Templates.Get(ctx, c.Text("project"), c.Text("name"))
 	if err != nil {
 		return nil, err
 	}
 	f := foundTemplate(c, t)
 	if t.ID == "" || t.ID != c.Text("template_id") {
-		c.setNotes(notes{}) // Something else made this template.
+		storeNotes(c, notes{}) // Something else made this template.
 		return f, nil
 	}
 	// Templates never change, so the state is right. State from an older release only lacks some settings.
-	f.document = nil
-	if c.notes().Configured != nil {
+	f.Document = nil
+	if storedNotes(c).Configured != nil {
 		return f, nil
 	}
-	observed, err := steadytf.Drift{Rules: templateRules(c.clients, c.attributes), Fields: c.fields}.Refreshed(ctx, c.attributes, t)
+	observed, err := steadytf.Drift{Rules: templateRules(c.Client, c.Attributes), Fields: c.Fields}.Refreshed(ctx, c.Attributes, t)
 	if err != nil {
 		return nil, err
 	}
-	fillSettings(c.attributes, observed)
+	fillSettings(c.Attributes, observed)
 	return f, nil
 }
 
 // updateTemplate only stores the plan, in which nothing but spelling or timeouts can differ.
-func updateTemplate(context.Context, *call) (*found, error) { return &found{}, nil }
+func updateTemplate(context.Context, *steadytf.Call[*clients]) (*steadytf.Object, error) {
+	return &steadytf.Object{}, nil
+}

@@ -17,7 +17,7 @@ import (
 // templateLists are the attributes whose elements have an extra_json of their own.
 var templateLists = []string{"disks", "network_interfaces"}
 
-func templateFields(prior attributes) steadytf.Fields {
+func templateFields(prior steadytf.Attributes) steadytf.Fields {
 	// A spelling that is in the state keeps the meaning it had, with no look-up.
 	// So a plan still works after its image was deleted.
 	resolved := func(spelling any) any {
@@ -67,7 +67,7 @@ func templateFields(prior attributes) steadytf.Fields {
 // listWithExtra places a list whose elements have these fields, and an extra_json for all others.
 func listWithExtra[T any](api string, fields steadytf.Fields, extra func(T) string) steadytf.Field {
 	fields["extra_json"] = steadytf.Field{ReadOnly: true} // The two functions below convert it.
-	eachObject := func(convert func(attributes) any) func(any) any {
+	eachObject := func(convert func(steadytf.Attributes) any) func(any) any {
 		return func(v any) any {
 			list, _ := v.([]any)
 			list = slices.Clone(list)
@@ -81,8 +81,8 @@ func listWithExtra[T any](api string, fields steadytf.Fields, extra func(T) stri
 	}
 	return steadytf.Field{
 		API: api, Fields: fields,
-		ToAPI: eachObject(func(a attributes) any { return merge(fields.ToAPI(a), parseJSON(a["extra_json"])) }),
-		FromAPI: eachObject(func(doc attributes) any {
+		ToAPI: eachObject(func(a steadytf.Attributes) any { return merge(fields.ToAPI(a), parseJSON(a["extra_json"])) }),
+		FromAPI: eachObject(func(doc steadytf.Attributes) any {
 			a := fields.FromAPI(map[string]any(doc))
 			a["extra_json"] = extraOf(doc, extra)
 			return map[string]any(a)
@@ -145,7 +145,7 @@ func merge(doc, extra any) any {
 }
 
 // checkExtraJSON refuses a field in extra_json that has an argument of its own, which would override it.
-func checkExtraJSON(a attributes, fields steadytf.Fields, at drift.Path) error {
+func checkExtraJSON(a steadytf.Attributes, fields steadytf.Fields, at drift.Path) error {
 	extra := parseJSON(a["extra_json"])
 	var faults []error
 	refuse := func(argument string) {

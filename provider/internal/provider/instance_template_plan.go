@@ -8,6 +8,7 @@ import (
 
 	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/gce"
+	"github.com/steady-sdk/steady/provider/internal/lifecycle"
 	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
@@ -37,75 +38,79 @@ var serverDefaults = map[string]any{
 const templateLossAdvice = "Add each to the configuration: `terraform state show` has their values. " +
 	"To drop one, give it an empty value or its default, or null inside extra_json."
 
-func planTemplate(ctx context.Context, c *call) error {
-	if c.creating {
+func planTemplate(ctx context.Context, c *steadytf.Call[*clients]) error {
+	if c.Prior == nil {
 		return planNewTemplate(ctx, c)
 	}
-	if c.config["extra_json"] == nil { // It stands for the whole of the properties, so any change would seem to be its.
-		c.attributes["extra_json"] = c.prior["extra_json"]
+	if c.Config["extra_json"] == nil { // It stands for the whole of the properties, so any change would seem to be its.
+		c.Attributes["extra_json"] = c.Prior["extra_json"]
 	}
-	if c.action == drift.None { // A new spelling that is stored must still resolve as the old one did.
+	if c.Action == drift.None { // A new spelling that is stored must still resolve as the old one did.
 		if err := resolveImages(ctx, c, "resolved_image"); err != nil {
 			return err
 		}
 	}
-	n := c.notes()
+	n := storedNotes(c)
 	n.Exists = true
-	c.setNotes(n)
+	storeNotes(c, n)
 	if n.Configured != nil {
 		replaceForRemovals(c, n.Configured)
 		return nil
 	}
-	held := c.prior
-	if !c.firstPlan && c.action != drift.None { // The state may be from a release that stored fewer settings.
-		t, err := c.gce.Templates.Get(ctx, c.prior.Text("project"), c.prior.Text("name"))
+	held := c.Prior
+	if !c.Refreshed && c.Action != drift.None { // The state may be from a release that stored fewer settings.
+		t, err := c.Client.gce.Templates.Get(ctx, c.Prior.Text("project"), c.Prior.Text("name"))
+		if lifecycle.IsGone(err) {
+			return nil
+		}
 		if err != nil {
-			return unlessGone(err)
+			return err
 		}
 		doc, err := drift.Document(t)
 		if err != nil {
 			return err
 		}
-		held = c.fields.FromAPI(doc)
+		held = c.Fields.FromAPI(doc)
 	}
-	n.Lost = missingSettings(countSettings(held, isSet), c.config)
-	c.setNotes(n)
+	n.Lost = missingSettings(countSettings(held, isSet), c.Config)
+	storeNotes(c, n)
 	return nil
 }
 
-func planNewTemplate(ctx context.Context, c *call) error {
+func planNewTemplate(ctx context.Context, c *steadytf.Call[*clients]) error {
 	if err := refuseLoss(c, templateLossAdvice); err != nil {
 		return err
 	}
 	for _, name := range []string{"metadata", "tags", "service_account"} {
-		c.attributes[name] = c.config[name] // The server adds none of these.
+		c.Attributes[name] = c.Config[name] // The server adds none of these.
 	}
-	if !steadytf.Known(c.config) {
+	if !steadytf.Known(c.Config) {
 		return validateKnownParts(c)
 	}
-	want, err := request[gce.InstanceTemplate](c)
-	if err != nil {
+	var want gce.InstanceTemplate
+	if err := c.Decode(&want); err != nil {
 		return err
 	}
-	if !c.notes().Exists || c.unusable[gceAPI] != nil {
+	if !storedNotes(c).Exists || c.Client.unusable[gceAPI] != nil {
 		return want.Validate()
 	}
 	// It is a replacement, so a name that does not resolve must fail before the old template is deleted.
-	_, err = c.gce.Templates.Canonical(ctx, c.Text("project"), want)
+	_, err := c.Client.gce.Templates.Canonical(ctx, c.Text("project"), want)
 	return err
 }
 
 // validateKnownParts checks a template that has unknown values, with a harmless stand-in for each.
-func validateKnownParts(c *call) error {
-	known := maps.Clone(c.config)
+func validateKnownParts(c *steadytf.Call[*clients]) error {
+	known := maps.Clone(c.Config)
 	if known["name"] == drift.Unknown {
 		known["name"] = "template"
 	}
 	tags, _ := known["tags"].([]any)
 	known["tags"] = slices.DeleteFunc(slices.Clone(tags), func(tag any) bool { return tag == drift.Unknown })
 	known["disks"] = withKnownDisks(known["disks"])
-	want, err := request[gce.InstanceTemplate](&call{attributes: known, fields: c.fields})
-	if err != nil {
+	var want gce.InstanceTemplate
+	partial := steadytf.Call[*clients]{Attributes: known, Fields: c.Fields}
+	if err := partial.Decode(&want); err != nil {
 		return err
 	}
 	return want.Validate()
@@ -115,7 +120,7 @@ func validateKnownParts(c *call) error {
 func withKnownDisks(v any) []any {
 	list, _ := v.([]any)
 	disks := slices.Clone(list)
-	hasBootDisk := slices.ContainsFunc(objects(v), func(disk attributes) bool { return disk["boot"] == true })
+	hasBootDisk := slices.ContainsFunc(objects(v), func(disk steadytf.Attributes) bool { return disk["boot"] == true })
 	for i, item := range list {
 		disk := asObject(item)
 		deciding := []any{disk["boot"], disk["type"], disk["source"], disk["source_image"], disk["extra_json"]}
@@ -131,18 +136,18 @@ func withKnownDisks(v any) []any {
 }
 
 // replaceForRemovals forces a replacement if the template was created with a setting that is now deleted.
-func replaceForRemovals(c *call, configured map[string]int) {
-	removed := missingSettings(configured, c.config)
-	if len(removed) == 0 || c.action == drift.Replace {
+func replaceForRemovals(c *steadytf.Call[*clients], configured map[string]int) {
+	removed := missingSettings(configured, c.Config)
+	if len(removed) == 0 || c.Action == drift.Replace {
 		return
 	}
-	c.attributes["template_id"] = drift.Unknown
-	*c.requiresReplace = append(*c.requiresReplace, "template_id")
-	c.diags.AddWarning("The template must be replaced", "The configuration no longer has "+strings.Join(removed, ", ")+".")
+	c.Attributes["template_id"] = drift.Unknown
+	c.RequiresReplace = append(c.RequiresReplace, "template_id")
+	c.Diagnostics.AddWarning("The template must be replaced", "The configuration no longer has "+strings.Join(removed, ", ")+".")
 }
 
 // missingSettings returns those in held that the configuration does not mention as often.
-func missingSettings(held map[string]int, config attributes) []string {
+func missingSettings(held map[string]int, config steadytf.Attributes) []string {
 	mentioned := countSettings(config, func(string, any) bool { return true })
 	var missing []string
 	for _, name := range slices.Sorted(maps.Keys(held)) {
@@ -186,7 +191,7 @@ func isSet(name string, v any) bool {
 
 // countSettings counts the settings that pass a test, by name. Each field of an
 // extra_json or an external address is a setting of its own.
-func countSettings(a attributes, counts func(name string, v any) bool) map[string]int {
+func countSettings(a steadytf.Attributes, counts func(name string, v any) bool) map[string]int {
 	total := map[string]int{}
 	var add func(name string, v any, split bool)
 	add = func(name string, v any, split bool) {
@@ -198,7 +203,7 @@ func countSettings(a attributes, counts func(name string, v any) bool) map[strin
 			total[name]++
 		}
 	}
-	eachSetting(a, func(name string, holder attributes, key string) {
+	eachSetting(a, func(name string, holder steadytf.Attributes, key string) {
 		v := holder[key]
 		switch {
 		case v == nil:
@@ -218,7 +223,7 @@ func countSettings(a attributes, counts func(name string, v any) bool) map[strin
 }
 
 // eachSetting visits each setting, with the object that holds it and its key there.
-func eachSetting(a attributes, visit func(name string, holder attributes, key string)) {
+func eachSetting(a steadytf.Attributes, visit func(name string, holder steadytf.Attributes, key string)) {
 	for _, key := range templateSettings[""] {
 		visit(key, a, key)
 	}
@@ -232,8 +237,8 @@ func eachSetting(a attributes, visit func(name string, holder attributes, key st
 }
 
 // fillSettings gives each null setting of state its observed value. The lists of the two are in the same order.
-func fillSettings(state, observed attributes) {
-	fill := func(dst, src attributes, keys []string) {
+func fillSettings(state, observed steadytf.Attributes) {
+	fill := func(dst, src steadytf.Attributes, keys []string) {
 		for _, key := range keys {
 			if dst[key] == nil {
 				dst[key] = src[key]

@@ -12,6 +12,7 @@ import (
 
 	"github.com/steady-sdk/steady"
 	"github.com/steady-sdk/steady/drift"
+	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
 const ionosStateDoc = "Such as `AVAILABLE`, or `BUSY` while a change is under way."
@@ -34,7 +35,7 @@ func datacenterKey() schema.Attribute {
 }
 
 // idOrName returns the one of the two arguments that is set.
-func idOrName(c *call) string {
+func idOrName(c *steadytf.Call[*clients]) string {
 	if id := c.Text("id"); id != "" {
 		return id
 	}
@@ -43,7 +44,7 @@ func idOrName(c *call) string {
 
 // matchingKeys returns what a look-up found, unless an id was given as a name or a name as an id.
 // The SDK takes either, but an argument keeps its configured value, and would mislead whatever uses it.
-func matchingKeys(c *call, read attributes) (attributes, error) {
+func matchingKeys(c *steadytf.Call[*clients], read steadytf.Attributes) (steadytf.Attributes, error) {
 	for _, key := range []string{"id", "name", "datacenter_id", "server_id"} {
 		given := c.Text(key)
 		if given != "" && !strings.EqualFold(given, read.Text(key)) {
@@ -76,12 +77,12 @@ func datacenterDataSource() dataSource {
 	}
 }
 
-func findDatacenter(ctx context.Context, c *call) (attributes, error) {
-	d, err := c.Firewall.FindDatacenter(ctx, idOrName(c))
+func findDatacenter(ctx context.Context, c *steadytf.Call[*clients]) (steadytf.Attributes, error) {
+	d, err := c.Client.Firewall.FindDatacenter(ctx, idOrName(c))
 	if err != nil {
 		return nil, err
 	}
-	return matchingKeys(c, attributes{
+	return matchingKeys(c, steadytf.Attributes{
 		"id": d.ID, "name": orNull(d.Name), "description": orNull(d.Description), "location": d.Location,
 		"default_security_group_id": orNull(d.DefaultSecurityGroupID), "state": d.State,
 	})
@@ -105,16 +106,16 @@ func serverDataSource() dataSource {
 	}
 }
 
-func findServer(ctx context.Context, c *call) (attributes, error) {
-	server, err := c.Firewall.FindServer(ctx, c.Text("datacenter_id"), idOrName(c))
+func findServer(ctx context.Context, c *steadytf.Call[*clients]) (steadytf.Attributes, error) {
+	server, err := c.Client.Firewall.FindServer(ctx, c.Text("datacenter_id"), idOrName(c))
 	if err != nil {
 		return nil, err
 	}
-	nics := []attributes{}
+	nics := []steadytf.Attributes{}
 	for _, nic := range server.NICs {
 		nics = append(nics, describeNIC(nic))
 	}
-	return matchingKeys(c, attributes{
+	return matchingKeys(c, steadytf.Attributes{
 		"id": server.ServerID, "name": orNull(server.Name), "datacenter_id": server.DatacenterID, "state": server.State,
 		"security_group_ids": idsOrNull(server.SecurityGroupIDs), "nics": nics,
 	})
@@ -133,8 +134,8 @@ func nicSettingsSchema() schemas {
 	}
 }
 
-func describeNIC(nic *steady.NIC) attributes {
-	return attributes{
+func describeNIC(nic *steady.NIC) steadytf.Attributes {
+	return steadytf.Attributes{
 		"id": nic.NICID, "name": orNull(nic.Name), "lan": nic.LAN, "mac": orNull(nic.MAC), "dhcp": nic.DHCP,
 		"ips": append([]string{}, nic.IPs...), "ipv6_ips": append([]string{}, nic.IPv6IPs...),
 		"firewall_active": nic.FirewallActive, "firewall_direction": orNull(string(nic.FirewallDirection)),
@@ -157,8 +158,8 @@ func nicDataSource() dataSource {
 	}
 }
 
-func findNIC(ctx context.Context, c *call) (attributes, error) {
-	nic, err := c.Firewall.FindNIC(ctx, c.Text("datacenter_id"), c.Text("server_id"), idOrName(c))
+func findNIC(ctx context.Context, c *steadytf.Call[*clients]) (steadytf.Attributes, error) {
+	nic, err := c.Client.Firewall.FindNIC(ctx, c.Text("datacenter_id"), c.Text("server_id"), idOrName(c))
 	if err != nil {
 		return nil, err
 	}
@@ -188,8 +189,8 @@ func securityGroupDataSource() dataSource {
 	}
 }
 
-func findSecurityGroup(ctx context.Context, c *call) (attributes, error) {
-	group, err := c.Firewall.FindSecurityGroup(ctx, c.Text("datacenter_id"), idOrName(c))
+func findSecurityGroup(ctx context.Context, c *steadytf.Call[*clients]) (steadytf.Attributes, error) {
+	group, err := c.Client.Firewall.FindSecurityGroup(ctx, c.Text("datacenter_id"), idOrName(c))
 	if err != nil {
 		return nil, err
 	}
@@ -197,7 +198,7 @@ func findSecurityGroup(ctx context.Context, c *call) (attributes, error) {
 	if err != nil {
 		return nil, err
 	}
-	return matchingKeys(c, attributes{
+	return matchingKeys(c, steadytf.Attributes{
 		"id": group.GroupID, "name": group.Name, "datacenter_id": group.DatacenterID, "description": orNull(group.Description),
 		"state": group.State, "server_ids": idsOrNull(group.ServerIDs), "nic_ids": idsOrNull(group.NICIDs), "rules": rules,
 	})
@@ -220,8 +221,8 @@ func readOnlyRules(doc string) schema.Attribute {
 	})
 }
 
-func describeRules(rules []*steady.FirewallRule) ([]attributes, error) {
-	described := []attributes{}
+func describeRules(rules []*steady.FirewallRule) ([]steadytf.Attributes, error) {
+	described := []steadytf.Attributes{}
 	for _, rule := range rules {
 		document, err := drift.Document(rule.FirewallRuleSpec)
 		if err != nil {

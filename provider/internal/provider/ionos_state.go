@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
 // fromIONOSRule converts a rule as any release of the IONOS provider stored it.
@@ -20,7 +21,7 @@ func fromIONOSRule(state map[string]any) error {
 			state[name] = nil
 		}
 	}
-	if protocol, err := steady.ParseProtocol(attributes(state).Text("protocol")); err == nil {
+	if protocol, err := steady.ParseProtocol(steadytf.Attributes(state).Text("protocol")); err == nil {
 		state["protocol"] = string(protocol)
 	}
 	if group := state["nsg_id"]; group != nil {
@@ -39,7 +40,7 @@ func ruleToSet(state map[string]any) error {
 // serverToSet keeps the rules that are inline in a server's NIC.
 func serverToSet(state map[string]any) error {
 	nics, _ := state["nic"].([]any)
-	if len(nics) != 1 || attributes(state).Text("primary_nic") == "" {
+	if len(nics) != 1 || steadytf.Attributes(state).Text("primary_nic") == "" {
 		return errors.New("the server has no inline NIC: import the NIC's rules instead")
 	}
 	nic, _ := nics[0].(map[string]any)

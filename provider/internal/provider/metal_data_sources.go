@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 
 	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
 func deviceDataSource() dataSource {
@@ -41,10 +42,10 @@ func deviceDataSource() dataSource {
 	return dataSource{name: "device", api: metalAPI, doc: "Finds a device by its id or its hostname.", schema: s, read: findDevice}
 }
 
-func findDevice(ctx context.Context, c *call) (attributes, error) {
+func findDevice(ctx context.Context, c *steadytf.Call[*clients]) (steadytf.Attributes, error) {
 	id := c.Text("id")
 	if id == "" {
-		match, err := c.Devices.FindByHostname(ctx, c.Text("project_id"), c.Text("hostname"))
+		match, err := c.Client.Devices.FindByHostname(ctx, c.Text("project_id"), c.Text("hostname"))
 		if err != nil {
 			return nil, err
 		}
@@ -63,7 +64,7 @@ func findDevice(ctx context.Context, c *call) (attributes, error) {
 		ports = append(ports, map[string]any{"id": port.ID, "name": port.Name, "mac": orNull(port.Data.MAC), "bonded": port.Data.Bonded, "vlan_ids": distinct(vlanIDs)})
 	}
 	described := d.Request()
-	return withAddresses(d, attributes{
+	return withAddresses(d, steadytf.Attributes{
 		"id": d.ID, "project_id": d.Project.ID, "hostname": d.Hostname, "description": orNull(d.Description),
 		"plan": described.Plan, "metro": described.Metro, "operating_system": described.OS,
 		"state": string(d.State), "network_type": orNull(string(d.NetworkType())), "tags": distinct(d.Tags), "ports": ports,
@@ -88,13 +89,13 @@ func vlanDataSource() dataSource {
 	}
 }
 
-func findVLAN(ctx context.Context, c *call) (attributes, error) {
+func findVLAN(ctx context.Context, c *steadytf.Call[*clients]) (steadytf.Attributes, error) {
 	var v *steady.VLAN
 	var err error
 	if id := c.Text("id"); id != "" {
-		v, err = c.VLANs.GetConsistent(ctx, id, nil)
+		v, err = c.Client.VLANs.GetConsistent(ctx, id, nil)
 	} else {
-		v, err = c.VLANs.FindByNumber(ctx, c.Text("project_id"), c.Text("metro"), integer(c.attributes["vxlan"]))
+		v, err = c.Client.VLANs.FindByNumber(ctx, c.Text("project_id"), c.Text("metro"), integer(c.Attributes["vxlan"]))
 	}
 	if err != nil {
 		return nil, err
@@ -103,7 +104,7 @@ func findVLAN(ctx context.Context, c *call) (attributes, error) {
 	for _, d := range v.Devices {
 		deviceIDs = append(deviceIDs, d.ID)
 	}
-	return attributes{
+	return steadytf.Attributes{
 		"id": v.ID, "project_id": v.Project.ID, "vxlan": v.VXLAN, "metro": orNull(v.Metro),
 		"description": orNull(v.Description), "tags": distinct(v.Tags), "device_ids": distinct(deviceIDs),
 	}, nil

@@ -17,7 +17,7 @@ import (
 	"github.com/steady-sdk/steady/resilient"
 )
 
-func nicFirewall() definition {
+func nicFirewall() steadytf.Resource[*clients] {
 	// It is computed so that a configuration with blocks can leave it as an import stored it.
 	rules := objectList(optional, "The rules as a list, in place of `rule` blocks. Prefer the blocks: Terraform drops a mistyped key here without a word, "+
 		"so the plan warns of each rule that allows every port or source by omission.", ruleSchema(optional)).(schema.ListNestedAttribute)
@@ -26,40 +26,44 @@ func nicFirewall() definition {
 		stringvalidator.OneOf(string(steady.DirectionIngress), string(steady.DirectionEgress), string(steady.DirectionBidirectional)))
 	direction.PlanModifiers = []planmodifier.String{stringplanmodifier.UseStateForUnknown()}
 
-	return withRuleBlocks(definition{
-		name: "nic_firewall", api: ionosAPI,
-		doc: "The firewall of a NIC on IONOS Cloud, with all its rules. No change cuts traffic that both the old and the new rules allow. " +
-			"A rule added outside Terraform is planned for removal, so do not mix it with `steady_firewall_rule` on one NIC. " +
-			"Creating it adopts the rules that it lists, and fails if the NIC has others: import it instead. " +
-			"Destroying it deletes every rule, and leaves the firewall on or off.\n\n" +
-			"A `moved` block takes over an `ionoscloud_firewall`, or the inline rules of an `ionoscloud_server`. The server itself then leaves the state, and keeps running.",
-		schema: schemas{
-			"id":                 text(computed, "`DATACENTER_ID/SERVER_ID/NIC_ID`."),
-			"datacenter_id":      address(required, "The data center's id."),
-			"server_id":          address(required, "The server's id."),
-			"nic_id":             address(required, "The NIC's id."),
-			"firewall_active":    flag(defaulted, "Default `true`, so a firewall that is off shows in the plan. It is turned on only once its rules are in place."),
-			"firewall_direction": direction,
-			"rules":              rules,
+	return withRuleBlocks(steadytf.Resource[*clients]{
+		Name: "nic_firewall",
+		Schema: schema.Schema{
+			MarkdownDescription: "The firewall of a NIC on IONOS Cloud, with all its rules. No change cuts traffic that both the old and the new rules allow. " +
+				"A rule added outside Terraform is planned for removal, so do not mix it with `steady_firewall_rule` on one NIC. " +
+				"Creating it adopts the rules that it lists, and fails if the NIC has others: import it instead. " +
+				"Destroying it deletes every rule, and leaves the firewall on or off.\n\n" +
+				"A `moved` block takes over an `ionoscloud_firewall`, or the inline rules of an `ionoscloud_server`. The server itself then leaves the state, and keeps running." +
+				importedBy("`[LOCATION:]DATACENTER_ID/SERVER_ID/NIC_ID`"),
+			Attributes: schemas{
+				"id":                 text(computed, "`DATACENTER_ID/SERVER_ID/NIC_ID`."),
+				"datacenter_id":      address(required, "The data center's id."),
+				"server_id":          address(required, "The server's id."),
+				"nic_id":             address(required, "The NIC's id."),
+				"firewall_active":    flag(defaulted, "Default `true`, so a firewall that is off shows in the plan. It is turned on only once its rules are in place."),
+				"firewall_direction": direction,
+				"rules":              rules,
+			},
 		},
-		fields: always(steadytf.Fields{"rules": {Fields: ruleFields}, "firewall_active": {API: "firewallActive", Default: true}}),
-		validate: func(c *call) error {
-			if c.attributes["rules"] != nil && len(objects(c.attributes["rule"])) > 0 {
+		Ready:  needs(ionosAPI),
+		Poll:   pollPolicy,
+		Fields: always(steadytf.Fields{"rules": {Fields: ruleFields}, "firewall_active": {API: "firewallActive", Default: true}}),
+		Validate: func(c *steadytf.Call[*clients]) error {
+			if c.Attributes["rules"] != nil && len(objects(c.Attributes["rule"])) > 0 {
 				return &drift.PathError{Path: drift.Path{"rules"}, Err: errors.New("give either rule blocks or this list, not both")}
 			}
 			return nil
 		},
-		plan:   planNICFirewall,
-		create: syncNIC,
-		read:   readNICFirewall,
-		update: syncNIC,
-		delete: func(ctx context.Context, c *call) error {
-			_, err := c.Firewall.Sync(ctx, nicOf(c), nil, &steady.SyncOptions{Prune: true})
-			return unlessGone(err)
+		Plan:   planNICFirewall,
+		Create: syncNIC,
+		Read:   readNICFirewall,
+		Update: syncNIC,
+		Delete: func(ctx context.Context, c *steadytf.Call[*clients]) error {
+			_, err := c.Client.Firewall.Sync(ctx, nicOf(c), nil, &steady.SyncOptions{Prune: true})
+			return err
 		},
-		parseID: ionosID("datacenter_id/server_id/nic_id"),
-		idDoc:   "`[LOCATION:]DATACENTER_ID/SERVER_ID/NIC_ID`",
-		movers: []resource.StateMover{
+		Import: ionosID("datacenter_id/server_id/nic_id"),
+		Movers: []resource.StateMover{
 			steadytf.StateMover("ionoscloud_firewall", fromIONOSRule, ruleToSet),
 			steadytf.StateMover("ionoscloud_server", serverToSet),
 			steadytf.StateMover("ionoscloud_vcpu_server", serverToSet),
@@ -68,57 +72,57 @@ func nicFirewall() definition {
 	})
 }
 
-func nicOf(c *call) steady.NICRef {
+func nicOf(c *steadytf.Call[*clients]) steady.NICRef {
 	return steady.NICRef{DatacenterID: c.Text("datacenter_id"), ServerID: c.Text("server_id"), NICID: c.Text("nic_id")}
 }
 
-func ruleSetID(a attributes) string {
+func ruleSetID(a steadytf.Attributes) string {
 	return a.Text("datacenter_id") + "/" + a.Text("server_id") + "/" + a.Text("nic_id")
 }
 
-func planNICFirewall(ctx context.Context, c *call) error {
-	if c.config["rules"] == nil {
-		c.attributes["rules"] = nil
+func planNICFirewall(ctx context.Context, c *steadytf.Call[*clients]) error {
+	if c.Config["rules"] == nil {
+		c.Attributes["rules"] = nil
 	}
-	warnOfOmissions(c, objects(c.config["rules"]))
-	warnOfHostBits(c, objects(c.config["rules"])...)
+	warnOfOmissions(c, objects(c.Config["rules"]))
+	warnOfHostBits(c, objects(c.Config["rules"])...)
 
-	before := c.prior
-	if c.creating {
+	before := c.Prior
+	if c.Prior == nil {
 		before = liveFirewall(ctx, c)
 	}
 	wasActive := before["firewall_active"]
-	switch active := c.attributes["firewall_active"]; {
+	switch active := c.Attributes["firewall_active"]; {
 	case wasActive == false && active == true:
 		detail := "The NIC's firewall is off, so all traffic passes now. This plan turns it on, and then only its rules and security groups let traffic through."
-		if rulesIn(c.attributes) != drift.Unknown && len(objects(rulesIn(c.attributes))) == 0 {
+		if rulesIn(c.Attributes) != drift.Unknown && len(objects(rulesIn(c.Attributes))) == 0 {
 			detail += " It has no rules, so without a security group it shuts everything out."
 		}
-		c.diags.AddWarning("The firewall is off", detail+" To leave it off, set firewall_active = false.")
+		c.Diagnostics.AddWarning("The firewall is off", detail+" To leave it off, set firewall_active = false.")
 	case wasActive == true && active == false:
-		c.diags.AddWarning("The firewall will be turned off", "All traffic will pass, whatever the rules say.")
+		c.Diagnostics.AddWarning("The firewall will be turned off", "All traffic will pass, whatever the rules say.")
 	case wasActive == true && active == drift.Unknown:
-		c.diags.AddWarning("The firewall may be turned off", "firewall_active is not known until apply.")
+		c.Diagnostics.AddWarning("The firewall may be turned off", "firewall_active is not known until apply.")
 	}
-	was, now := before.Text("firewall_direction"), c.config["firewall_direction"]
+	was, now := before.Text("firewall_direction"), c.Config["firewall_direction"]
 	if was != "" && now != nil && now != was && now != string(steady.DirectionBidirectional) {
-		c.diags.AddWarning("The firewall may stop filtering a direction", "firewall_direction is "+was+" now. All traffic passes in a direction that is not filtered.")
+		c.Diagnostics.AddWarning("The firewall may stop filtering a direction", "firewall_direction is "+was+" now. All traffic passes in a direction that is not filtered.")
 	}
 	return nil
 }
 
 // liveFirewall returns the NIC's firewall_active and firewall_direction, or nil if it cannot
 // be read yet. They serve only warnings, and the apply reports a failure.
-func liveFirewall(ctx context.Context, c *call) attributes {
+func liveFirewall(ctx context.Context, c *steadytf.Call[*clients]) steadytf.Attributes {
 	ref := nicOf(c)
-	if c.unusable[ionosAPI] != nil || ref.DatacenterID == "" || ref.ServerID == "" || ref.NICID == "" {
+	if c.Client.unusable[ionosAPI] != nil || ref.DatacenterID == "" || ref.ServerID == "" || ref.NICID == "" {
 		return nil
 	}
-	nic, _, err := c.Firewall.GetNIC(ctx, ref)
+	nic, _, err := c.Client.Firewall.GetNIC(ctx, ref)
 	if err != nil {
 		return nil
 	}
-	return attributes{"firewall_active": nic.FirewallActive, "firewall_direction": orNull(string(nic.FirewallDirection))}
+	return steadytf.Attributes{"firewall_active": nic.FirewallActive, "firewall_direction": orNull(string(nic.FirewallDirection))}
 }
 
 // refuseRemovals guards a create, whose plan did not show the rules that the NIC has already.
@@ -132,22 +136,22 @@ func refuseRemovals(plan *steady.NICSyncResult) error {
 }
 
 // syncNIC stores nothing after an error, since running it again finishes the job.
-func syncNIC(ctx context.Context, c *call) (*found, error) {
+func syncNIC(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
 	rules, err := desiredRules(c)
 	if err != nil {
 		return nil, err
 	}
-	want := steady.NICFirewall{Rules: rules, Direction: steady.Direction(c.config.Text("firewall_direction"))}
-	if active, known := c.attributes["firewall_active"].(bool); known {
+	want := steady.NICFirewall{Rules: rules, Direction: steady.Direction(c.Config.Text("firewall_direction"))}
+	if active, known := c.Attributes["firewall_active"].(bool); known {
 		want.Active = steady.Some(active)
 	}
 	opts := &steady.NICSyncOptions{Prune: true}
-	if c.creating {
+	if c.Prior == nil {
 		opts.Approve = refuseRemovals
 	}
-	result, err := c.Firewall.SyncNIC(ctx, nicOf(c), want, opts)
-	if err != nil && c.creating {
-		return nil, orImport(err, ruleSetID(c.attributes))
+	result, err := c.Client.Firewall.SyncNIC(ctx, nicOf(c), want, opts)
+	if err != nil && c.Prior == nil {
+		return nil, orImport(err, ruleSetID(c.Attributes))
 	}
 	if err != nil {
 		return nil, err
@@ -158,40 +162,40 @@ func syncNIC(ctx context.Context, c *call) (*found, error) {
 	}
 	warn(c, "Check the NIC's firewall", "", findings)
 
-	f := &found{others: attributes{"id": ruleSetID(c.attributes)}}
-	if c.attributes["firewall_direction"] != drift.Unknown {
+	f := &steadytf.Object{Attributes: steadytf.Attributes{"id": ruleSetID(c.Attributes)}}
+	if c.Attributes["firewall_direction"] != drift.Unknown {
 		return f, nil
 	}
-	nic, _, err := c.Firewall.GetNIC(ctx, nicOf(c))
+	nic, _, err := c.Client.Firewall.GetNIC(ctx, nicOf(c))
 	if err != nil {
 		return nil, resilient.HideNotFound(err)
 	}
-	f.others["firewall_direction"] = orNull(string(nic.FirewallDirection))
+	f.Attributes["firewall_direction"] = orNull(string(nic.FirewallDirection))
 	return f, nil
 }
 
-func readNICFirewall(ctx context.Context, c *call) (*found, error) {
-	rules, err := c.Firewall.ListConsistent(ctx, nicOf(c))
+func readNICFirewall(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
+	rules, err := c.Client.Firewall.ListConsistent(ctx, nicOf(c))
 	if err != nil {
 		return nil, err
 	}
-	nic, _, err := c.Firewall.GetNIC(ctx, nicOf(c))
+	nic, _, err := c.Client.Firewall.GetNIC(ctx, nicOf(c))
 	if err != nil {
 		return nil, resilient.HideNotFound(err) // One 404 does not show that the NIC is gone.
 	}
 	f := foundRules(rules)
-	asObject(f.document)["firewallActive"] = nic.FirewallActive
-	f.others["id"] = ruleSetID(c.attributes)
-	f.others["firewall_direction"] = orNull(string(nic.FirewallDirection))
+	asObject(f.Document)["firewallActive"] = nic.FirewallActive
+	f.Attributes["id"] = ruleSetID(c.Attributes)
+	f.Attributes["firewall_direction"] = orNull(string(nic.FirewallDirection))
 
 	// The state holds the rules in one form. After an import that is the list, the only one that both kinds of configuration can keep.
-	if len(objects(c.attributes["rule"])) > 0 {
-		f.others["rules"] = nil
+	if len(objects(c.Attributes["rule"])) > 0 {
+		f.Attributes["rules"] = nil
 		return f, nil
 	}
-	f.others["rule"] = nil
+	f.Attributes["rule"] = nil
 	if len(rules) == 0 {
-		f.others["rules"] = []any{}
+		f.Attributes["rules"] = []any{}
 	}
 	return f, nil
 }

@@ -21,29 +21,34 @@ import (
 
 // nodeNetwork has no drift rules. Only the cloud knows whether two names stand for
 // one port or network, so a dry run of the conversion decides what is a change.
-func nodeNetwork() definition {
-	return definition{
-		name: "node_network", api: openStackAPI, schema: nodeNetworkSchema(),
-		doc: "The network type and all the VLANs of an active bare-metal node in OpenStack Ironic. An apply succeeds once Neutron's bindings and subports show them. " +
-			"One that fails puts the node back and taints nothing, and the next apply finishes one that was stopped. Only the switch changes, and not the server's own network configuration. " +
-			"Destroying this resource leaves the node as it is.\n\n" +
-			"A network is given by id, name or VLAN number. A port is given by name, `extra.name`, MAC or id. Ports with no name are `eth0`, `eth1`... " +
-			"in MAC order, and port groups are `bond0` and `bond1`. Another way to write the same thing plans nothing.\n\n" +
-			"Each plan tries the conversion as a dry run, and warns if a link will go down or the apply would be refused. " +
-			"The provider logs in as `openstack_cloud` says, and needs the admin role.",
-		fields: always(steadytf.Fields{}),
-		culprits: steadytf.Fields{
+func nodeNetwork() steadytf.Resource[*clients] {
+	return steadytf.Resource[*clients]{
+		Name: "node_network",
+		Schema: schema.Schema{
+			MarkdownDescription: "The network type and all the VLANs of an active bare-metal node in OpenStack Ironic. An apply succeeds once Neutron's bindings and subports show them. " +
+				"One that fails puts the node back and taints nothing, and the next apply finishes one that was stopped. Only the switch changes, and not the server's own network configuration. " +
+				"Destroying this resource leaves the node as it is.\n\n" +
+				"A network is given by id, name or VLAN number. A port is given by name, `extra.name`, MAC or id. Ports with no name are `eth0`, `eth1`... " +
+				"in MAC order, and port groups are `bond0` and `bond1`. Another way to write the same thing plans nothing.\n\n" +
+				"Each plan tries the conversion as a dry run, and warns if a link will go down or the apply would be refused. " +
+				"The provider logs in as `openstack_cloud` says, and needs the admin role." +
+				importedBy("the node's name or id"),
+			Attributes: nodeNetworkSchema(),
+		},
+		Ready:  needs(openStackAPI),
+		Poll:   pollPolicy,
+		Fields: always(steadytf.Fields{}),
+		ErrorFields: steadytf.Fields{
 			"node": {}, "type": {}, "management_network": {}, "vlans": {}, "native_vlans": {}, "change_bonds": {}, "bond_mode": {}, "detach_vlans": {},
 			"drop_links": {}, "trust_driver": {}, "trunk_nova_port": {},
 		},
-		validate: validateNodeNetwork,
-		plan:     planNodeNetwork,
-		create:   convertNode,
-		read:     readNodeNetwork,
-		update:   convertNode,
-		delete:   func(context.Context, *call) error { return nil },
-		parseID:  idForms("node"),
-		idDoc:    "the node's name or id",
+		Validate: validateNodeNetwork,
+		Plan:     planNodeNetwork,
+		Create:   convertNode,
+		Read:     readNodeNetwork,
+		Update:   convertNode,
+		Delete:   func(context.Context, *steadytf.Call[*clients]) error { return nil },
+		Import:   idForms("node"),
 	}
 }
 
@@ -109,7 +114,7 @@ func texts(v any) []string {
 }
 
 // configuredConversion returns the options that the configuration spells out. An unknown value counts as unset.
-func configuredConversion(config attributes) *ironic.ConvertOptions {
+func configuredConversion(config steadytf.Attributes) *ironic.ConvertOptions {
 	opts := &ironic.ConvertOptions{
 		ManagementNetwork: config.Text("management_network"), BondMode: config.Text("bond_mode"),
 		ChangeBonds: config["change_bonds"] == true, DetachVLANs: config["detach_vlans"] == true, DropLinks: config["drop_links"] == true,
@@ -126,27 +131,27 @@ func configuredConversion(config attributes) *ironic.ConvertOptions {
 	return opts
 }
 
-func validateNodeNetwork(c *call) error {
+func validateNodeNetwork(c *steadytf.Call[*clients]) error {
 	// The schema checks the type, and the other checks do not depend on it.
-	return inArgumentNames(configuredConversion(c.config).Validate(steady.NetworkTypeLayer3))
+	return inArgumentNames(configuredConversion(c.Config).Validate(steady.NetworkTypeLayer3))
 }
 
 // nodeConversion returns the options that give the node the configured VLANs and no others. The SDK leaves
 // a port alone unless it is named, so this names the rest. It refuses to remove a VLAN that the plan did not show.
-func nodeConversion(c *call, node *ironic.Node) (*ironic.ConvertOptions, error) {
+func nodeConversion(c *steadytf.Call[*clients], node *ironic.Node) (*ironic.ConvertOptions, error) {
 	if node.ProvisionState != "active" {
 		return nil, &steady.ValidationError{Field: "node", Reason: fmt.Sprintf("it is %q, and Ironic binds ports only on an active node", node.ProvisionState)}
 	}
-	opts := configuredConversion(c.config)
+	opts := configuredConversion(c.Config)
 	for _, port := range linksOf(node) {
 		unshown := slices.DeleteFunc(slices.Clone(vlansOn(node, port)), func(vlan ironic.VLAN) bool {
-			return listsVLAN(c.config["vlans"], node, port, vlan) || (!c.creating && listsVLAN(c.prior["vlans"], node, port, vlan))
+			return listsVLAN(c.Config["vlans"], node, port, vlan) || (c.Prior != nil && listsVLAN(c.Prior["vlans"], node, port, vlan))
 		})
 		if len(unshown) > 0 && !opts.DetachVLANs {
 			reason := fmt.Sprintf("it leaves out %v on %q, and no plan has shown their removal: list them, import the node, or set detach_vlans", unshown, port.Name)
 			return nil, &steady.ValidationError{Field: "vlans", Reason: reason}
 		}
-		if namesPort(c.config["vlans"], node, port) {
+		if namesPort(c.Config["vlans"], node, port) {
 			continue
 		}
 		if !keepsManagement(c, node, port) {
@@ -160,9 +165,9 @@ func nodeConversion(c *call, node *ironic.Node) (*ironic.ConvertOptions, error) 
 }
 
 // keepsManagement reports whether a physical port holds the management port, which layer2-individual leaves where it is.
-func keepsManagement(c *call, node *ironic.Node, port *ironic.Port) bool {
+func keepsManagement(c *steadytf.Call[*clients], node *ironic.Node, port *ironic.Port) bool {
 	holdsIt := node.Management != nil && node.Management.Port == port.Name && slices.Contains(node.Ports, port)
-	return holdsIt && c.config.Text("type") == string(steady.NetworkTypeLayer2Individual)
+	return holdsIt && c.Config.Text("type") == string(steady.NetworkTypeLayer2Individual)
 }
 
 // listsVLAN reports whether a map of VLANs by port has this VLAN on this port.
@@ -181,27 +186,27 @@ func namesPort(byPort any, node *ironic.Node, port *ironic.Port) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return node.Port(name) == port })
 }
 
-func configuredNode(ctx context.Context, c *call) (*ironic.Node, error) {
-	return c.ironic.Nodes.Get(ctx, c.config.Text("node"), &ironic.GetOptions{ManagementNetwork: c.config.Text("management_network")})
+func configuredNode(ctx context.Context, c *steadytf.Call[*clients]) (*ironic.Node, error) {
+	return c.Client.ironic.Nodes.Get(ctx, c.Config.Text("node"), &ironic.GetOptions{ManagementNetwork: c.Config.Text("management_network")})
 }
 
 // convertNode stores nothing after an error, since running it again finishes the job.
-func convertNode(ctx context.Context, c *call) (*found, error) {
+func convertNode(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
 	node, err := configuredNode(ctx, c)
 	if err != nil {
 		return nil, inArgumentNames(err)
 	}
-	if !c.creating && node.ID != c.prior.Text("id") {
-		return nil, fmt.Errorf("%q is now the node %s, and the plan was made for %s: plan again", c.Text("node"), node.ID, c.prior.Text("id"))
+	if c.Prior != nil && node.ID != c.Prior.Text("id") {
+		return nil, fmt.Errorf("%q is now the node %s, and the plan was made for %s: plan again", c.Text("node"), node.ID, c.Prior.Text("id"))
 	}
 	opts, err := nodeConversion(c, node)
 	if err != nil {
 		return nil, err
 	}
-	conversion, err := c.ironic.Nodes.ConvertNetworkType(ctx, node.ID, steady.NetworkType(c.Text("type")), opts)
+	conversion, err := c.Client.ironic.Nodes.ConvertNetworkType(ctx, node.ID, steady.NetworkType(c.Text("type")), opts)
 	warnOfRecordedSteps(c, slices.Concat(conversion.Steps, conversion.Rollback))
 	if err == nil {
-		return &found{others: describeNode(conversion.Node, c.attributes)}, nil
+		return &steadytf.Object{Attributes: describeNode(conversion.Node, c.Attributes)}, nil
 	}
 	if conversion.RolledBack || (len(conversion.Steps) == 0 && conversion.InDoubt == nil) {
 		return nil, inArgumentNames(err)
@@ -213,7 +218,7 @@ func convertNode(ctx context.Context, c *call) (*found, error) {
 	return nil, fmt.Errorf("%w\n\n%d of %d steps are done, and the next apply resumes from there", inArgumentNames(err), len(conversion.Steps), planned)
 }
 
-func warnOfRecordedSteps(c *call, steps []ironic.Step) {
+func warnOfRecordedSteps(c *steadytf.Call[*clients], steps []ironic.Step) {
 	var sentences []string
 	for _, step := range steps {
 		if step.OnlyRecorded {

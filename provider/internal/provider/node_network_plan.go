@@ -10,6 +10,7 @@ import (
 	"github.com/steady-sdk/steady"
 	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/ironic"
+	"github.com/steady-sdk/steady/provider/internal/lifecycle"
 	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
@@ -21,36 +22,36 @@ type dryRun struct {
 	planned bool
 }
 
-func planNodeNetwork(ctx context.Context, c *call) error {
+func planNodeNetwork(ctx context.Context, c *steadytf.Call[*clients]) error {
 	planUnsetNodeArguments(c)
 	run, err := tryConversion(ctx, c)
-	if isRefusal(err) || isGone(err) {
+	if isRefusal(err) || lifecycle.IsGone(err) {
 		// This is no error, because the same apply may yet deploy the node or create a network.
-		c.diags.AddWarning("The node cannot be converted as it is now", inArgumentNames(err).Error())
+		c.Diagnostics.AddWarning("The node cannot be converted as it is now", inArgumentNames(err).Error())
 	} else if err != nil {
 		return err
 	}
-	if c.creating {
+	if c.Prior == nil {
 		warnOfSteps(c, run.steps, false)
 		return nil
 	}
-	if c.config["node"] != c.prior["node"] && run.nodeID != c.prior.Text("id") {
-		*c.requiresReplace = append(*c.requiresReplace, "node")
+	if c.Config["node"] != c.Prior["node"] && run.nodeID != c.Prior.Text("id") {
+		c.RequiresReplace = append(c.RequiresReplace, "node")
 		return nil
 	}
 
 	// Only a first plan may keep another spelling: see refreshedObjects in steadytf.
 	asStored := sameNodeArguments(c)
-	respelled := run.planned && c.firstPlan && mayKeepNodeState(c)
+	respelled := run.planned && c.Refreshed && mayKeepNodeState(c)
 	if len(run.steps) == 0 && (asStored || respelled) {
-		maps.Copy(c.attributes, c.prior)
+		maps.Copy(c.Attributes, c.Prior)
 		return nil
 	}
 	// This plans an update even if no argument differs, as when only the last steps of a conversion are left.
-	c.attributes["ports"] = drift.Unknown
-	c.attributes["management_addresses"] = drift.Unknown
-	if c.attributes["management_network"] == c.prior["management_network"] && len(texts(c.prior["management_addresses"])) > 0 {
-		c.attributes["management_addresses"] = c.prior["management_addresses"]
+	c.Attributes["ports"] = drift.Unknown
+	c.Attributes["management_addresses"] = drift.Unknown
+	if c.Attributes["management_network"] == c.Prior["management_network"] && len(texts(c.Prior["management_addresses"])) > 0 {
+		c.Attributes["management_addresses"] = c.Prior["management_addresses"]
 	}
 	warnOfSteps(c, run.steps, asStored)
 	return nil
@@ -58,8 +59,8 @@ func planNodeNetwork(ctx context.Context, c *call) error {
 
 // planUnsetNodeArguments plans the arguments that the configuration leaves out. They
 // are all computed, because only then can the plan keep what an import has stored.
-func planUnsetNodeArguments(c *call) {
-	defaults := attributes{
+func planUnsetNodeArguments(c *steadytf.Call[*clients]) {
+	defaults := steadytf.Attributes{
 		"vlans": map[string]any{}, "native_vlans": map[string]any{}, "management_network": drift.Unknown, "bond_mode": drift.Unknown,
 	}
 	for _, name := range nodePermissions() {
@@ -67,20 +68,20 @@ func planUnsetNodeArguments(c *call) {
 	}
 	for _, name := range []string{"management_network", "bond_mode"} {
 		// Only another type can give the node a management port or a bond that it did not have.
-		if !c.creating && (c.prior[name] != nil || c.config["type"] == c.prior["type"]) {
-			defaults[name] = c.prior[name]
+		if c.Prior != nil && (c.Prior[name] != nil || c.Config["type"] == c.Prior["type"]) {
+			defaults[name] = c.Prior[name]
 		}
 	}
 	for name, v := range defaults {
-		if c.config[name] == nil {
-			c.attributes[name] = v
+		if c.Config[name] == nil {
+			c.Attributes[name] = v
 		}
 	}
 }
 
-func tryConversion(ctx context.Context, c *call) (dryRun, error) {
+func tryConversion(ctx context.Context, c *steadytf.Call[*clients]) (dryRun, error) {
 	var run dryRun
-	if c.unusable[openStackAPI] != nil || c.config["node"] == drift.Unknown {
+	if c.Client.unusable[openStackAPI] != nil || c.Config["node"] == drift.Unknown {
 		return run, nil
 	}
 	node, err := configuredNode(ctx, c)
@@ -88,8 +89,8 @@ func tryConversion(ctx context.Context, c *call) (dryRun, error) {
 		return run, err
 	}
 	run.nodeID = node.ID
-	isAnotherNode := !c.creating && node.ID != c.prior.Text("id") // Terraform then asks again, for a create.
-	if isAnotherNode || !steadytf.Known(c.config) {
+	isAnotherNode := c.Prior != nil && node.ID != c.Prior.Text("id") // Terraform then asks again, for a create.
+	if isAnotherNode || !steadytf.Known(c.Config) {
 		return run, nil
 	}
 	opts, err := nodeConversion(c, node)
@@ -97,7 +98,7 @@ func tryConversion(ctx context.Context, c *call) (dryRun, error) {
 		return run, err
 	}
 	opts.DryRun = true
-	conversion, err := c.ironic.Nodes.ConvertNetworkType(ctx, node.ID, steady.NetworkType(c.config.Text("type")), opts)
+	conversion, err := c.Client.ironic.Nodes.ConvertNetworkType(ctx, node.ID, steady.NetworkType(c.Config.Text("type")), opts)
 	run.steps, run.planned = conversion.Remaining, err == nil
 	return run, err
 }
@@ -108,11 +109,11 @@ func isRefusal(err error) bool {
 	return ok && invalid.Field != "credentials"
 }
 
-func sameNodeArguments(c *call) bool {
-	for name, v := range c.attributes {
+func sameNodeArguments(c *steadytf.Call[*clients]) bool {
+	for name, v := range c.Attributes {
 		isResult := name == "id" || name == "ports" || name == "management_addresses"
-		isNewerThanState := v == false && c.config[name] == nil && c.prior[name] == nil
-		if !isResult && !isNewerThanState && !reflect.DeepEqual(v, c.prior[name]) {
+		isNewerThanState := v == false && c.Config[name] == nil && c.Prior[name] == nil
+		if !isResult && !isNewerThanState && !reflect.DeepEqual(v, c.Prior[name]) {
 			return false
 		}
 	}
@@ -120,17 +121,17 @@ func sameNodeArguments(c *call) bool {
 }
 
 // mayKeepNodeState reports whether Terraform accepts the prior state as the plan. It never takes null for a configured value.
-func mayKeepNodeState(c *call) bool {
-	for name, v := range c.config {
-		if v != nil && c.prior[name] == nil {
+func mayKeepNodeState(c *steadytf.Call[*clients]) bool {
+	for name, v := range c.Config {
+		if v != nil && c.Prior[name] == nil {
 			return false
 		}
 	}
-	return reflect.DeepEqual(c.config["timeouts"], c.prior["timeouts"])
+	return reflect.DeepEqual(c.Config["timeouts"], c.Prior["timeouts"])
 }
 
 // warnOfSteps lists a conversion's steps if one takes a link down, or if the plan does not show why they are needed.
-func warnOfSteps(c *call, steps []ironic.Step, unexplained bool) {
+func warnOfSteps(c *steadytf.Call[*clients], steps []ironic.Step, unexplained bool) {
 	var sentences []string
 	for _, step := range steps {
 		sentences = append(sentences, step.String())

@@ -9,35 +9,36 @@ import (
 
 	"github.com/steady-sdk/steady"
 	"github.com/steady-sdk/steady/ironic"
+	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
-func readNodeNetwork(ctx context.Context, c *call) (*found, error) {
+func readNodeNetwork(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
 	node, err := storedNode(ctx, c)
 	if err != nil {
 		return nil, err
 	}
 	if node.NetworkType == steady.NetworkTypeUnknown {
 		// The node is not active, for instance, so its bindings say nothing. The plan warns of that.
-		return &found{others: attributes{"id": node.ID}}, nil
+		return &steadytf.Object{Attributes: steadytf.Attributes{"id": node.ID}}, nil
 	}
-	return &found{others: describeNode(node, c.attributes)}, nil
+	return &steadytf.Object{Attributes: describeNode(node, c.Attributes)}, nil
 }
 
 // storedNode reads the node of the state. If the stored management network no
 // longer fits, because it was renamed or replaced, the SDK works out which it is.
-func storedNode(ctx context.Context, c *call) (*ironic.Node, error) {
+func storedNode(ctx context.Context, c *steadytf.Call[*clients]) (*ironic.Node, error) {
 	id, network := cmp.Or(c.Text("id"), c.Text("node")), c.Text("management_network")
-	node, err := c.ironic.Nodes.Get(ctx, id, &ironic.GetOptions{ManagementNetwork: network})
+	node, err := c.Client.ironic.Nodes.Get(ctx, id, &ironic.GetOptions{ManagementNetwork: network})
 	lacksItsPort := err == nil && node.Management == nil && !isLayer2(c.Text("type"))
 	if network != "" && (isRefusal(err) || lacksItsPort) {
-		return c.ironic.Nodes.Get(ctx, id, nil)
+		return c.Client.ironic.Nodes.Get(ctx, id, nil)
 	}
 	return node, err
 }
 
 // describeNode returns the node's attributes, in the spelling of prior wherever that still fits.
-func describeNode(node *ironic.Node, prior attributes) attributes {
-	a := attributes{
+func describeNode(node *ironic.Node, prior steadytf.Attributes) steadytf.Attributes {
+	a := steadytf.Attributes{
 		"id": node.ID, "node": prior["node"], "type": string(node.NetworkType),
 		"vlans": describeVLANs(node, asObject(prior["vlans"])), "native_vlans": describeNativeVLANs(node, asObject(prior["native_vlans"])),
 		"management_network": orNull(prior.Text("management_network")), "management_addresses": []string{},
@@ -85,8 +86,8 @@ func spellNetwork(network ironic.VLAN, prior string) string {
 }
 
 // describeVLANs has a key for each port that has VLANs, and for each that prior names.
-func describeVLANs(node *ironic.Node, prior attributes) attributes {
-	described := attributes{}
+func describeVLANs(node *ironic.Node, prior steadytf.Attributes) steadytf.Attributes {
+	described := steadytf.Attributes{}
 	for name, networks := range prior {
 		described[name] = spellVLANs(node, node.Port(name), texts(networks))
 	}
@@ -120,8 +121,8 @@ func spellVLANs(node *ironic.Node, port *ironic.Port, prior []string) []string {
 
 // describeNativeVLANs covers the ports that prior names. After an import
 // there is no prior, and it covers those that have several VLANs to choose from.
-func describeNativeVLANs(node *ironic.Node, prior attributes) attributes {
-	described := attributes{}
+func describeNativeVLANs(node *ironic.Node, prior steadytf.Attributes) steadytf.Attributes {
+	described := steadytf.Attributes{}
 	for name := range prior {
 		if port := node.Port(name); port != nil && port.Native != nil {
 			described[name] = spellNetwork(*port.Native, prior.Text(name))
@@ -138,15 +139,15 @@ func describeNativeVLANs(node *ironic.Node, prior attributes) attributes {
 	return described
 }
 
-func describePorts(node *ironic.Node) []attributes {
-	described := []attributes{}
+func describePorts(node *ironic.Node) []steadytf.Attributes {
+	described := []steadytf.Attributes{}
 	for _, port := range linksOf(node) {
 		tags := []int{}
 		for _, vlan := range port.Tagged {
 			tags = append(tags, vlan.Tag)
 		}
 		slices.Sort(tags)
-		a := attributes{"name": port.Name, "mac": orNull(port.MAC), "bond": orNull(port.Bond), "tagged_vlans": tags}
+		a := steadytf.Attributes{"name": port.Name, "mac": orNull(port.MAC), "bond": orNull(port.Bond), "tagged_vlans": tags}
 		if port.Native != nil && port.Native.Number != 0 {
 			a["native_vlan"] = port.Native.Number
 		}

@@ -1,8 +1,11 @@
 package provider
 
-import "github.com/steady-sdk/steady/f5xc"
+import (
+	"github.com/steady-sdk/steady/f5xc"
+	"github.com/steady-sdk/steady/provider/steadytf"
+)
 
-func originPool() definition {
+func originPool() steadytf.Resource[*clients] {
 	arguments := f5xcArguments{
 		"port":                   {doc: "The servers' port.", managed: true},
 		"health_check_port":      {doc: "The port for health checks. Default: the servers' port."},
@@ -49,5 +52,5 @@ func originPool() definition {
 		arguments: arguments,
 		rules:     f5xc.OriginPoolRules,
 		service:   func(c *clients) *f5xc.Service { return c.f5xc.OriginPools },
-	}.definition("origin_pool", "An origin pool of F5 Distributed Cloud.", "volterra_origin_pool")
+	}.resource("origin_pool", "An origin pool of F5 Distributed Cloud.", "volterra_origin_pool")
 }

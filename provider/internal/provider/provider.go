@@ -1,6 +1,6 @@
-// Package provider is the Terraform provider. Each resource is a definition:
+// Package provider is the Terraform provider. Each resource is a [steadytf.Resource]:
 // a schema, where its attributes lie in the API's document, and one SDK call
-// for each operation. Package steadytf runs them all.
+// for each operation.
 package provider
 
 import (
@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
 // New returns the provider.
@@ -58,14 +59,14 @@ func (steadyProvider) DataSources(context.Context) []func() datasource.DataSourc
 
 func (steadyProvider) Resources(context.Context) []func() resource.Resource {
 	var resources []func() resource.Resource
-	for _, d := range []definition{
+	for _, r := range []steadytf.Resource[*clients]{
 		device(), deviceNetworkType(), vlan(), portVLANAttachment(),
 		nodeNetwork(),
 		firewallRule(), nicFirewall(), securityGroup(), securityGroupAttachment(),
 		routerBGPPeer(), instanceTemplate(),
 		originPool(), httpLoadBalancer(),
 	} {
-		resources = append(resources, d.resource().Factory())
+		resources = append(resources, r.Factory())
 	}
 	return resources
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+
+	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
 // notes is what a resource keeps in Terraform's private state.
@@ -16,25 +18,25 @@ type notes struct {
 	Configured map[string]int `json:"configured,omitzero"`
 }
 
-func (c *call) notes() notes {
+func storedNotes(c *steadytf.Call[*clients]) notes {
 	var n notes
-	_ = json.Unmarshal(*c.private, &n) // An object with no notes has no JSON.
+	_ = json.Unmarshal(c.Private, &n) // An object with no notes has no JSON.
 	return n
 }
 
-func (c *call) setNotes(n notes) {
-	*c.private = nil
+func storeNotes(c *steadytf.Call[*clients], n notes) {
+	c.Private = nil
 	if n.Exists || n.Lost != nil || n.Configured != nil {
-		*c.private, _ = json.Marshal(n) // Strings and numbers always encode.
+		c.Private, _ = json.Marshal(n) // Strings and numbers always encode.
 	}
 }
 
 // refuseLoss fails the plan of a replacement that would drop something. Terraform
 // plans a replacement as an update and then as a create, and hands the notes of
 // the first plan to the second. So this also covers a new name, and -replace.
-func refuseLoss(c *call, advice string) error {
-	lost := c.notes().Lost
-	if !c.creating || len(lost) == 0 {
+func refuseLoss(c *steadytf.Call[*clients], advice string) error {
+	lost := storedNotes(c).Lost
+	if c.Prior != nil || len(lost) == 0 {
 		return nil
 	}
 	return fmt.Errorf("the replacement would lack what the existing object has: %s.\n\n%s", strings.Join(lost, ", "), advice)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 
 	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/gce"
@@ -87,107 +88,128 @@ func peerSchema() schemas {
 	}
 }
 
-func routerBGPPeer() definition {
-	return definition{
-		name: "router_bgp_peer", api: gceAPI, schema: peerSchema(),
-		doc: "A BGP peer of a Google Cloud Router. Everything but its name and interface updates in place, and the router's other peers stay as they are. " +
-			"A peer that an interconnect attachment manages is adopted on create, and only forgotten on destroy. " +
-			"A `moved` block takes over a `google_compute_router_peer`.",
-		fields:   always(peerFields),
-		rules:    fixedRules(gce.PeerRules()),
-		validate: validatePeer,
-		plan:     planPeer,
-		culprits: steadytf.Fields{"md5_authentication_key": {API: "md5AuthenticationKey"}},
-		create: func(ctx context.Context, c *call) (*found, error) {
-			p, err := send(c, func(p gce.Peer) (*gce.Peer, error) { return c.gce.Peers.Create(ctx, router(c), withKey(c, p)) })
-			return foundPeer(c, p), orImport(err, router(c).PeerID(c.Text("name")))
+func routerBGPPeer() steadytf.Resource[*clients] {
+	return steadytf.Resource[*clients]{
+		Name: "router_bgp_peer",
+		Schema: schema.Schema{
+			MarkdownDescription: "A BGP peer of a Google Cloud Router. Everything but its name and interface updates in place, and the router's other peers stay as they are. " +
+				"A peer that an interconnect attachment manages is adopted on create, and only forgotten on destroy. " +
+				"A `moved` block takes over a `google_compute_router_peer`." +
+				importedBy("its `id`, or by `PROJECT/REGION/ROUTER/NAME`"),
+			Attributes: peerSchema(),
 		},
-		read: func(ctx context.Context, c *call) (*found, error) {
-			p, err := c.gce.Peers.Get(ctx, router(c), c.Text("name"))
-			return foundPeer(c, p), err
-		},
-		update: func(ctx context.Context, c *call) (*found, error) {
-			p, err := send(c, func(p gce.Peer) (*gce.Peer, error) { return c.gce.Peers.Update(ctx, router(c), withKey(c, p)) })
-			return foundPeer(c, p), err
-		},
-		delete: func(ctx context.Context, c *call) error {
-			err := c.gce.Peers.Delete(ctx, router(c), c.Text("name"))
-			if errors.Is(err, gce.ErrManaged) {
-				c.diags.AddWarning("The peer was only removed from the state", err.Error())
-				return nil
-			}
-			return err
-		},
-		parseID: func(id string) (attributes, error) {
+		Ready:       needs(gceAPI),
+		Poll:        pollPolicy,
+		Fields:      always(peerFields),
+		Rules:       fixedRules(gce.PeerRules()),
+		ErrorFields: steadytf.Fields{"md5_authentication_key": {API: "md5AuthenticationKey"}},
+		Validate:    validatePeer,
+		Plan:        planPeer,
+		Create:      createPeer,
+		Read:        readPeer,
+		Update:      updatePeer,
+		Delete:      deletePeer,
+		Import: func(id string) (steadytf.Attributes, error) {
 			r, name, err := gce.ParsePeerID(id)
-			return attributes{"project": r.Project, "region": r.Region, "router": r.Name, "name": name}, err
+			return steadytf.Attributes{"project": r.Project, "region": r.Region, "router": r.Name, "name": name}, err
 		},
-		idDoc:  "its `id`, or by `PROJECT/REGION/ROUTER/NAME`",
-		movers: []resource.StateMover{steadytf.StateMover("google_compute_router_peer", fromGooglePeer)},
+		Movers: []resource.StateMover{steadytf.StateMover("google_compute_router_peer", fromGooglePeer)},
 	}
 }
 
 // withKey adds the MD5 key if the router does not have it yet. Giving it always causes a write.
-func withKey(c *call, p gce.Peer) gce.Peer {
-	key := asObject(c.attributes["md5_authentication_key"]).Text("value")
-	priorKey := asObject(c.prior["md5_authentication_key"]).Text("value")
-	renamed := c.Text("md5_authentication_key_name") != c.prior.Text("md5_authentication_key_name")
-	if c.creating || renamed || key != priorKey {
+func withKey(c *steadytf.Call[*clients], p gce.Peer) gce.Peer {
+	key := asObject(c.Attributes["md5_authentication_key"]).Text("value")
+	priorKey := asObject(c.Prior["md5_authentication_key"]).Text("value")
+	renamed := c.Text("md5_authentication_key_name") != c.Prior.Text("md5_authentication_key_name")
+	if c.Prior == nil || renamed || key != priorKey {
 		p.MD5AuthenticationKey = key
 	}
 	return p
 }
 
 // peerPlaceholders stand in for unknown values that the checks of other attributes depend on.
-var peerPlaceholders = attributes{"name": "peer", "peer_asn": 1, "advertise_mode": string(gce.AdvertiseCustom), "md5_authentication_key_name": "key"}
+var peerPlaceholders = steadytf.Attributes{"name": "peer", "peer_asn": 1, "advertise_mode": string(gce.AdvertiseCustom), "md5_authentication_key_name": "key"}
 
-func validatePeer(c *call) error {
+func validatePeer(c *steadytf.Call[*clients]) error {
 	for name, placeholder := range peerPlaceholders {
-		if c.attributes[name] == drift.Unknown {
-			c.attributes[name] = placeholder
+		if c.Attributes[name] == drift.Unknown {
+			c.Attributes[name] = placeholder
 		}
 	}
 	// Validate reports only the first fault, so an unknown range must not be one.
 	for _, name := range []string{"advertised_ip_ranges", "custom_learned_ip_ranges"} {
-		ranges, _ := c.attributes[name].([]any)
+		ranges, _ := c.Attributes[name].([]any)
 		for i, item := range ranges {
 			if item == drift.Unknown || asObject(item)["range"] == drift.Unknown {
 				ranges[i] = map[string]any{"range": fmt.Sprintf("100::%x/128", i)} // a block reserved for discarding traffic
 			}
 		}
 	}
-	p, err := request[gce.Peer](c)
-	if err != nil {
+	var p gce.Peer
+	if err := c.Decode(&p); err != nil {
 		return err
 	}
 	return withKey(c, p).Validate()
 }
 
 // planPeer refuses a replacement that would drop what the configuration leaves to the server.
-func planPeer(_ context.Context, c *call) error {
-	if c.creating {
+func planPeer(_ context.Context, c *steadytf.Call[*clients]) error {
+	if c.Prior == nil {
 		return refuseLoss(c, "Add each to the configuration.")
 	}
 	var lost []string
-	keyName := c.prior.Text("md5_authentication_key_name")
-	if keyName != "" && keyName == c.Text("md5_authentication_key_name") && c.config["md5_authentication_key"] == nil {
+	keyName := c.Prior.Text("md5_authentication_key_name")
+	if keyName != "" && keyName == c.Text("md5_authentication_key_name") && c.Config["md5_authentication_key"] == nil {
 		lost = append(lost, "md5_authentication_key") // A key is deleted with its peer.
 	}
-	mode := asObject(c.prior["bfd"]).Text("session_initialization_mode")
-	if mode != "" && mode != "DISABLED" && c.config["bfd"] == nil {
+	mode := asObject(c.Prior["bfd"]).Text("session_initialization_mode")
+	if mode != "" && mode != "DISABLED" && c.Config["bfd"] == nil {
 		lost = append(lost, "bfd")
 	}
-	c.setNotes(notes{Lost: lost})
+	storeNotes(c, notes{Lost: lost})
 	return nil
 }
 
-func router(c *call) gce.RouterRef {
+func router(c *steadytf.Call[*clients]) gce.RouterRef {
 	return gce.RouterRef{Project: c.Text("project"), Region: c.Text("region"), Name: c.Text("router")}
 }
 
-func foundPeer(c *call, p *gce.Peer) *found {
+func foundPeer(c *steadytf.Call[*clients], p *gce.Peer) *steadytf.Object {
 	if p == nil {
 		return nil
 	}
-	return &found{document: p, others: attributes{"id": router(c).PeerID(p.Name), "management_type": orNull(p.ManagementType)}}
+	return &steadytf.Object{Document: p, Attributes: steadytf.Attributes{"id": router(c).PeerID(p.Name), "management_type": orNull(p.ManagementType)}}
+}
+
+func createPeer(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
+	var want gce.Peer
+	if err := c.Decode(&want); err != nil {
+		return nil, err
+	}
+	p, err := c.Client.gce.Peers.Create(ctx, router(c), withKey(c, want))
+	return foundPeer(c, p), orImport(err, router(c).PeerID(c.Text("name")))
+}
+
+func readPeer(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
+	p, err := c.Client.gce.Peers.Get(ctx, router(c), c.Text("name"))
+	return foundPeer(c, p), err
+}
+
+func updatePeer(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
+	var want gce.Peer
+	if err := c.Decode(&want); err != nil {
+		return nil, err
+	}
+	p, err := c.Client.gce.Peers.Update(ctx, router(c), withKey(c, want))
+	return foundPeer(c, p), err
+}
+
+func deletePeer(ctx context.Context, c *steadytf.Call[*clients]) error {
+	err := c.Client.gce.Peers.Delete(ctx, router(c), c.Text("name"))
+	if errors.Is(err, gce.ErrManaged) {
+		c.Diagnostics.AddWarning("The peer was only removed from the state", err.Error())
+		return nil
+	}
+	return err
 }

@@ -17,44 +17,40 @@ import (
 // and an omitted key allows more. steady_nic_firewall also has such an attribute,
 // "rules", which was released first.
 
-// withRuleBlocks adds the blocks to a definition, with their checks and warnings.
-func withRuleBlocks(d definition) definition {
-	d.blocks = map[string]schema.Block{"rule": schema.SetNestedBlock{
+// withRuleBlocks adds the blocks to a resource, with their rules, checks and warnings.
+func withRuleBlocks(own steadytf.Resource[*clients]) steadytf.Resource[*clients] {
+	r := own
+	r.Schema.Blocks = map[string]schema.Block{"rule": schema.SetNestedBlock{
 		MarkdownDescription: "One rule. Their order does not matter, and with none, no traffic is allowed.",
 		NestedObject:        schema.NestedBlockObject{Attributes: ruleSchema(optional)},
 	}}
-	if d.rules == nil {
-		d.rules = fixedRules(steady.FirewallRuleSetDrift())
-	}
-	own := d
-	d.fields = func(a attributes) steadytf.Fields {
+	r.Rules = fixedRules(steady.FirewallRuleSetDrift())
+	r.Fields = func(a steadytf.Attributes) steadytf.Fields {
 		fields := steadytf.Fields{"rule": {API: "rules", Fields: ruleFields}}
-		if own.fields != nil {
-			maps.Copy(fields, own.fields(a))
-		}
+		maps.Copy(fields, own.Fields(a))
 		return fields
 	}
-	d.validate = func(c *call) error {
+	r.Validate = func(c *steadytf.Call[*clients]) error {
 		err := validateRuleSet(c)
-		if own.validate != nil {
-			err = errors.Join(err, own.validate(c))
+		if own.Validate != nil {
+			err = errors.Join(err, own.Validate(c))
 		}
 		return err
 	}
-	d.plan = func(ctx context.Context, c *call) error {
-		if !c.creating {
-			warnOfWiderRules(c, rulesIn(c.prior), rulesIn(c.config))
+	r.Plan = func(ctx context.Context, c *steadytf.Call[*clients]) error {
+		if c.Prior != nil {
+			warnOfWiderRules(c, rulesIn(c.Prior), rulesIn(c.Config))
 		}
-		if own.plan == nil {
+		if own.Plan == nil {
 			return nil
 		}
-		return own.plan(ctx, c)
+		return own.Plan(ctx, c)
 	}
-	return d
+	return r
 }
 
 // rulesIn returns the list of rules, in whichever form a has them. It may be unknown.
-func rulesIn(a attributes) any {
+func rulesIn(a steadytf.Attributes) any {
 	if a["rules"] != nil {
 		return a["rules"]
 	}
@@ -62,16 +58,16 @@ func rulesIn(a attributes) any {
 }
 
 // ruleSpec converts one rule. An unknown value counts as unset.
-func ruleSpec(rule attributes) (steady.FirewallRuleSpec, error) {
+func ruleSpec(rule steadytf.Attributes) (steady.FirewallRuleSpec, error) {
 	var spec steady.FirewallRuleSpec
 	err := ruleFields.Decode(rule, &spec)
 	return spec, err
 }
 
 // desiredRules returns the rules of a plan.
-func desiredRules(c *call) ([]steady.FirewallRuleSpec, error) {
+func desiredRules(c *steadytf.Call[*clients]) ([]steady.FirewallRuleSpec, error) {
 	var specs []steady.FirewallRuleSpec
-	for _, rule := range objects(rulesIn(c.attributes)) {
+	for _, rule := range objects(rulesIn(c.Attributes)) {
 		spec, err := ruleSpec(rule)
 		if err != nil {
 			return nil, err
@@ -82,17 +78,17 @@ func desiredRules(c *call) ([]steady.FirewallRuleSpec, error) {
 }
 
 // foundRules returns an object with these rules. Its document is a map[string]any, to which the caller may add.
-func foundRules(rules []*steady.FirewallRule) *found {
+func foundRules(rules []*steady.FirewallRule) *steadytf.Object {
 	var specs []steady.FirewallRuleSpec
 	for _, rule := range rules {
 		specs = append(specs, rule.FirewallRuleSpec)
 	}
-	return &found{document: map[string]any{"rules": specs}, others: attributes{}}
+	return &steadytf.Object{Document: map[string]any{"rules": specs}, Attributes: steadytf.Attributes{}}
 }
 
-func validateRuleSet(c *call) error {
-	inBlocks := c.attributes["rules"] == nil
-	list, _ := rulesIn(c.attributes).([]any)
+func validateRuleSet(c *steadytf.Call[*clients]) error {
+	inBlocks := c.Attributes["rules"] == nil
+	list, _ := rulesIn(c.Attributes).([]any)
 	var faults []error
 	var known []steady.FirewallRuleSpec
 	for i, item := range list {

@@ -12,14 +12,14 @@ import (
 )
 
 // warn adds one warning with a line for each finding, if there are any.
-func warn(c *call, summary, advice string, findings []string) {
+func warn(c *steadytf.Call[*clients], summary, advice string, findings []string) {
 	if len(findings) > 0 {
-		c.diags.AddWarning(summary, strings.TrimSpace("- "+strings.Join(findings, "\n- ")+"\n\n"+advice))
+		c.Diagnostics.AddWarning(summary, strings.TrimSpace("- "+strings.Join(findings, "\n- ")+"\n\n"+advice))
 	}
 }
 
 // hostBits finds blocks such as 192.0.2.1/3, which usually come from a slip in the length.
-func hostBits(rule attributes) []*steady.ValidationError {
+func hostBits(rule steadytf.Attributes) []*steady.ValidationError {
 	var faults []*steady.ValidationError
 	for _, name := range []string{"source_ip", "target_ip"} {
 		block, err := netip.ParsePrefix(rule.Text(name))
@@ -32,7 +32,7 @@ func hostBits(rule attributes) []*steady.ValidationError {
 }
 
 // warnOfHostBits is for the forms that were released without refusing them.
-func warnOfHostBits(c *call, rules ...attributes) {
+func warnOfHostBits(c *steadytf.Call[*clients], rules ...steadytf.Attributes) {
 	var findings []string
 	for _, rule := range rules {
 		for _, fault := range hostBits(rule) {
@@ -43,7 +43,7 @@ func warnOfHostBits(c *call, rules ...attributes) {
 }
 
 // warnOfOmissions is for rules in a nested attribute, where a mistyped key looks like an omitted one.
-func warnOfOmissions(c *call, rules []attributes) {
+func warnOfOmissions(c *steadytf.Call[*clients], rules []steadytf.Attributes) {
 	var findings []string
 	for _, rule := range rules {
 		var open []string
@@ -69,10 +69,10 @@ func warnOfOmissions(c *call, rules []attributes) {
 const mayWidenSummary = "A firewall rule may widen"
 
 // warnOfWiderRules compares each new or edited rule with the old rules that it takes the place of.
-func warnOfWiderRules(c *call, before, after any) {
+func warnOfWiderRules(c *steadytf.Call[*clients], before, after any) {
 	list, _ := after.([]any)
 	if len(objects(before)) > 0 && (after == drift.Unknown || slices.Contains(list, drift.Unknown)) {
-		c.diags.AddWarning(mayWidenSummary, "The rules are not known until apply, so they may allow more than the existing ones do.")
+		c.Diagnostics.AddWarning(mayWidenSummary, "The rules are not known until apply, so they may allow more than the existing ones do.")
 	}
 	// Rules that stay as they are drop out first, which keeps the comparison of the rest small.
 	staying := map[string]bool{}
@@ -90,7 +90,7 @@ func warnOfWiderRules(c *call, before, after any) {
 			leaving = append(leaving, spec)
 		}
 	}
-	var found widenings
+	var widened widenings
 	for _, rule := range objects(after) {
 		spec := widest(rule)
 		if existing[spec.String()] && steadytf.Known(rule) {
@@ -103,15 +103,15 @@ func warnOfWiderRules(c *call, before, after any) {
 				replaced = append(replaced, old)
 			}
 		}
-		found.add(replaced, rule)
+		widened.add(replaced, rule)
 	}
-	found.report(c)
+	widened.report(c)
 }
 
 // widenings are the rules that allow more than before, and those that may once their values are known.
 type widenings struct{ certain, possible []string }
 
-func (w *widenings) add(replaced []steady.FirewallRuleSpec, rule attributes) {
+func (w *widenings) add(replaced []steady.FirewallRuleSpec, rule steadytf.Attributes) {
 	if len(replaced) == 0 {
 		return
 	}
@@ -130,13 +130,13 @@ func (w *widenings) add(replaced []steady.FirewallRuleSpec, rule attributes) {
 	}
 }
 
-func (w *widenings) report(c *call) {
+func (w *widenings) report(c *steadytf.Call[*clients]) {
 	warn(c, "A firewall rule widens", "It will allow traffic that it does not allow now.", w.certain)
 	warn(c, mayWidenSummary, "A value that turns out to be null allows anything.", w.possible)
 }
 
 // unknownTraffic names the unknown attributes that decide what a rule allows.
-func unknownTraffic(rule attributes) []string {
+func unknownTraffic(rule steadytf.Attributes) []string {
 	var names []string
 	for name := range ruleFields {
 		if name != "name" && rule[name] == drift.Unknown {
@@ -148,7 +148,7 @@ func unknownTraffic(rule attributes) []string {
 }
 
 // widest returns the rule with each unknown value at its most permissive.
-func widest(rule attributes) steady.FirewallRuleSpec {
+func widest(rule steadytf.Attributes) steady.FirewallRuleSpec {
 	spec, _ := ruleSpec(rule) // Validation has reported a rule that does not decode.
 	if rule["port_range_start"] == drift.Unknown || rule["port_range_end"] == drift.Unknown {
 		spec.PortRangeStart, spec.PortRangeEnd = steady.Optional[int]{}, steady.Optional[int]{}

@@ -7,47 +7,52 @@ import (
 	"strconv"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 
 	"github.com/steady-sdk/steady"
 	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
-func vlan() definition {
-	return definition{
-		name: "vlan", api: metalAPI,
-		doc: "A VLAN in a metro. The API refuses to delete one that is still on a port. " +
-			"A `moved` block takes over an `equinix_metal_vlan`.",
-		schema: schemas{
-			"id":          text(computed, "The VLAN's id."),
-			"project_id":  address(required, "The project's id."),
-			"metro":       text(required, "A code, such as `da`, in either case. Another metro forces a replacement.", slug),
-			"vxlan":       number(defaulted, "Its number, 2 to 3999. Default: the next free one. Another number forces a replacement.", int64validator.Between(2, 3999)),
-			"description": text(optional, "Free text."),
-			"tags":        textSet("The VLAN's tags."),
-			"create_key":  text(computed, createKeyDoc),
+func vlan() steadytf.Resource[*clients] {
+	return steadytf.Resource[*clients]{
+		Name: "vlan",
+		Schema: schema.Schema{
+			MarkdownDescription: "A VLAN in a metro. The API refuses to delete one that is still on a port. " +
+				"A `moved` block takes over an `equinix_metal_vlan`." +
+				importedBy("its id, or by `PROJECT_ID/METRO/NUMBER`"),
+			Attributes: schemas{
+				"id":          text(computed, "The VLAN's id."),
+				"project_id":  address(required, "The project's id."),
+				"metro":       text(required, "A code, such as `da`, in either case. Another metro forces a replacement.", slug),
+				"vxlan":       number(defaulted, "Its number, 2 to 3999. Default: the next free one. Another number forces a replacement.", int64validator.Between(2, 3999)),
+				"description": text(optional, "Free text."),
+				"tags":        textSet("The VLAN's tags."),
+			},
 		},
-		fields:  always(steadytf.Fields{"metro": {}, "vxlan": {}, "description": {}, "tags": {}}),
-		rules:   fixedRules(steady.VLANDrift()),
-		create:  createVLAN,
-		read:    readVLAN,
-		update:  updateVLAN,
-		delete:  deleteVLAN,
-		parseID: parseVLANID,
-		idDoc:   "its id, or by `PROJECT_ID/METRO/NUMBER`",
-		movers:  fromEquinix("vlan"),
+		Ready:  needs(metalAPI),
+		Poll:   pollPolicy,
+		Fields: always(steadytf.Fields{"metro": {}, "vxlan": {}, "description": {}, "tags": {}}),
+		Rules:  fixedRules(steady.VLANDrift()),
+		Create: createVLAN,
+		Find:   findVLANsByKey,
+		Read:   readVLAN,
+		Update: updateVLAN,
+		Delete: deleteVLAN,
+		Import: parseVLANID,
+		Movers: fromEquinix("vlan"),
 	}
 }
 
-func foundVLAN(c *call, v *steady.VLAN) *found {
+func foundVLAN(c *steadytf.Call[*clients], v *steady.VLAN) *steadytf.Object {
 	if v == nil {
 		return nil
 	}
-	return &found{document: v.Request(), others: attributes{
+	return &steadytf.Object{Document: v.Request(), Attributes: steadytf.Attributes{
 		"id": v.ID, "project_id": cmp.Or(c.Text("project_id"), v.Project.ID), "create_key": orNull(v.CreateKey),
 	}}
 }
 
-func parseVLANID(id string) (attributes, error) {
+func parseVLANID(id string) (steadytf.Attributes, error) {
 	a, err := idForms("id", "project_id/metro/number")(id)
 	if a["number"] == nil {
 		return a, err
@@ -56,50 +61,54 @@ func parseVLANID(id string) (attributes, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%q is not a VLAN's number", a.Text("number"))
 	}
-	return attributes{"project_id": a["project_id"], "metro": a["metro"], "vxlan": n}, nil
+	return steadytf.Attributes{"project_id": a["project_id"], "metro": a["metro"], "vxlan": n}, nil
 }
 
-func vlanID(ctx context.Context, c *call) (string, error) {
-	if importedByName(c) {
-		v, err := c.VLANs.FindByNumber(ctx, c.Text("project_id"), c.Text("metro"), integer(c.attributes["vxlan"]))
-		if err != nil {
-			return "", err
-		}
-		return v.ID, nil
+// vlanID looks the VLAN up by its number after an import that gave no id.
+func vlanID(ctx context.Context, c *steadytf.Call[*clients]) (string, error) {
+	if id := c.Text("id"); id != "" {
+		return id, nil
 	}
-	return resolveID(ctx, c, c.Text("project_id"), c.VLANs.FindByCreateKey, func(v *steady.VLAN) string { return v.ID })
+	v, err := c.Client.VLANs.FindByNumber(ctx, c.Text("project_id"), c.Text("metro"), integer(c.Attributes["vxlan"]))
+	if err != nil {
+		return "", err
+	}
+	return v.ID, nil
 }
 
-func createVLAN(ctx context.Context, c *call) (*found, error) {
-	return send(c, func(req steady.VLANCreateRequest) (*found, error) {
-		v, _, err := c.VLANs.Create(ctx, c.Text("project_id"), req)
-		if v == nil {
-			return inDoubt(err)
-		}
-		return foundVLAN(c, v), err
-	})
+func createVLAN(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
+	var req steady.VLANCreateRequest
+	if err := c.Decode(&req); err != nil {
+		return nil, err
+	}
+	v, _, err := c.Client.VLANs.Create(ctx, c.Text("project_id"), req)
+	return foundVLAN(c, v), err
 }
 
-func readVLAN(ctx context.Context, c *call) (*found, error) {
+func findVLANsByKey(ctx context.Context, c *steadytf.Call[*clients], key string) ([]string, error) {
+	matches, err := c.Client.VLANs.FindByCreateKey(ctx, c.Text("project_id"), key)
+	return idsOf(matches, func(match *steady.VLAN) string { return match.ID }), err
+}
+
+func readVLAN(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
 	id, err := vlanID(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	v, err := c.VLANs.GetConsistent(ctx, id, nil)
+	v, err := c.Client.VLANs.GetConsistent(ctx, id, nil)
 	return foundVLAN(c, v), err
 }
 
-func updateVLAN(ctx context.Context, c *call) (*found, error) {
-	return send(c, func(want steady.VLANCreateRequest) (*found, error) {
-		v, err := c.VLANs.UpdateAndWait(ctx, c.Text("id"), steady.VLANUpdateRequest{Description: &want.Description, Tags: append([]string{}, want.Tags...)})
-		return foundVLAN(c, v), err
-	})
+func updateVLAN(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
+	var want steady.VLANCreateRequest
+	if err := c.Decode(&want); err != nil {
+		return nil, err
+	}
+	req := steady.VLANUpdateRequest{Description: &want.Description, Tags: append([]string{}, want.Tags...)}
+	v, err := c.Client.VLANs.UpdateAndWait(ctx, c.Text("id"), req)
+	return foundVLAN(c, v), err
 }
 
-func deleteVLAN(ctx context.Context, c *call) error {
-	id, err := vlanID(ctx, c)
-	if err != nil {
-		return unlessGone(err)
-	}
-	return c.VLANs.DeleteAndWait(ctx, id, nil)
+func deleteVLAN(ctx context.Context, c *steadytf.Call[*clients]) error {
+	return c.Client.VLANs.DeleteAndWait(ctx, c.Text("id"), nil)
 }

@@ -1,0 +1,31 @@
+package provider
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/steady-sdk/steady"
+)
+
+// orImport adds the way out to the error of a create that may have met, or left, an object with this id.
+func orImport(err error, id string) error {
+	if errors.Is(err, steady.ErrConflict) || errors.Is(err, steady.ErrOutcomeUnknown) || errors.Is(err, steady.ErrNotConverged) {
+		return fmt.Errorf("%w\n\nIf it exists and is yours, import it with the id %s", err, id)
+	}
+	return err
+}
+
+// faultsIn returns the errors of type E among those that a Validate method has joined.
+func faultsIn[E error](err error) []E {
+	all := []error{err}
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		all = joined.Unwrap()
+	}
+	var faults []E
+	for _, one := range all {
+		if fault, ok := errors.AsType[E](one); ok {
+			faults = append(faults, fault)
+		}
+	}
+	return faults
+}
