@@ -34,6 +34,8 @@ linters:
       rules:
         neutral:
           files: ["${base-path}/resilient/**", "${base-path}/drift/**", "${base-path}/sim/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/steady-sdk/steady/internal/sendmode]
           deny:
             - pkg: github.com/steady-sdk/steady
               desc: resilient, drift and sim import nothing else of ours

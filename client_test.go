@@ -163,7 +163,6 @@ var _ = func(c *steady.Client, g *gce.Client, rules *drift.Rules) any {
 		patchRule  func(ctx, owner, string, steady.FirewallRulePatch) (rule, resp, error)
 		sync       func(ctx, owner, []spec, *steady.SyncOptions) (*steady.SyncResult, error)
 
-		transport func(http.RoundTripper, resilient.RetryPolicy) http.RoundTripper
 		readUntil func(ctx, resilient.PollPolicy, func(ctx) (int, error), func(int) bool) (int, error)
 
 		diff            func(ctx, any, any) (drift.Plan, error)
@@ -176,7 +175,7 @@ var _ = func(c *steady.Client, g *gce.Client, rules *drift.Rules) any {
 		steady.WithRetry, steady.WithPolling, steady.WithLogger,
 		c.Devices.Get, c.Devices.All, c.Devices.Create, c.Devices.ConvertNetworkType, steady.PlanConversion,
 		c.Firewall.Create, c.Firewall.Get, c.Firewall.Update, c.Firewall.Patch, c.Firewall.Sync,
-		resilient.NewTransport, resilient.ReadUntil[int],
+		resilient.ReadUntil[int],
 		rules.Diff, gce.NewClient, g.Images.Canonical, gce.PeerRules, f5xc.LoadBalancerRules, f5xc.OriginPoolRules,
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/steady-sdk/steady/internal/netplan"
 	"github.com/steady-sdk/steady/internal/parallel"
 	"github.com/steady-sdk/steady/internal/rest"
+	"github.com/steady-sdk/steady/internal/sendmode"
 	"github.com/steady-sdk/steady/resilient"
 )
 
@@ -233,7 +234,7 @@ func (n *deviceNetwork) Send(ctx context.Context, before *netplan.Layout, plan [
 // sendStep makes the step's write, and reports whether the API says that it is done.
 func (n *deviceNetwork) sendStep(ctx context.Context, step netplan.Step, before *netplan.Layout) (done bool, err error) {
 	if step.Kind != netplan.Batch {
-		p, _, err := rest.DoChecked(resilient.SendOnce(ctx), n.api.Client, metal.StepRequest(step), acceptPort(step.PortID))
+		p, _, err := rest.DoChecked(sendmode.Once(ctx), n.api.Client, metal.StepRequest(step), acceptPort(step.PortID))
 		return err == nil && metal.ReplyAgrees(step, p.forPlanner(), before.After(step)), err
 	}
 	batch, _, err := rest.DoChecked(ctx, n.api.Client, metal.StepRequest(step), acceptBatch)

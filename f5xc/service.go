@@ -7,6 +7,7 @@ import (
 
 	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/internal/rest"
+	"github.com/steady-sdk/steady/internal/sendmode"
 	"github.com/steady-sdk/steady/resilient"
 )
 
@@ -92,7 +93,7 @@ func (s *Service) Delete(ctx context.Context, namespace, name string) error {
 	defer unlock()
 
 	// If the object is missing already, its absence cannot show that a delete in doubt has landed.
-	_, readErr := e.read(resilient.FollowUp(ctx))
+	_, readErr := e.read(sendmode.FollowUp(ctx))
 	body := map[string]any{"name": name, "namespace": namespace, "fail_if_referred": true}
 	_, err = resilient.Ensure(ctx, resilient.Write[*Object]{
 		Kind:      resilient.Delete,

@@ -9,6 +9,7 @@ import (
 
 	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/internal/rest"
+	"github.com/steady-sdk/steady/internal/sendmode"
 	"github.com/steady-sdk/steady/resilient"
 )
 
@@ -53,7 +54,7 @@ func (w *write) diff(ctx context.Context, have *Object) (drift.Plan, error) {
 
 // look reads the object once, for a call that does not plan from a read. A failure only makes a fault cost more time.
 func (w *write) look(ctx context.Context) {
-	have, err := w.read(resilient.FollowUp(ctx))
+	have, err := w.read(sendmode.FollowUp(ctx))
 	if err != nil {
 		w.changes = errors.Is(err, resilient.ErrNotFound)
 		return

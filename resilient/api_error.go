@@ -19,7 +19,7 @@ const (
 	maxMessageLength = 1000
 )
 
-// APIError is a reply whose status is not 2xx. It matches [ErrNotFound] (404),
+// APIError is a reply whose status is not 2xx. It matches [ErrNotFound] (404, or [Transport.Missing]),
 // [ErrRateLimited] (429, or [Throttled]) and [ErrConflict] (409, 412). Its text is safe to
 // print: control characters and the request's credentials are removed.
 type APIError struct {
@@ -35,6 +35,7 @@ type APIError struct {
 	FromGateway bool
 
 	outcome Outcome // It is zero in an APIError that the caller has built.
+	missing bool
 }
 
 func (e *APIError) Error() string {
@@ -58,6 +59,9 @@ func (e *APIError) Is(target error) bool {
 	if e.outcome == Throttled {
 		return target == ErrRateLimited
 	}
+	if e.missing {
+		return target == ErrNotFound
+	}
 	switch e.StatusCode {
 	case http.StatusNotFound:
 		return target == ErrNotFound && !e.FromGateway
@@ -78,13 +82,13 @@ func CheckResponse(resp *http.Response) error {
 	if call != nil {
 		call.checked.Store(true)
 	}
-	if resp.StatusCode/100 == 2 && outcomeOf(resp) == Final {
+	if resp.StatusCode/100 == 2 && outcomeOf(resp) == Final && !isMissing(resp) {
 		return nil
 	}
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody)) // the status matters more than a cut body
 	_ = resp.Body.Close()
 	err := newAPIError(resp, body)
-	if resp.Request == nil || isRead(resp.Request.Method) {
+	if answersRead(resp) {
 		return err
 	}
 	if InDoubt(resp) {
@@ -105,7 +109,7 @@ func InDoubt(resp *http.Response) bool {
 }
 
 func newAPIError(resp *http.Response, body []byte) *APIError {
-	e := &APIError{StatusCode: resp.StatusCode, RetryAfter: retryAfter(resp.Header), outcome: outcomeOf(resp)}
+	e := &APIError{StatusCode: resp.StatusCode, RetryAfter: retryAfter(resp.Header), outcome: outcomeOf(resp), missing: isMissing(resp)}
 	var secrets []string
 	if req := resp.Request; req != nil {
 		secrets = credentialsOf(req.Header)
@@ -128,7 +132,7 @@ func newAPIError(resp *http.Response, body []byte) *APIError {
 	default:
 		e.collect(string(body), secrets, 0)
 	}
-	e.FromGateway = !isOwnError(resp, body)
+	e.FromGateway = !e.missing && !isOwnError(resp, body)
 	return e
 }
 
@@ -137,6 +141,18 @@ func outcomeOf(resp *http.Response) Outcome {
 		return call.outcome
 	}
 	return usualOutcome(resp)
+}
+
+func answersRead(resp *http.Response) bool {
+	if call := exchangeOf(resp); call != nil {
+		return call.isRead()
+	}
+	return resp.Request == nil || hasReadMethod(resp.Request)
+}
+
+func isMissing(resp *http.Response) bool {
+	call := exchangeOf(resp)
+	return call != nil && call.missing
 }
 
 // isOwnError reports whether an error reply comes from the API itself.

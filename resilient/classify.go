@@ -1,7 +1,6 @@
 package resilient
 
 import (
-	"cmp"
 	"net/http"
 	"slices"
 )
@@ -15,7 +14,7 @@ const (
 	Refused Outcome = iota + 1
 	// Throttled is Refused for a rate limit. It also pauses the host's other callers, as a 429 does.
 	Throttled
-	// Unknown means that the request may have taken effect. Only an idempotent one is sent again.
+	// Unknown means that the request may have taken effect. Only a read or a repeatable write is sent again.
 	Unknown
 	// Final means that the reply is the API's last word, so the request is neither sent again nor in doubt.
 	Final
@@ -28,36 +27,18 @@ func usualOutcome(resp *http.Response) Outcome {
 		return Throttled
 	case status == http.StatusForbidden && hasThrottlingHeaders(resp.Header):
 		return Throttled
-	case status == http.StatusRequestTimeout:
-		return Unknown
-	case status >= http.StatusInternalServerError && status != http.StatusNotImplemented:
+	case isInconclusive(status):
 		return Unknown
 	}
 	return Final
 }
 
+// isInconclusive reports whether a status leaves it open whether the request took effect.
+func isInconclusive(status int) bool {
+	return status == http.StatusRequestTimeout || (status >= http.StatusInternalServerError && status != http.StatusNotImplemented)
+}
+
 func hasThrottlingHeaders(h http.Header) bool {
 	isUsedUp := slices.ContainsFunc(statedQuotas(h), func(q quotaHeaders) bool { return q.remaining == 0 })
 	return isUsedUp || h.Get("Retry-After") != ""
-}
-
-func isRead(method string) bool {
-	return method == "" || method == http.MethodGet || method == http.MethodHead || method == http.MethodOptions
-}
-
-// isIdempotent reports whether sending req twice has the effect of sending it once.
-func isIdempotent(req *http.Request) bool {
-	return isAlwaysIdempotent(req) || idempotencyKey(req) != ""
-}
-
-// isAlwaysIdempotent leaves out the requests that are idempotent only while they keep their key.
-func isAlwaysIdempotent(req *http.Request) bool {
-	if isRead(req.Method) || req.Method == http.MethodPut || req.Method == http.MethodDelete {
-		return true
-	}
-	return req.Context().Value(idempotentKey{}) != nil
-}
-
-func idempotencyKey(req *http.Request) string {
-	return cmp.Or(req.Header.Get("Idempotency-Key"), req.Header.Get("X-Idempotency-Key"))
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/steady-sdk/steady/internal/sendmode"
 )
 
 // maxBlindReads bounds the failed reads of a call that has had no answer yet.
@@ -14,8 +16,8 @@ const maxBlindReads = 3
 // are the same. If same is nil, any two values are.
 //
 // [ErrNotFound] is believed only after two reads more than that, with pauses
-// between them, because a new object shows up late. An API that answers none
-// of the first three reads is not polled further.
+// between them, because a new object shows up late. A nil pointer from read
+// counts as a 404. An API that answers none of the first three reads is not polled further.
 //
 // Agreeing reads are not fresh reads: give each one a cache key of its own.
 func ReadConsistent[T any](ctx context.Context, p PollPolicy, read func(context.Context) (T, error), same func(a, b T) bool) (T, error) {
@@ -33,7 +35,7 @@ func readConsistent[T any](ctx context.Context, p PollPolicy, history History[T]
 	var (
 		previous    T
 		hasPrevious bool
-		reads       = blindReads[T]{read: traced(read)}
+		reads       = blindReads[T]{read: objectReader(read)}
 		notFound    = notFoundRule{memory: history.Memory, key: history.Key, confirmations: p.Confirmations}
 	)
 	if history.Memory.hasEarlierStates(history.Key) {
@@ -69,7 +71,7 @@ func readConsistent[T any](ctx context.Context, p PollPolicy, history History[T]
 		if notFound.lastedUntilTimeout(gaveUp) {
 			return zero, gaveUp.Err
 		}
-		gaveUp.Err = HideNotFound(gaveUp.Err)
+		gaveUp.Err = hideNotFound(gaveUp.Err)
 	}
 	if err != nil {
 		return zero, err
@@ -88,7 +90,7 @@ type blindReads[T any] struct {
 
 func (b *blindReads[T]) next(ctx context.Context) (T, error) {
 	if !b.answered && b.cause != nil {
-		ctx = FollowUp(ctx)
+		ctx = sendmode.FollowUp(ctx)
 	}
 	v, err := b.read(ctx)
 	switch {

@@ -42,8 +42,8 @@ func FindByKey[T any](ctx context.Context, p PollPolicy, key string, find func(c
 	}
 	plain, failedAt := SplitKey(key)
 	if failedAt.IsZero() {
-		return find(ctx, plain)
+		return search(ctx, plain, find)
 	}
-	search := &keySearch[T]{policy: p.WithDefaults(), find: traced(func(ctx context.Context) ([]T, error) { return find(ctx, plain) })}
-	return search.until(ctx, nil, p.DoubtEnds(failedAt))
+	polled := &keySearch[T]{policy: p.WithDefaults(), find: func(ctx context.Context) ([]T, error) { return search(ctx, plain, find) }}
+	return polled.until(ctx, nil, p.DoubtEnds(failedAt))
 }

@@ -21,7 +21,7 @@ type Creation[T any] struct {
 	Key string
 	// Create sends the write, with the key stored in the object: in a tag, say.
 	// Unless it sends through a [Transport] with the context that it is given, its
-	// error must match [ErrOutcomeUnknown] if the write may have taken effect.
+	// failure leaves the outcome unknown: see [Transport.Bind] and [Rejected].
 	Create func(ctx context.Context, key string) (T, error)
 	// Find returns the objects that carry the key, bypassing caches where it can.
 	Find func(ctx context.Context, key string) ([]T, error)
@@ -79,7 +79,7 @@ func CreateOnce[T any](ctx context.Context, c Creation[T]) (T, error) {
 	}
 	if errors.Is(err, ErrOutcomeUnknown) {
 		r.Memory.noteCreateKey(r.memoryKey(), createRecord{at: r.failedAt})
-		err = HideNotFound(err) // The object may well exist.
+		err = hideNotFound(err) // The object may well exist.
 	}
 	return zero, err
 }
@@ -120,11 +120,10 @@ func (r *createRun[T]) findOrCreate(ctx context.Context) error {
 
 // create sends the write, and looks for its effect if the outcome is unknown.
 func (r *createRun[T]) create(ctx context.Context) error {
-	send := func(ctx context.Context) (T, error) { return r.Create(ctx, r.Key) }
 	var doubt *OutcomeUnknownError
 	for range maxCreates {
 		sentAt := time.Now()
-		v, _, err := traceWrite(ctx, send)
+		v, err := r.send(ctx)
 		switch {
 		case err == nil:
 			r.found = []T{v}
@@ -156,6 +155,21 @@ func (r *createRun[T]) create(ctx context.Context) error {
 	}
 	return r.adoptFound(ctx, doubt)
 }
+
+// send calls Create once. No object beside no error is a failure too.
+func (r *createRun[T]) send(ctx context.Context) (T, error) {
+	sentAt := time.Now()
+	v, wire, err := traceWrite(ctx, sendOptions{}, func(ctx context.Context) (T, error) { return r.Create(ctx, r.Key) })
+	if err == nil && isEmpty(v) {
+		err = wire.unreportedFailure()
+	}
+	if err == nil && isNil(v) {
+		err = &OutcomeUnknownError{SentAt: sentAt, Err: errNothingReturned}
+	}
+	return v, err
+}
+
+var errNothingReturned = errors.New("the create returned neither an object nor an error")
 
 // adoptFound ends the search for a write in doubt. It returns doubt if that found nothing.
 func (r *createRun[T]) adoptFound(ctx context.Context, doubt error) error {
@@ -236,7 +250,7 @@ func (r *createRun[T]) searchShows(ctx context.Context) (bool, error) {
 
 // getShows reports whether a read by id shows the call's result.
 func (r *createRun[T]) getShows(ctx context.Context) (bool, error) {
-	_, err := traceObjectRead(ctx, func(ctx context.Context) (T, error) { return r.Get(ctx, r.ID(r.found[0])) })
+	_, err := readObject(ctx, func(ctx context.Context) (T, error) { return r.Get(ctx, r.ID(r.found[0])) })
 	if errors.Is(err, ErrNotFound) {
 		return false, nil
 	}
@@ -254,7 +268,7 @@ func (r *createRun[T]) outlast(ctx context.Context, lag Lag, shows func(context.
 // hidden is the error of a call whose object exists, although the next process's search may miss it.
 // Its key makes that process wait.
 func (r *createRun[T]) hidden(lag Lag, err error) error {
-	return HideNotFound(&OutcomeUnknownError{Key: KeyInDoubt(r.Key, lag.WrittenAt), SentAt: lag.WrittenAt, Err: errNotSearchable, Search: err})
+	return hideNotFound(&OutcomeUnknownError{Key: KeyInDoubt(r.Key, lag.WrittenAt), SentAt: lag.WrittenAt, Err: errNotSearchable, Search: err})
 }
 
 var errNotSearchable = errors.New("the object was made, but a search may not show it yet")
@@ -280,9 +294,9 @@ func (r *createRun[T]) yieldToOlder(ctx context.Context, made T) error {
 
 // find calls Find, and leaves out the objects that this client has deleted.
 func (r *createRun[T]) find(ctx context.Context) ([]T, error) {
-	found, _, err := traceRead(ctx, func(ctx context.Context) ([]T, error) { return r.Find(ctx, r.Key) })
+	found, err := search(ctx, r.Key, r.Find)
 	isDeleted := func(v T) bool { return r.Memory.wasDeleted(r.ID(v)) }
-	return slices.DeleteFunc(slices.Clone(found), isDeleted), err
+	return slices.DeleteFunc(found, isDeleted), err
 }
 
 func (r *createRun[T]) contains(objects []T, id string) bool {
@@ -330,7 +344,7 @@ func (r *createRun[T]) getIfExists(ctx context.Context, id string, notBefore tim
 	defer Announce(ctx, Notice{For: ForReads, Until: latest(notBefore, time.Now().Add(r.Poll.Staleness()))})()
 	notFound := notFoundRule{memory: r.Memory, key: id, confirmations: r.Poll.Confirmations}
 	reads := blindReads[T]{read: func(ctx context.Context) (T, error) {
-		return traceObjectRead(ctx, func(ctx context.Context) (T, error) { return r.Get(ctx, id) })
+		return readObject(ctx, func(ctx context.Context) (T, error) { return r.Get(ctx, id) })
 	}}
 	p := r.Poll.extendedTo(notBefore)
 	p.Confirmations = 1
@@ -343,7 +357,7 @@ func (r *createRun[T]) getIfExists(ctx context.Context, id string, notBefore tim
 		return false, reads.hopeless(err)
 	})
 	if err != nil || gone {
-		return nil, HideNotFound(err)
+		return nil, hideNotFound(err)
 	}
 	return []T{v}, nil
 }

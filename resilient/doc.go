@@ -1,6 +1,6 @@
 // Package resilient makes calls to any HTTP API safe against lost replies,
 // stale reads and overload. It knows no vendor, and works under any SDK that
-// takes an [net/http.Client] and passes the context on.
+// takes an [net/http.Client]. If its calls take no context, see [Transport.Bind].
 //
 //   - [Transport] resends only what is harmless, obeys rate limits, takes reads
 //     past caches, and waits out a short outage.

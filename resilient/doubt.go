@@ -71,7 +71,7 @@ func (h History[T]) AwaitDoubt(ctx context.Context, p PollPolicy, read func(cont
 
 // showsChangeFrom reports whether a read shows a state that is newer than before.
 func (h History[T]) showsChangeFrom(ctx context.Context, before fingerprint, read func(context.Context) (T, error)) bool {
-	v, err := traceObjectRead(ctx, read)
+	v, err := readObject(ctx, read)
 	state := missingState
 	if err == nil {
 		state = h.fingerprint(v)

@@ -69,7 +69,7 @@ type roundTripFunc func(*http.Request) (*http.Response, error)
 
 func (f roundTripFunc) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
 
-func TestAPutInDoubtIsSentAgainOnlyIfItDoesNotShow(t *testing.T) {
+func TestARepeatablePutInDoubtIsSentAgainOnlyIfItDoesNotShow(t *testing.T) {
 	for lands, wantSends := range map[bool]int{true: 1, false: 2} {
 		bubble(t, fmt.Sprint("lands ", lands), func(t *testing.T) {
 			r := newRegister("blue")
@@ -87,7 +87,7 @@ func TestAPutInDoubtIsSentAgainOnlyIfItDoesNotShow(t *testing.T) {
 			})}}
 			w := r.write("green")
 			w.Send = func(ctx context.Context) (resilient.Sent, error) {
-				req, _ := http.NewRequestWithContext(ctx, http.MethodPut, "http://api.test/register", nil)
+				req, _ := http.NewRequestWithContext(resilient.Idempotent(ctx), http.MethodPut, "http://api.test/register", nil)
 				resp, err := client.Do(req)
 				if err == nil {
 					err = resp.Body.Close()

@@ -11,13 +11,15 @@ type Write[T any] struct {
 	Kind WriteKind
 	// Send sends the write. It may be called again: see Repeatable and Resend.
 	// If it is nil, Ensure only waits for the effect of a write sent earlier.
+	// Unless it sends through a [Transport] with the context that it is given, its
+	// failure leaves the outcome unknown: see [Transport.Bind] and [Rejected].
 	Send func(ctx context.Context) (Sent, error)
 	// FinishedAt may be set if Send is nil. It is when the API finished that earlier
 	// write, so a later read that does not show it is stale, and not just early.
 	FinishedAt time.Time
 	// Read returns the object, bypassing caches where it can. If the object is
-	// missing, the error must match [ErrNotFound]. An SDK that sends its requests
-	// through a [Transport] may return its own error, or nil and nil.
+	// missing, it returns a nil pointer or an error that matches [ErrNotFound]. An SDK
+	// that sends its requests through a [Transport] may return its own error.
 	Read func(ctx context.Context) (T, error)
 	// Check says how far the write has come in an object that was read. An error
 	// means that the write has failed for good. Only a [Delete] may leave Check nil.

@@ -79,7 +79,7 @@ func (r *writeRun[T]) pollPolicy() (PollPolicy, Notice) {
 
 func (r *writeRun[T]) read(ctx context.Context) (T, error) {
 	r.readAt = time.Now()
-	v, err := traceObjectRead(ctx, r.Read)
+	v, err := readObject(ctx, r.Read)
 	if err == nil {
 		r.last, r.anyRead = v, true
 		r.History.Memory.noteVisible(r.History.Key)

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/steady-sdk/steady/internal/sendmode"
 )
 
 // maxSends bounds how often one call sends a write that does not take effect.
@@ -19,6 +21,8 @@ type writeRun[T any] struct {
 	sendErr  error     // It is the error of the last send or its job.
 	answerAt time.Time // It is when the last send and its job ended.
 	accepted bool      // The API has accepted at least one send.
+	// unreported says that only the wire shows the failure of the last send. The caller may have had reason to ignore it.
+	unreported bool
 
 	// doubt is the last attempt that failed and may still land, and doubtAt is when it failed.
 	doubt           *OutcomeUnknownError
@@ -63,7 +67,7 @@ func (r *writeRun[T]) sendAndConfirm(ctx context.Context) error {
 			r.sendUntilAdmitted(ctx)
 		}
 		if r.answer == answerRefused && !r.mayHaveSucceededAnyway() {
-			return HideNotFound(r.sendErr)
+			return hideNotFound(r.sendErr)
 		}
 		if r.sendErr != nil && ctx.Err() != nil {
 			return r.failure(nil)
@@ -132,9 +136,14 @@ func (r *writeRun[T]) sendOnce(ctx context.Context) {
 	sentAt := time.Now()
 	sendContext := ctx
 	if r.doubt == nil && !r.Guarded {
-		sendContext = SendOnce(ctx)
+		sendContext = sendmode.Once(ctx)
 	}
-	sent, wire, err := traceWrite(sendContext, r.Send)
+	sent, wire, err := traceWrite(sendContext, sendOptions{repeatable: r.Repeatable || r.Guarded, isRefusal: r.Resend}, r.Send)
+	r.unreported = false
+	if err == nil && sent.Wait == nil {
+		err = wire.unreportedFailure()
+		r.unreported = err != nil
+	}
 	r.heldBack = r.heldBack || wire.heldBack()
 	inDoubt := countAttemptsInDoubt(sent, wire, err)
 	if inDoubt > 0 {
@@ -144,7 +153,7 @@ func (r *writeRun[T]) sendOnce(ctx context.Context) {
 	r.answer = answerAccepted
 	if err == nil && sent.Wait != nil {
 		r.answer = answerFinished
-		err = HideNotFound(sent.Wait(ctx))
+		err = hideNotFound(sent.Wait(ctx))
 	}
 	r.sendErr, r.answerAt = err, time.Now()
 
@@ -191,8 +200,10 @@ func (r *writeRun[T]) noteDoubt(sentAt time.Time, err error) {
 	}
 }
 
-// mayHaveSucceededAnyway reports whether a refusal can be the work of an earlier attempt of the same write.
-func (r *writeRun[T]) mayHaveSucceededAnyway() bool { return r.doubt != nil || r.accepted }
+// mayHaveSucceededAnyway reports whether a refusal can be the work of an earlier attempt of the same write, or harmless.
+func (r *writeRun[T]) mayHaveSucceededAnyway() bool {
+	return r.doubt != nil || r.accepted || r.unreported
+}
 
 // failure gives the call's error its shape. readErr is why the reads ended, and is nil if none was made.
 func (r *writeRun[T]) failure(readErr error) error {
@@ -208,13 +219,13 @@ func (r *writeRun[T]) failure(readErr error) error {
 		if r.sendErr != nil && r.answer != answerUnknown {
 			doubt.Err = r.sendErr
 		}
-		return HideNotFound(&doubt)
+		return hideNotFound(&doubt)
 	case r.sendErr != nil && readErr != nil && !errors.Is(readErr, errNoEffect):
-		return HideNotFound(errors.Join(r.sendErr, readErr))
+		return hideNotFound(errors.Join(r.sendErr, readErr))
 	case r.sendErr != nil:
-		return HideNotFound(r.sendErr)
+		return hideNotFound(r.sendErr)
 	}
-	return HideNotFound(readErr)
+	return hideNotFound(readErr)
 }
 
 // remember brings the object's history up to date with the call's result.

@@ -100,7 +100,7 @@ func (r *register) write(value string) resilient.Write[string] {
 func TestEnsureSendsAgainOnlyWhereThatIsHarmless(t *testing.T) {
 	type write = resilient.Write[string]
 	dropped := attempt{err: errLost, noEffect: true}
-	locked := attempt{err: errLocked, noEffect: true}
+	locked := attempt{err: resilient.Rejected(errLocked), noEffect: true}
 	notFound := attempt{err: resilient.ErrNotFound, noEffect: true}
 	withPoll := func(p resilient.PollPolicy) func(*write) { return func(w *write) { w.Poll = p } }
 	repeatable := func(w *write) { w.Repeatable = true }
@@ -124,6 +124,8 @@ func TestEnsureSendsAgainOnlyWhereThatIsHarmless(t *testing.T) {
 		{"every write dropped", []attempt{dropped, dropped, dropped, dropped, dropped, dropped, dropped}, repeatable, 6, resilient.ErrOutcomeUnknown},
 		{"a false success", []attempt{{noEffect: true}}, nil, 1, resilient.ErrNotConverged},
 		{"a refusal", []attempt{locked}, repeatable, 1, errLocked},
+		{"a failure that no transport saw", []attempt{{err: errLocked, noEffect: true}}, nil, 1, resilient.ErrOutcomeUnknown},
+		{"a failure that no transport saw, of a write that landed", []attempt{{err: errLocked}}, nil, 1, nil},
 		{"a refusal that passes", []attempt{locked, locked}, waitForLock, 3, nil},
 		{"a refusal after a doubt", []attempt{dropped, locked}, repeatable, 2, resilient.ErrOutcomeUnknown},
 		{"a 404 from a replica", []attempt{notFound}, nil, 2, nil},

@@ -155,7 +155,7 @@ func IsPermanent(err error) bool {
 	if !ok {
 		return false
 	}
-	if api.outcome != 0 && api.outcome != Final {
+	if api.missing || (api.outcome != 0 && api.outcome != Final) {
 		return false
 	}
 	switch api.StatusCode {

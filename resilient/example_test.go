@@ -19,7 +19,7 @@ func Example() {
 	vendor := newForgetfulVendor()
 	defer vendor.Close()
 
-	hc := &http.Client{Transport: resilient.NewTransport(nil, resilient.RetryPolicy{})}
+	hc := &http.Client{Transport: &resilient.Transport{}}
 	call := func(ctx context.Context, method, label string, out any) error {
 		req, err := http.NewRequestWithContext(ctx, method, vendor.URL+"/volumes?label="+url.QueryEscape(label), nil)
 		if err != nil {

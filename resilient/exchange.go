@@ -5,40 +5,84 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"net/http"
 	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
+
+	"github.com/steady-sdk/steady/internal/sendmode"
 )
 
 // exchange is one request with all its attempts. go-retryablehttp runs the loop:
 // it calls RoundTrip for each attempt, and then shouldRetry.
 type exchange struct {
-	transport  *Transport
-	host       *host
-	request    *http.Request
-	body       []byte
+	transport *Transport
+	host      *host
+	request   *http.Request
+	kind      RequestKind // It is never a [StreamRequest]: see isStream.
+	body      []byte
+	// upload is the body of a stream, which is not held in memory. It is nil once it has been sent.
+	upload     io.ReadCloser
+	isStream   bool
+	mayStream  bool // The reply may turn out to be a stream.
+	mayPoll    bool // The request may be a long poll.
 	bustCaches bool
 
 	attempts int
+	arrived  bool      // An attempt may have reached the server.
 	probes   int       // So many of the attempts were probes of a host that is down.
 	sentAt   time.Time // It is when the first attempt was sent.
 	doubts   int       // So many attempts of a write failed, and may have taken effect.
-	heldBack bool      // Only [SendOnce] kept a write in doubt from being sent again.
+	heldBack bool      // A write in doubt was not sent again, although it is repeatable.
 	cause    error     // It is the last failure that was not the context's doing.
 
 	// These describe the last attempt.
-	outcome  Outcome
-	ownError bool  // The reply is an error in the API's own error shape.
-	failure  error // It is nil after a success.
-	harmless bool  // Another attempt is safe and may help.
+	outcome     Outcome
+	calledFinal bool  // It was [Transport.Classify] that called the reply [Final].
+	missing     bool  // [Transport.Missing] holds for the reply.
+	ownError    bool  // The reply is an error in the API's own error shape.
+	failure     error // It is nil after a success.
+	harmless    bool  // Another attempt is safe and may help.
 
 	// outageDeadline is when this request stops waiting for a host that is down.
 	outageDeadline time.Time
 	// checked is set once the caller has passed the reply to [CheckResponse].
 	checked atomic.Bool
+}
+
+// newExchange decides how req is to be sent. It reads and closes the body, unless that is a stream.
+func (t *Transport) newExchange(req *http.Request) (*exchange, error) {
+	stated, body := t.statedKind(req)
+	trace := traceOf(req.Context())
+	x := &exchange{transport: t, host: t.host(req.URL.Host), request: req, kind: kindOf(req, stated)}
+	looksLikeStream := req.Header.Get("Upgrade") != "" || req.ContentLength > defaultMaxBodyBytes
+	x.isStream = stated == StreamRequest || (stated == 0 && looksLikeStream)
+	isUndescribed := stated == 0 && trace == nil
+	x.mayStream = isUndescribed && t.Retry.MaxBodyBytes == 0
+	x.mayPoll = isUndescribed && t.Retry.AttemptTimeout == 0 && x.isRead()
+	// A POST that is only taken for a read may be a login, and no cache answers it.
+	x.bustCaches = trace != nil && t.CacheBuster != nil && x.isRead() && (stated == ReadRequest || hasReadMethod(req))
+
+	err := errors.Join(t.invalid, validateKind(stated), trace.refuseResend(x))
+	if req.Body == nil || req.Body == http.NoBody {
+		return x, err
+	}
+	if err == nil && x.isStream {
+		x.upload = readCloser{body, req.Body}
+		return x, nil
+	}
+	defer func() { _ = req.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+	x.body, err = io.ReadAll(body)
+	if err != nil {
+		return nil, fmt.Errorf("reading the request body: %w", err)
+	}
+	return x, nil
 }
 
 // run makes the attempts, and returns the last reply or an error.
@@ -54,6 +98,9 @@ func (x *exchange) run() (*http.Response, error) {
 	req := &retryablehttp.Request{Request: x.request.WithContext(ctx)}
 	req.Body, req.RequestURI = nil, "" // Each attempt gets its own reader of x.body.
 	resp, err := loop.Do(req)
+	if x.upload != nil {
+		_ = x.upload.Close() // No attempt was made, so Base has not closed it.
+	}
 	if err != nil {
 		x.failure = x.finalError(ctx)
 		return nil, x.failure
@@ -66,7 +113,7 @@ func leaveRedirectToCaller(*http.Request, []*http.Request) error { return http.E
 // RoundTrip makes one attempt.
 func (x *exchange) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx := req.Context()
-	x.harmless, x.outcome = false, 0
+	x.harmless, x.outcome, x.missing = false, 0, false
 	x.failure = x.waitForHost(ctx)
 	if x.failure != nil {
 		return nil, x.failure
@@ -80,13 +127,13 @@ func (x *exchange) RoundTrip(req *http.Request) (*http.Response, error) {
 	if x.attempts == 1 {
 		x.sentAt = start
 	}
-	resp, reply, mayHaveArrived, err := x.send(req)
+	resp, body, mayHaveArrived, err := x.send(req)
 	if err != nil {
 		x.noteError(ctx, err, mayHaveArrived)
 		x.reportAttempt(start, nil)
 		return nil, err
 	}
-	result = x.noteReply(resp, reply)
+	result = x.noteReply(resp, body)
 	x.reportAttempt(start, resp)
 	return resp, nil
 }
@@ -103,7 +150,8 @@ func (x *exchange) waitForHost(ctx context.Context) error {
 
 func (x *exchange) noteError(ctx context.Context, err error, mayHaveArrived bool) {
 	x.failure = err
-	if mayHaveArrived && !isRead(x.request.Method) {
+	x.arrived = x.arrived || mayHaveArrived
+	if mayHaveArrived && !x.isRead() {
 		x.doubts++
 	}
 	if ctx.Err() != nil {
@@ -113,36 +161,30 @@ func (x *exchange) noteError(ctx context.Context, err error, mayHaveArrived bool
 	if IsPermanent(err) {
 		return
 	}
-	x.harmless = !mayHaveArrived || isIdempotent(x.request)
+	x.harmless = !mayHaveArrived || x.isRepeatable()
 	x.host.health.noteFailure()
 }
 
 // noteReply classifies a reply, and returns what the rate limiter should learn from it.
-func (x *exchange) noteReply(resp *http.Response, reply []byte) limiterResult {
-	t := x.transport
-	if t.Classify != nil {
-		resp.Body = &replyBody{*bytes.NewBuffer(reply)}
-		x.outcome = t.Classify(resp)
+func (x *exchange) noteReply(resp *http.Response, body reply) limiterResult {
+	x.arrived = true
+	x.classify(resp, body)
+	if x.outcome != Final && body.rest != nil {
+		_ = body.rest.Close()
+		body.rest = nil
 	}
-	if x.outcome == 0 && x.isStillInProgress(resp) {
-		x.outcome = Unknown
-	}
-	if x.outcome == 0 {
-		x.outcome = usualOutcome(resp)
-	}
-	x.ownError = resp.StatusCode >= http.StatusBadRequest && t.NotFound != nil && t.NotFound(bytes.TrimSpace(reply))
-	resp.Body = &replyBody{*bytes.NewBuffer(reply)}
+	resp.Body = body.body()
 
 	x.failure = nil
-	if resp.StatusCode >= http.StatusBadRequest || x.outcome != Final {
-		x.failure = newAPIError(resp, reply)
+	if resp.StatusCode >= http.StatusBadRequest || x.outcome != Final || x.missing {
+		x.failure = newAPIError(resp, body.start)
 		x.cause = x.failure
 	}
 	if x.outcome == Unknown {
-		if !isRead(x.request.Method) {
+		if !x.isRead() {
 			x.doubts++
 		}
-		x.harmless = isIdempotent(x.request)
+		x.harmless = x.isRepeatable()
 		x.host.health.noteFailure()
 		return limiterResult{kind: resultUnanswered, header: resp.Header}
 	}
@@ -152,6 +194,30 @@ func (x *exchange) noteReply(resp *http.Response, reply []byte) limiterResult {
 		return limiterResult{kind: resultThrottled, header: resp.Header}
 	}
 	return limiterResult{kind: resultServed, header: resp.Header}
+}
+
+// classify decides what a reply means. Of a stream, the Transport's functions see only what has arrived.
+func (x *exchange) classify(resp *http.Response, body reply) {
+	t := x.transport
+	if t.Classify != nil {
+		resp.Body = body.bufferedBody()
+		x.outcome = t.Classify(resp)
+	}
+	x.calledFinal = x.outcome == Final
+	if t.Missing != nil && (x.outcome == 0 || x.outcome == Final) {
+		resp.Body = body.bufferedBody()
+		x.missing = t.Missing(resp)
+	}
+	switch {
+	case x.outcome != 0:
+	case x.missing:
+		x.outcome = Final
+	case x.isStillInProgress(resp):
+		x.outcome = Unknown
+	default:
+		x.outcome = usualOutcome(resp)
+	}
+	x.ownError = resp.StatusCode >= http.StatusBadRequest && t.NotFound != nil && t.NotFound(bytes.TrimSpace(body.start))
 }
 
 // isStillInProgress reports whether a 409 may mean that an earlier request with this
@@ -170,8 +236,9 @@ func (x *exchange) shouldRetry(ctx context.Context, resp *http.Response, _ error
 	if !x.harmless || x.attempts-x.probes >= policy.MaxAttempts {
 		return false, nil
 	}
-	if x.inDoubt() && ctx.Value(sendOnceKey{}) != nil && idempotencyKey(x.request) == "" {
-		x.heldBack = true
+	goesOnce := x.inDoubt() && sendmode.IsOnce(ctx) && idempotencyKey(x.request) == ""
+	if goesOnce || x.isSpent() {
+		x.heldBack = x.inDoubt()
 		return false, nil
 	}
 	if resp != nil {
@@ -181,6 +248,12 @@ func (x *exchange) shouldRetry(ctx context.Context, resp *http.Response, _ error
 		}
 	}
 	return !x.gaveUpOnHost(), nil
+}
+
+// isSpent reports whether this very request cannot be sent again, because its nonce or its body has been used.
+func (x *exchange) isSpent() bool {
+	hasBody := x.request.Body != nil && x.request.Body != http.NoBody
+	return (x.isStream && hasBody) || (x.arrived && carriesNonce(x.request, x.body))
 }
 
 func (x *exchange) pauseBeforeRetry(_, _ time.Duration, _ int, resp *http.Response) time.Duration {
@@ -215,13 +288,15 @@ func (x *exchange) finalError(ctx context.Context) error {
 
 func (x *exchange) inDoubt() bool { return x.doubts > 0 }
 
+func (x *exchange) isRead() bool { return x.kind == ReadRequest }
+
+// isRepeatable reports whether sending the request twice has the effect of sending it once.
+func (x *exchange) isRepeatable() bool {
+	return x.kind != OnceRequest || idempotencyKey(x.request) != ""
+}
+
 // wrote reports whether the request was a write that the API accepted.
-func (x *exchange) wrote() bool { return !isRead(x.request.Method) && x.failure == nil }
-
-// replyBody offers Bytes, so that a decoder need not copy the body again.
-type replyBody struct{ bytes.Buffer }
-
-func (*replyBody) Close() error { return nil }
+func (x *exchange) wrote() bool { return !x.isRead() && x.failure == nil }
 
 type exchangeKey struct{}
 

@@ -28,8 +28,7 @@ func WaitForJob[T any](ctx context.Context, p PollPolicy, read func(context.Cont
 	p.Confirmations = 1
 	start := time.Now()
 	misses := 0
-	readJob := func(ctx context.Context) (T, error) { return traceObjectRead(ctx, read) }
-	job, err := poll(ctx, p, readJob, func(job T, err error) (bool, error) {
+	job, err := poll(ctx, p, objectReader(read), func(job T, err error) (bool, error) {
 		switch {
 		case err == nil:
 			misses = 0
@@ -45,7 +44,7 @@ func WaitForJob[T any](ctx context.Context, p PollPolicy, read func(context.Cont
 		return false, nil
 	})
 	if err != nil {
-		return job, &OutcomeUnknownError{SentAt: start, Err: HideNotFound(err)}
+		return job, &OutcomeUnknownError{SentAt: start, Err: hideNotFound(err)}
 	}
 	return job, nil
 }

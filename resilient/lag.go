@@ -54,7 +54,7 @@ func (m *Memory) Outlast(ctx context.Context, p PollPolicy, lag Lag, shows func(
 		end := earliest(lag.outlastedAt(), limit)
 		sleep(ctx, time.Until(end)/time.Duration(freshReadsAfterLag-fresh))
 		began := time.Now()
-		shown, err := traced(shows)(ctx)
+		shown, _, err := traceRead(ctx, shows)
 		switch {
 		case ctx.Err() != nil:
 			return &NotConvergedError{Wanted: "every read to show the write", Reads: reads, Elapsed: time.Since(start), Context: contextError(ctx)}
@@ -81,7 +81,7 @@ func (r *writeRun[T]) outlast(ctx context.Context) error {
 		return nil
 	}
 	return r.History.Memory.Outlast(ctx, r.Poll, r.lag, func(ctx context.Context) (bool, error) {
-		v, err := traceObjectRead(ctx, r.Read)
+		v, err := readObject(ctx, r.Read)
 		if errors.Is(err, ErrNotFound) {
 			return r.Kind == Delete, nil
 		}

@@ -30,8 +30,17 @@ func (r *notFoundRule) lastedUntilTimeout(gaveUp *NotConvergedError) bool {
 
 // HideNotFound keeps err from matching [ErrNotFound], and changes nothing else.
 // Use it for a 404 about anything but the subject of a call, because Terraform
-// providers drop an object from their state on ErrNotFound.
+// providers drop an object from their state on ErrNotFound. It also works on
+// an SDK's own error, which a helper would otherwise match with the 404 behind it.
 func HideNotFound(err error) error {
+	if err == nil {
+		return nil
+	}
+	return hiddenNotFound{err}
+}
+
+// hideNotFound is [HideNotFound] for an error that a helper has already explained. It keeps any other error's type.
+func hideNotFound(err error) error {
 	if !errors.Is(err, ErrNotFound) {
 		return err
 	}

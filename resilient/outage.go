@@ -5,6 +5,8 @@ import (
 	"errors"
 	"sync"
 	"time"
+
+	"github.com/steady-sdk/steady/internal/sendmode"
 )
 
 const (
@@ -102,8 +104,8 @@ func (h *hostHealth) silentSince(then time.Time) bool {
 func (x *exchange) waitOutOutage(ctx context.Context) error {
 	health := x.host.health
 	down := health.currentOutage()
-	isExtraLoad := x.attempts > 0 || ctx.Value(followUpKey{}) != nil
-	if down == nil || (!isExtraLoad && isIdempotent(x.request)) {
+	isExtraLoad := x.attempts > 0 || sendmode.IsFollowUp(ctx)
+	if down == nil || (!isExtraLoad && x.isRepeatable()) {
 		return nil
 	}
 	if x.outageDeadline.IsZero() {

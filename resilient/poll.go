@@ -75,6 +75,7 @@ func ReadUntil[T any](ctx context.Context, p PollPolicy, read func(context.Conte
 // for a deletion, and it ends the wait for good by returning an error of its
 // own. Poll returns the last value that was read without an error. A timeout
 // matches [ErrNotFound] only if the 404 had lasted, as for [ReadConsistent].
+// A nil pointer from read is a missing object, so check gets ErrNotFound for it.
 func Poll[T any](ctx context.Context, p PollPolicy, read func(context.Context) (T, error), check func(T, error) (done bool, fail error)) (T, error) {
 	if err := p.Validate(); err != nil {
 		var zero T
@@ -84,23 +85,15 @@ func Poll[T any](ctx context.Context, p PollPolicy, read func(context.Context) (
 	p = p.WithDefaults()
 	notFound := notFoundRule{confirmations: p.Confirmations}
 	gone := false
-	v, err := poll(ctx, p, traced(read), func(v T, err error) (bool, error) {
+	v, err := poll(ctx, p, objectReader(read), func(v T, err error) (bool, error) {
 		gone = notFound.count(err)
 		return check(v, err)
 	})
 	gaveUp, timedOut := err.(*NotConvergedError) //nolint:errorlint // Only this poll's own timeout is meant.
 	if timedOut && (!gone || gaveUp.Context != nil) {
-		gaveUp.Err = HideNotFound(gaveUp.Err)
+		gaveUp.Err = hideNotFound(gaveUp.Err)
 	}
 	return v, err
-}
-
-// traced returns read with its errors explained by what the Transport saw.
-func traced[T any](read func(context.Context) (T, error)) func(context.Context) (T, error) {
-	return func(ctx context.Context) (T, error) {
-		v, _, err := traceRead(ctx, read)
-		return v, err
-	}
 }
 
 // pauses are the growing, jittered pauses of one wait.

@@ -52,7 +52,7 @@ func TestRateLimitIsUsedAndNotExceeded(t *testing.T) {
 			time.Sleep(c.late)
 			c.limit.Requests = perSecond
 			api := sim.New(sim.Options{Latency: 20 * time.Millisecond, RateLimit: c.limit})
-			hc := &http.Client{Transport: resilient.NewTransport(api.Client().Transport, c.policy)}
+			hc := &http.Client{Transport: &resilient.Transport{Base: api.Client().Transport, Retry: c.policy}}
 			took := load(t, hc, api.URL()+cmp.Or(c.path, "/metal/v1/x"), requests)
 			used, refused := requests/(perSecond*took.Seconds()), 1-requests/float64(len(api.Requests()))
 			t.Logf("used %.2f of the limit, %.3f refused", used, refused)
@@ -72,7 +72,7 @@ func TestALimitThatIsLiftedStopsSlowingTheClient(t *testing.T) {
 	} {
 		bubble(t, name, func(t *testing.T) {
 			api := sim.New(sim.Options{Latency: 20 * time.Millisecond, RateLimit: sim.RateLimit{Requests: 20, NoHeaders: true}})
-			hc := &http.Client{Transport: resilient.NewTransport(api.Client().Transport, resilient.RetryPolicy{})}
+			hc := &http.Client{Transport: &resilient.Transport{Base: api.Client().Transport}}
 			url := api.URL() + "/metal/v1/x"
 			load(t, hc, url, c.limited)
 			api.SetRateLimit(sim.RateLimit{})
@@ -87,7 +87,7 @@ func TestRandom429sDoNotRatchetThePaceDown(t *testing.T) {
 	bubble(t, "", func(t *testing.T) {
 		api := sim.New(sim.Options{Latency: 10 * time.Millisecond})
 		api.Inject(sim.Fault{Kind: sim.TooMany, Rate: 0.05})
-		hc := &http.Client{Transport: resilient.NewTransport(api.Client().Transport, resilient.RetryPolicy{})}
+		hc := &http.Client{Transport: &resilient.Transport{Base: api.Client().Transport}}
 		var took []time.Duration
 		for range 4 {
 			start := time.Now()

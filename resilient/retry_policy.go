@@ -22,16 +22,19 @@ type RetryPolicy struct {
 	// MinWait and MaxWait bound the jittered, doubling pause between attempts.
 	// Defaults 200ms and 10s. A Retry-After overrides MaxWait.
 	MinWait, MaxWait time.Duration
-	// AttemptTimeout bounds one attempt, body included. Default 1m.
+	// AttemptTimeout bounds one attempt, body included. Default 1m. For
+	// streams and long polls, see [Transport.Kind].
 	AttemptTimeout time.Duration
 	// MaxRetryAfter is the longest pause that a server may impose. A call that
 	// is asked to wait longer fails at once. Default 1h.
 	MaxRetryAfter time.Duration
 	// RequestsPerSecond limits the requests to each host. Default: no limit.
 	RequestsPerSecond float64
-	// MaxBodyBytes is the largest reply accepted. Default 32 MiB.
+	// MaxBodyBytes is the largest reply accepted, other than a stream. Default 32 MiB.
 	MaxBodyBytes int64
 }
+
+const defaultMaxBodyBytes = 32 << 20
 
 // Validate refuses negative fields and a MinWait above MaxWait.
 func (p RetryPolicy) Validate() error {
@@ -51,7 +54,7 @@ func (p RetryPolicy) withDefaults() RetryPolicy {
 	p.MinWait = cmp.Or(p.MinWait, min(200*time.Millisecond, p.MaxWait))
 	p.AttemptTimeout = cmp.Or(p.AttemptTimeout, time.Minute)
 	p.MaxRetryAfter = cmp.Or(p.MaxRetryAfter, time.Hour)
-	p.MaxBodyBytes = min(cmp.Or(p.MaxBodyBytes, 32<<20), math.MaxInt64-1)
+	p.MaxBodyBytes = min(cmp.Or(p.MaxBodyBytes, defaultMaxBodyBytes), math.MaxInt64-1)
 	return p
 }
 

@@ -16,34 +16,45 @@ import (
 	"time"
 )
 
-const (
-	// maxStreamRefusals is how often one attempt opens another HTTP/2 stream after the server refused one.
-	maxStreamRefusals = 3
-	// maxPreallocation bounds the buffer that is made on the strength of a Content-Length.
-	maxPreallocation = 4 << 20
-)
+// maxStreamRefusals is how often one attempt opens another HTTP/2 stream after the server refused one.
+const maxStreamRefusals = 3
 
-// send sends one attempt and reads the whole reply. After an error, mayHaveArrived
+// send sends one attempt and reads its reply. After an error, mayHaveArrived
 // is false only if the server provably did not act on the request.
-func (x *exchange) send(req *http.Request) (resp *http.Response, reply []byte, mayHaveArrived bool, err error) {
+func (x *exchange) send(req *http.Request) (resp *http.Response, body reply, mayHaveArrived bool, err error) {
 	for range maxStreamRefusals {
-		resp, reply, mayHaveArrived, err = x.sendOnce(req)
+		resp, body, mayHaveArrived, err = x.sendOnce(req)
 		if !isRefusedStream(err) {
-			return resp, reply, mayHaveArrived, err
+			return resp, body, mayHaveArrived, err
+		}
+		if x.isSpent() {
+			break
 		}
 	}
-	return nil, nil, false, err
+	return nil, reply{}, false, err
 }
 
-func (x *exchange) sendOnce(original *http.Request) (resp *http.Response, reply []byte, mayHaveArrived bool, err error) {
+func (x *exchange) sendOnce(original *http.Request) (resp *http.Response, body reply, mayHaveArrived bool, err error) {
 	t := x.transport
 	parent := original.Context()
-	ctx, cancel := context.WithTimeout(parent, t.policy.AttemptTimeout)
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(parent)
+	defer func() {
+		if body.rest == nil || resp.StatusCode == http.StatusSwitchingProtocols {
+			cancel(nil)
+		} else {
+			body.rest = streamBody{ReadCloser: body.rest, endAttempt: cancel}
+		}
+	}()
+	// It is not DeadlineExceeded, which callers take to mean that their own time is up.
+	timedOut := timeoutError(t.policy.AttemptTimeout)
+	if x.hasAttemptTimeout() {
+		timer := time.AfterFunc(t.policy.AttemptTimeout, func() { cancel(timedOut) })
+		defer timer.Stop()
+	}
 	start := time.Now()
 	watch := &connectionWatch{}
-	if !isRead(original.Method) {
-		watch.stopResend = cancel
+	if !x.isRead() {
+		watch.stopResend = func() { cancel(errStreamReset) }
 	}
 	req := x.attemptRequest(httptrace.WithClientTrace(ctx, watch.trace()), original)
 
@@ -54,10 +65,10 @@ func (x *exchange) sendOnce(original *http.Request) (resp *http.Response, reply 
 		sentHeader := cmp.Or(resp.Request, req).Header
 		resp.Request = x.request.WithContext(context.WithValue(parent, exchangeKey{}, x))
 		resp.Request.Header = sentHeader
-		reply, err = readReply(resp, t.policy.MaxBodyBytes)
+		body, err = x.readReply(resp)
 	}
 	if err == nil {
-		return resp, reply, true, checkRedirect(resp)
+		return resp, body, true, checkRedirect(resp)
 	}
 
 	mayHaveArrived = answered || watch.mayHaveSent(err)
@@ -65,18 +76,21 @@ func (x *exchange) sendOnce(original *http.Request) (resp *http.Response, reply 
 	switch {
 	case badCertificate:
 		err = Permanent(err)
-	case parent.Err() != nil:
-	case errors.Is(ctx.Err(), context.Canceled):
-		err = errStreamReset
-	case ctx.Err() != nil:
-		// It is not DeadlineExceeded, which callers take to mean that their own time is up.
-		err = timeoutError(t.policy.AttemptTimeout)
-		if !answered && x.host.health.silentSince(start) {
-			watch.closeConnection()
-			t.CloseIdleConnections()
-		}
+	case parent.Err() == nil && ctx.Err() != nil:
+		err = context.Cause(ctx)
 	}
-	return nil, nil, mayHaveArrived, redact(err, x.request.Header)
+	if errors.Is(err, timedOut) && !answered && x.host.health.silentSince(start) {
+		watch.closeConnection()
+		t.CloseIdleConnections()
+	}
+	return nil, reply{}, mayHaveArrived, redact(err, x.request.Header)
+}
+
+// hasAttemptTimeout is false where only the caller's context limits an attempt.
+func (x *exchange) hasAttemptTimeout() bool {
+	_, hasDeadline := x.request.Context().Deadline()
+	isLongPoll := x.mayPoll && hasDeadline
+	return !x.isStream && !isLongPoll
 }
 
 // attemptRequest returns the request for one attempt. It has no GetBody, because
@@ -93,13 +107,17 @@ func (x *exchange) attemptRequest(ctx context.Context, original *http.Request) *
 	if len(x.body) > 0 {
 		req.Body = io.NopCloser(bytes.NewReader(x.body))
 	}
+	if x.upload != nil {
+		req.Body, req.ContentLength = x.upload, x.request.ContentLength
+		x.upload = nil
+	}
 	return req
 }
 
 // connectionWatch follows which connection net/http gives to one attempt.
 type connectionWatch struct {
-	// stopResend cancels a write that net/http is about to send a second time,
-	// which it does over HTTP/2 if the write has no body. It is nil for a read.
+	// stopResend cancels a write that net/http is about to send a second time, which it does
+	// if the write has no body and is a GET or goes over HTTP/2. It is nil for a read.
 	stopResend func()
 
 	mu           sync.Mutex
@@ -128,8 +146,16 @@ func (w *connectionWatch) gotConnection(info httptrace.GotConnInfo) {
 	defer w.mu.Unlock()
 	if w.wroteHeaders {
 		w.stopResend()
+		if !isHTTP2(info.Conn) {
+			_ = info.Conn.Close() // HTTP/1 writes the request before it looks at the context.
+		}
 	}
 	w.connection = info.Conn
+}
+
+func isHTTP2(connection net.Conn) bool {
+	secure, ok := connection.(*tls.Conn)
+	return ok && secure.ConnectionState().NegotiatedProtocol == "h2"
 }
 
 // mayHaveSent reports whether the request can have left. A Base that is not
@@ -173,31 +199,6 @@ func neverConnected(err error) bool {
 	return ok && (op.Op == "dial" || op.Op == "proxyconnect")
 }
 
-// readReply reads and closes the body. An error's body may be cut, since its status
-// says enough. That is not so for a 404, whose body tells the API's from a gateway's.
-func readReply(resp *http.Response, limit int64) ([]byte, error) {
-	if resp.Body == nil {
-		return nil, nil
-	}
-	defer func() { _ = resp.Body.Close() }()
-	isError := resp.StatusCode >= http.StatusBadRequest
-	if isError {
-		limit = min(limit, maxErrorBody)
-	}
-	expected := min(max(resp.ContentLength, 0), limit, maxPreallocation)
-	buf := bytes.NewBuffer(make([]byte, 0, expected+bytes.MinRead))
-	n, err := buf.ReadFrom(io.LimitReader(resp.Body, limit+1))
-	switch {
-	case isError && (err == nil || resp.StatusCode != http.StatusNotFound):
-		return buf.Bytes(), nil
-	case err != nil:
-		return nil, fmt.Errorf("reading the body of a %d reply: %w", resp.StatusCode, err)
-	case n > limit:
-		return nil, Permanent(fmt.Errorf("%w: body is larger than the limit of %d bytes", ErrBadReply, limit))
-	}
-	return buf.Bytes(), nil
-}
-
 // checkRedirect refuses the redirects on which http.Client would take a
 // credential header to another host, or report a write as done after a GET.
 func checkRedirect(resp *http.Response) error {
@@ -212,7 +213,7 @@ func checkRedirect(resp *http.Response) error {
 		why = "to a malformed location"
 	case to.Scheme != from.Scheme || !strings.EqualFold(to.Host, from.Host):
 		why = "to another origin, " + printable(to.Scheme+"://"+to.Host, credentialsOf(resp.Request.Header))
-	case !isRead(resp.Request.Method) && resp.StatusCode <= http.StatusFound:
+	case !hasReadMethod(resp.Request) && resp.StatusCode <= http.StatusFound:
 		why = "that would turn a write into a GET"
 	default:
 		return nil

@@ -5,8 +5,6 @@ import (
 	"crypto/rand"
 	"crypto/tls"
 	"errors"
-	"fmt"
-	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -22,11 +20,13 @@ import (
 // safe for concurrent use, and must not be copied or changed after its first request.
 //
 // It resends a request only where that is harmless:
-//   - An idempotent request is resent after a network error, a cut body, a 408 or a
-//     5xx other than 501. That means GET, HEAD, OPTIONS, PUT, DELETE, a request with an
-//     Idempotency-Key header, and one whose context is marked [Idempotent].
+//   - A read or a repeatable write is resent after a network error, a cut body, a 408
+//     or a 5xx other than 501. See Kind. A write is also repeatable if it has an
+//     Idempotency-Key header, or if its context is marked [Idempotent].
 //   - Any request is resent if it provably had no effect: it was throttled or
 //     [Refused], or no connection was made.
+//   - A request that is signed with a nonce is resent only if no connection was made.
+//     The SDK or the helper above it has to sign the next one.
 //
 // A write that fails in any other way gives [ErrOutcomeUnknown], from RoundTrip or
 // from [CheckResponse]. Inside [CreateOnce] and [Ensure], the Transport also keeps
@@ -36,7 +36,7 @@ import (
 // headers are obeyed before a 429 is needed. After ten failures in a row the host
 // counts as down, and callers wait for it on a few probes: see [RetryPolicy].
 //
-// Replies are read whole before they are returned, so it does not suit streams. A
+// A reply is read whole before it is returned, unless it is a stream: see Kind. A
 // redirect to another origin, or one that would turn a write into a GET, is an error.
 type Transport struct {
 	// Base sends each attempt, and must not resend writes itself. Nil means a pool of the Transport's own.
@@ -45,6 +45,18 @@ type Transport struct {
 	TLS *tls.Config
 	// Retry sets the attempts and pauses. If it is invalid, every request fails.
 	Retry RetryPolicy
+	// Kind says what a request does, where the API has habits of its own. It may read the body.
+	// If it is nil or returns zero, these rules apply:
+	//   - A DELETE is a [RepeatableRequest]. HEAD and OPTIONS are reads.
+	//   - Whatever else a helper sends as its write is a [OnceRequest], even a GET,
+	//     unless the [Write] is Repeatable or Guarded.
+	//   - Any other GET is a [ReadRequest], and so is a POST that a helper sends as its read.
+	//     All that remains, PUT included, is a OnceRequest.
+	//   - An upgrade, and an upload above 32 MiB, is a [StreamRequest].
+	//   - Outside the helpers, a reply is passed on as a stream once it is above 32 MiB or has gone
+	//     on for two seconds with no stated length, unless Retry.MaxBodyBytes is set. A read may
+	//     take until its context's deadline, as a long poll does, unless Retry.AttemptTimeout is set.
+	Kind func(*http.Request) RequestKind
 	// CacheBuster changes each read that is made inside this package's helpers, so
 	// that no cache can answer it. It is given a copy of the request. See [QueryNonce].
 	CacheBuster func(*http.Request)
@@ -56,6 +68,10 @@ type Transport struct {
 	// then does a 404 match [ErrNotFound], and otherwise [APIError.FromGateway] is set.
 	// By default, JSON or an empty body is.
 	NotFound func(body []byte) bool
+	// Missing reports whether a reply says that the object does not exist, where the API says so
+	// with another status than 404, or in plain text. It may read the body. The reply
+	// then matches [ErrNotFound], and the helpers weigh it as they weigh a 404.
+	Missing func(*http.Response) bool
 
 	// Logger gets a debug line for each attempt and each wait, without headers, queries or bodies.
 	Logger *slog.Logger
@@ -76,11 +92,6 @@ type host struct {
 	health  *hostHealth
 }
 
-// NewTransport returns a [Transport] with only Base and Retry set. base may be nil.
-func NewTransport(base http.RoundTripper, p RetryPolicy) http.RoundTripper {
-	return &Transport{Base: base, Retry: p}
-}
-
 // QueryNonce returns a [Transport.CacheBuster] that gives the query parameter a
 // new random value each time. Choose a parameter that the API ignores.
 func QueryNonce(param string) func(*http.Request) {
@@ -94,45 +105,15 @@ func QueryNonce(param string) func(*http.Request) {
 	}
 }
 
-type (
-	idempotentKey struct{}
-	followUpKey   struct{}
-	sendOnceKey   struct{}
-)
-
-// Idempotent marks the requests made with the returned context as safe to send
-// twice, whatever their method: a merge patch, or a write that the server
-// deduplicates by an id of the caller's.
-func Idempotent(ctx context.Context) context.Context {
-	return context.WithValue(ctx, idempotentKey{}, true)
-}
-
-// SendOnce marks the writes made with the returned context as not to be sent again
-// after an attempt that may have taken effect, unless they have an Idempotency-Key.
-// If the effect of the only attempt then shows, nothing is left that could land late.
-// [Ensure] marks its first send itself.
-func SendOnce(ctx context.Context) context.Context {
-	return context.WithValue(ctx, sendOnceKey{}, true)
-}
-
-// FollowUp marks the requests made with the returned context as made only because
-// another failed, such as a read for a write's effect. Like retries, they wait during
-// an outage. In a lasting one they are not sent, and fail with an error that [IsPermanent].
-func FollowUp(ctx context.Context) context.Context {
-	return context.WithValue(ctx, followUpKey{}, true)
-}
-
 // RoundTrip sends req, and sends it again where that is harmless.
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	t.setUpOnce.Do(t.setUp)
 	trace := traceOf(req.Context())
-	body, err := readRequestBody(req)
-	err = errors.Join(t.invalid, err, trace.refuseResend(req))
+	trace.noteReached()
+	x, err := t.newExchange(req)
 	if err != nil {
 		return nil, err
 	}
-	x := &exchange{transport: t, host: t.host(req.URL.Host), request: req, body: body}
-	x.bustCaches = trace != nil && t.CacheBuster != nil && isRead(req.Method)
 	resp, err := x.run()
 	trace.record(x)
 	return resp, err
@@ -179,16 +160,4 @@ func newPool(p RetryPolicy) *http.Transport {
 		IdleConnTimeout:     60 * time.Second,
 		TLSHandshakeTimeout: 10 * time.Second,
 	}
-}
-
-func readRequestBody(req *http.Request) ([]byte, error) {
-	if req.Body == nil || req.Body == http.NoBody {
-		return nil, nil
-	}
-	body, err := io.ReadAll(req.Body)
-	_ = req.Body.Close()
-	if err != nil {
-		return nil, fmt.Errorf("reading the request body: %w", err)
-	}
-	return body, nil
 }

@@ -63,13 +63,13 @@ type script struct {
 
 func play(p resilient.RetryPolicy, answers ...answer) *script {
 	s, start := &script{}, time.Now()
-	s.Client = &http.Client{Transport: resilient.NewTransport(answer(func(req *http.Request) (*http.Response, error) {
+	s.Client = &http.Client{Transport: &resilient.Transport{Retry: p, Base: answer(func(req *http.Request) (*http.Response, error) {
 		s.mu.Lock()
 		next := answers[min(len(s.asked), len(answers)-1)]
 		s.asked = append(s.asked, time.Since(start))
 		s.mu.Unlock()
 		return next(req)
-	}), p)}
+	})}}
 	return s
 }
 
@@ -119,7 +119,7 @@ func TestOnlyWhatIsHarmlessIsResent(t *testing.T) {
 				switch method {
 				case "marked POST":
 					ctx = resilient.Idempotent(ctx)
-				case "POST", "PATCH":
+				case "PUT", "POST", "PATCH":
 					want = c.post
 				}
 				err := s.do(ctx, strings.TrimPrefix(method, "marked "))
@@ -239,7 +239,7 @@ func TestPOSTOverRealConnections(t *testing.T) {
 			panic(http.ErrAbortHandler)
 		}
 	}))
-	hc := &http.Client{Transport: resilient.NewTransport(nil, resilient.RetryPolicy{MinWait: time.Millisecond})}
+	hc := &http.Client{Transport: &resilient.Transport{Retry: resilient.RetryPolicy{MinWait: time.Millisecond}}}
 	require.NoError(t, send(t.Context(), hc, "GET", server.URL))
 
 	err := send(t.Context(), hc, "POST", server.URL)

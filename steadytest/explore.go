@@ -13,7 +13,7 @@ import (
 // The faults that [Explore] adds to those of [sim.ProxyFaults].
 const (
 	// StaleRead gives a read the reply that it would have got just before the latest write,
-	// whatever its cache buster. To learn that reply, Explore sends the handler one GET of its own.
+	// whatever its cache buster. To learn that reply, Explore sends the handler one read of its own.
 	StaleRead sim.FaultKind = "stale-read"
 	// Gateway404 answers with a gateway's HTML 404. The request does not reach the handler.
 	Gateway404 sim.FaultKind = "gateway-404"
@@ -30,7 +30,7 @@ func allFaults() []sim.FaultKind {
 // Explore runs scenario without faults, and then as a subtest for each request that it
 // made and each fault that can hit that request.
 //
-// The scenario builds a fresh fake of its API, passes it to wrap, and makes its calls
+// The scenario passes a fresh fake of its API to wrap, or a [Live] server, and makes its calls
 // with the client that wrap returns. That client reaches the fake in memory, whatever the
 // URL's host. The scenario then checks the fake's true state. A fault may make a call
 // fail, so check what must hold either way: nil means done, and nothing is doubled.
@@ -110,10 +110,12 @@ func (e explorer) branch(t *testing.T, parent *run) {
 func canHit(kind sim.FaultKind, req seenRequest) bool {
 	switch kind {
 	case StaleRead:
-		return req.method == http.MethodGet && req.afterWrite != ""
-	case sim.ErrorAfter, sim.DropAfter, sim.HTMLAfter, sim.LateWrite, sim.HangWrite:
+		return req.isRead && req.afterWrite != ""
+	case sim.ErrorAfter, sim.DropAfter, sim.HTMLAfter:
 		// For a read, these are the same as the faults that come before the handler.
-		return isWrite(req.method)
+		return !req.isRead
+	case sim.LateWrite, sim.HangWrite:
+		return !req.isRead && isWrite(req.method) // The proxy holds back no GET.
 	}
 	return true
 }

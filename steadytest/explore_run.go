@@ -1,7 +1,9 @@
 package steadytest
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -10,17 +12,21 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/steady-sdk/steady/resilient"
 	"github.com/steady-sdk/steady/sim"
 )
 
 // seenRequest is one request of a run.
 type seenRequest struct {
 	// name finds the same request in another run, although ids and the order of parallel requests change.
-	name       string
-	method     string
-	path       string
-	query      string
-	afterWrite string // This names the latest earlier write to the same handler.
+	name   string
+	method string
+	path   string
+	query  string
+	isRead bool
+	// body and contentType are kept for a read, which may have to be made again.
+	body, contentType string
+	afterWrite        string // This names the latest earlier write to the same handler.
 }
 
 // injection is a fault on one request.
@@ -53,6 +59,7 @@ type run struct {
 type oldReply struct {
 	path  string
 	query string
+	body  string
 	reply *httptest.ResponseRecorder
 }
 
@@ -89,17 +96,21 @@ func (r *run) wrap(api http.Handler) *http.Client {
 // note names a request and adds it to the run.
 func (r *run) note(req *http.Request, latestWrite *string) seenRequest {
 	route := req.Method + "_" + shortPath(req.URL.Path)
+	body := takeBody(req)
+	isRead := r.config.isRead(req, body)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.counts[route]++
 	seen := seenRequest{
 		name:   fmt.Sprintf("%s#%d", route, r.counts[route]),
-		method: req.Method, path: req.URL.Path, query: req.URL.RawQuery, afterWrite: *latestWrite,
+		method: req.Method, path: req.URL.Path, query: req.URL.RawQuery, isRead: isRead, afterWrite: *latestWrite,
 	}
-	r.requests = append(r.requests, seen)
-	if isWrite(req.Method) {
+	if isRead {
+		seen.body, seen.contentType = string(body), req.Header.Get("Content-Type")
+	} else {
 		*latestWrite = seen.name
 	}
+	r.requests = append(r.requests, seen)
 	before, now := strings.Split(r.parentPaths[seen.name], "/"), strings.Split(seen.path, "/")
 	if len(before) == len(now) {
 		for i, segment := range before {
@@ -122,7 +133,11 @@ func (r *run) readAhead(api http.Handler, write *http.Request, read seenRequest)
 
 	path := strings.Join(segments, "/")
 	req := write.Clone(write.Context())
-	req.Method, req.Body, req.ContentLength = http.MethodGet, http.NoBody, 0
+	req.Method, req.Body, req.ContentLength = read.method, io.NopCloser(strings.NewReader(read.body)), int64(len(read.body))
+	req.Header.Del("Content-Type")
+	if read.contentType != "" {
+		req.Header.Set("Content-Type", read.contentType)
+	}
 	req.URL.Path, req.URL.RawPath, req.URL.RawQuery = path, "", read.query
 	req.RequestURI = req.URL.RequestURI()
 	reply := httptest.NewRecorder()
@@ -130,13 +145,13 @@ func (r *run) readAhead(api http.Handler, write *http.Request, read seenRequest)
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.oldReplies[read.name] = &oldReply{path: path, query: read.query, reply: reply}
+	r.oldReplies[read.name] = &oldReply{path: path, query: read.query, body: read.body, reply: reply}
 }
 
 // answers reports whether an old reply, which may be nil, is one to this read. Parallel
 // requests can swap names between runs, so the name alone does not show that.
 func (r *run) answers(old *oldReply, read seenRequest) bool {
-	if old == nil || old.path != read.path {
+	if old == nil || old.path != read.path || old.body != read.body {
 		return false
 	}
 	// A value that is new in this run, such as a cache buster, may differ. One that the
@@ -145,6 +160,27 @@ func (r *run) answers(old *oldReply, read seenRequest) bool {
 	return !slices.ContainsFunc(parameters(read.query), func(parameter string) bool {
 		return r.parentParameters[parameter] && !slices.Contains(oldParameters, parameter)
 	})
+}
+
+// takeBody returns the body of a request, and leaves it to be read again.
+func takeBody(req *http.Request) []byte {
+	body, _ := io.ReadAll(req.Body) // It is read from memory.
+	req.Body = io.NopCloser(bytes.NewReader(body))
+	return body
+}
+
+// isRead asks the function of [WithRequestKind], and otherwise goes by the method.
+func (c config) isRead(req *http.Request, body []byte) bool {
+	if c.kind == nil {
+		return !isWrite(req.Method)
+	}
+	shown := req.Clone(req.Context())
+	shown.Body = io.NopCloser(bytes.NewReader(body))
+	kind := c.kind(shown)
+	if kind == 0 || kind == resilient.StreamRequest {
+		return !isWrite(req.Method)
+	}
+	return kind == resilient.ReadRequest
 }
 
 func parameters(query string) []string {

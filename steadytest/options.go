@@ -1,13 +1,15 @@
 package steadytest
 
 import (
+	"net/http"
 	"regexp"
 	"time"
 
+	"github.com/steady-sdk/steady/resilient"
 	"github.com/steady-sdk/steady/sim"
 )
 
-// Option configures [Fixture] or [Explore]. Each ignores the other's options.
+// Option configures [Fixture], [Explore] or [Live]. Each ignores the others' options.
 type Option func(*config)
 
 type config struct {
@@ -25,10 +27,14 @@ type config struct {
 	faults []sim.FaultKind
 	pairs  bool
 	delay  time.Duration
+	kind   func(*http.Request) resilient.RequestKind
+
+	realLag       time.Duration
+	liveTransport http.RoundTripper
 }
 
 func newConfig(opts []Option) config {
-	c := config{faults: allFaults(), delay: 5 * time.Second}
+	c := config{faults: allFaults(), delay: 5 * time.Second, realLag: 250 * time.Millisecond}
 	for _, apply := range opts {
 		apply(&c)
 	}
@@ -112,3 +118,17 @@ func WithPairs() Option { return func(c *config) { c.pairs = true } }
 
 // WithDelay sets how late a late write lands in [Explore], and the Retry-After of a 429. The default is 5s.
 func WithDelay(d time.Duration) Option { return func(c *config) { c.delay = d } }
+
+// WithRequestKind tells [Explore] and [Live] which requests are reads, for an API that reads by POST or
+// writes by GET. It takes the function of [resilient.Transport.Kind]. By default the method decides.
+func WithRequestKind(kind func(*http.Request) resilient.RequestKind) Option {
+	return func(c *config) { c.kind = kind }
+}
+
+// WithRealLag tells [Live] how long the server's reads can trail a write. The default is 250ms.
+func WithRealLag(d time.Duration) Option { return func(c *config) { c.realLag = d } }
+
+// WithLiveTransport sets how [Live] reaches the server, to trust its certificate, say. It must not retry.
+func WithLiveTransport(transport http.RoundTripper) Option {
+	return func(c *config) { c.liveTransport = transport }
+}

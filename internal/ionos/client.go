@@ -12,8 +12,8 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"sync/atomic"
 	"strings"
+	"sync/atomic"
 
 	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/resilient"

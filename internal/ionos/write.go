@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/steady-sdk/steady/internal/rest"
+	"github.com/steady-sdk/steady/internal/sendmode"
 	"github.com/steady-sdk/steady/resilient"
 )
 
@@ -103,7 +104,7 @@ func (w *Write[T]) Changes(v *T) bool { return w.difference(v) != "" }
 // sendFirst sends an update only once. If that attempt fails and then shows, no other is left to wait for.
 func (w *Write[T]) sendFirst(ctx context.Context) {
 	if !w.IsCreate() && !w.isDelete() {
-		ctx = resilient.SendOnce(ctx)
+		ctx = sendmode.Once(ctx)
 	}
 	w.send(ctx)
 }
@@ -264,7 +265,7 @@ func (w *Write[T]) confirmChange(ctx context.Context, mayResend bool) (*T, error
 		case mayResend:
 			w.send(ctx)
 		default:
-			return resilient.Sent{}, errNoEffect
+			return resilient.Sent{}, resilient.Rejected(errNoEffect)
 		}
 		return w.lastAnswer(ctx)
 	}
@@ -277,20 +278,23 @@ func (w *Write[T]) confirmChange(ctx context.Context, mayResend bool) (*T, error
 
 // lastAnswer tells [resilient.Ensure] what became of the last send.
 func (w *Write[T]) lastAnswer(ctx context.Context) (resilient.Sent, error) {
-	if errors.Is(w.sendErr, resilient.ErrOutcomeUnknown) {
+	err := w.sendErr
+	if errors.Is(err, resilient.ErrOutcomeUnknown) {
 		w.waitForLostRequest(ctx)
+	} else {
+		err = resilient.Rejected(err) // Ensure has not seen the first send itself.
 	}
 	sent := resilient.Sent{InDoubt: w.inDoubt}
 	if w.RequestID != "" {
 		sent.Wait = w.waitChange
 	}
-	return sent, w.sendErr
+	return sent, err
 }
 
 // waitForLostRequest waits for a request whose reply was lost, since it can stay
 // queued for longer than reads are polled. In an outage it sends nothing.
 func (w *Write[T]) waitForLostRequest(ctx context.Context) {
-	v, err := w.kind.Read(resilient.FollowUp(ctx), w.path())
+	v, err := w.kind.Read(sendmode.FollowUp(ctx), w.path())
 	if err == nil && w.kind.State(v) == StateBusy {
 		_ = w.kind.Client.WaitPending(ctx, w.path()) // The reads that follow decide.
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/steady-sdk/steady/internal/rest"
+	"github.com/steady-sdk/steady/internal/sendmode"
 	"github.com/steady-sdk/steady/resilient"
 )
 
@@ -45,7 +46,7 @@ func (o Object[T]) Update(ctx context.Context, put rest.Request, accept func(*T)
 	if err := o.History.AwaitDoubt(ctx, o.Client.Poll, o.Fetch); err != nil {
 		return nil, nil, err
 	}
-	v, resp, err := rest.DoChecked(resilient.SendOnce(ctx), o.Client.Client, put, accept)
+	v, resp, err := rest.DoChecked(sendmode.Once(ctx), o.Client.Client, put, accept)
 	if errors.Is(err, resilient.ErrOutcomeUnknown) {
 		write := o.update(put, accept, shown)
 		write.Send = afterLostSend(err, write.Send)

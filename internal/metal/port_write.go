@@ -7,6 +7,7 @@ import (
 
 	"github.com/steady-sdk/steady/internal/netplan"
 	"github.com/steady-sdk/steady/internal/rest"
+	"github.com/steady-sdk/steady/internal/sendmode"
 	"github.com/steady-sdk/steady/resilient"
 )
 
@@ -41,7 +42,7 @@ func (w PortWrite[P]) Do(ctx context.Context) (*P, *rest.Response, error) {
 		return nil, nil, err
 	}
 
-	p, resp, err := rest.DoChecked(resilient.SendOnce(ctx), w.Client.Client, w.Request, w.Accept)
+	p, resp, err := rest.DoChecked(sendmode.Once(ctx), w.Client.Client, w.Request, w.Accept)
 	switch {
 	case err == nil:
 		w.remember(p)

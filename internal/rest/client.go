@@ -105,6 +105,7 @@ func New(cfg Config) (*Client, error) {
 	retrying := &resilient.Transport{
 		Base:     transport,
 		Retry:    cfg.Retry,
+		Kind:     kindByMethod,
 		NotFound: cfg.NotFound,
 		Classify: cfg.Classify,
 		OnWait:   waitLogger(cfg.Logger),
@@ -126,6 +127,17 @@ func New(cfg Config) (*Client, error) {
 		extraHeader: cfg.Header,
 		cacheBuster: cfg.CacheBuster,
 	}, nil
+}
+
+// kindByMethod holds for all our APIs: none writes by GET, creates by PUT or streams.
+func kindByMethod(req *http.Request) resilient.RequestKind {
+	switch req.Method {
+	case http.MethodGet, http.MethodHead, http.MethodOptions:
+		return resilient.ReadRequest
+	case http.MethodPut, http.MethodDelete:
+		return resilient.RepeatableRequest
+	}
+	return resilient.OnceRequest
 }
 
 // withTLS returns a copy of the caller's transport that trusts what config says, and nothing else.

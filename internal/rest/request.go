@@ -133,7 +133,7 @@ func (c *Client) header(ctx context.Context, req Request, rejected *string) (h h
 	}
 	token, err = c.token.authorize(ctx, h, rejected)
 	if err != nil {
-		return nil, nil, fmt.Errorf("getting credentials: %w", err)
+		return nil, nil, resilient.Rejected(fmt.Errorf("getting credentials: %w", err))
 	}
 	return h, token, nil
 }
