@@ -3,8 +3,9 @@ package resilient
 import "context"
 
 // History is one object's entry in a [Memory]. [Ensure] and
-// [History.ReadConsistent] keep it up to date. Its other methods are for
-// workflows of several steps. The zero History remembers nothing.
+// [History.ReadConsistent] keep it up to date, which is all that most users need. Its
+// other methods serve steady's own clients, whose workflows have several steps.
+// The zero History remembers nothing.
 type History[T any] struct {
 	Memory *Memory
 	// Key names the object within the Memory. [CreateOnce] records a new object under its id.
