@@ -1,9 +1,11 @@
 package gce
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/steady-sdk/steady/drift"
@@ -23,8 +25,25 @@ func (p InstanceProperties) MarshalJSON() ([]byte, error) {
 }
 
 // UnmarshalJSON keeps the fields that InstanceProperties lacks in ExtraJSON.
+// Disks that the server has numbered are put in that order, which is the one they were sent in.
 func (p *InstanceProperties) UnmarshalJSON(data []byte) error {
-	return unmarshalWithExtra(data, (*plainProperties)(p), &p.ExtraJSON, "disks", "networkInterfaces", "labels")
+	if err := unmarshalWithExtra(data, (*plainProperties)(p), &p.ExtraJSON, "disks", "networkInterfaces", "labels"); err != nil {
+		return err
+	}
+	var numbered struct{ Disks []struct{ Index int } }
+	if json.Unmarshal(data, &numbered) != nil || len(numbered.Disks) != len(p.Disks) {
+		return nil // The order means nothing to a comparison, so it is not worth an error.
+	}
+	order := make([]int, len(p.Disks))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(numbered.Disks[a].Index, numbered.Disks[b].Index) })
+	received := slices.Clone(p.Disks)
+	for i, from := range order {
+		p.Disks[i] = received[from]
+	}
+	return nil
 }
 
 // MarshalJSON writes the fields and ExtraJSON as one object.

@@ -27,7 +27,7 @@ type InstanceTemplate struct {
 // InstanceProperties describes the instances that a template makes.
 type InstanceProperties struct {
 	MachineType       string             `json:"machineType,omitempty"`
-	Disks             []AttachedDisk     `json:"disks,omitempty"` // The server may return them in any order.
+	Disks             []AttachedDisk     `json:"disks,omitempty"` // Their order is no difference.
 	NetworkInterfaces []NetworkInterface `json:"networkInterfaces,omitempty"`
 	Labels            map[string]string  `json:"labels,omitempty"`
 

@@ -2,22 +2,29 @@ package gce
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/steady-sdk/steady/drift"
+)
+
+// AttributionLabel is the label that Google's Terraform provider adds to what it creates.
+const AttributionLabel = "goog-terraform-provisioned"
+
+const (
+	anyDisk      = "properties.disks.*."
+	anyInterface = "properties.networkInterfaces.*."
 )
 
 // Rules compares templates of the project, as [InstanceTemplate] values or API
 // JSON. Disks are paired whatever their order, and their images are judged as
 // by [ImageService.Equivalent]. A network's or subnetwork's name equals its link.
 // Apart from the description, the labels and a disk's own settings, a field that
-// the desired document leaves unset stands for whatever the server has.
+// the desired document leaves unset stands for whatever the server has, and so
+// does an unset [AttributionLabel]. A field that the server leaves out equals its
+// default. An input-only field, such as an image's key, is no change if replies lack it.
 func (s *TemplateService) Rules(project string) *drift.Rules {
-	const (
-		disk    = "properties.disks.*."
-		nic     = "properties.networkInterfaces.*."
-		account = "properties.serviceAccounts.*."
-	)
+	const account = "properties.serviceAccounts.*."
 	inProject := drift.Strings(func(link string) string {
 		return strings.TrimPrefix(relativeLink(link), "projects/"+project+"/")
 	})
@@ -29,13 +36,14 @@ func (s *TemplateService) Rules(project string) *drift.Rules {
 	}
 	noItems := drift.Value(map[string]any{})
 	emptyList := drift.Value([]any{})
-	return drift.MustCompile(append(serverFields(),
+	return drift.MustCompile(append(slices.Concat(serverFields(), templateDefaults(), inputOnlyFields()),
 		drift.Rule{Path: ".", Replace: drift.Always},
 		drift.Rule{Path: "**", Mode: drift.Assigned, OmitEmpty: true, Canon: plainScalar},
 		drift.Rule{Path: "description", OmitEmpty: true},
 		drift.Rule{Path: "properties"},
 		drift.Rule{Path: "properties.labels", OmitEmpty: true},
 		drift.Rule{Path: "properties.labels.*"},
+		drift.Rule{Path: "properties.labels." + AttributionLabel, Mode: drift.Assigned},
 
 		drift.Rule{Path: "properties.metadata", Mode: drift.Assigned, Default: noItems},
 		drift.Rule{Path: "properties.metadata.fingerprint", Mode: drift.ReadOnly},
@@ -50,25 +58,24 @@ func (s *TemplateService) Rules(project string) *drift.Rules {
 		drift.Rule{Path: "properties.serviceAccounts.*"},
 		drift.Rule{Path: account + "scopes", OmitEmpty: true, Unordered: true},
 		drift.Rule{Path: account + "scopes.*", Canon: drift.Strings(scopeLink)},
-		drift.Rule{Path: "properties.scheduling.preemptible", Mode: drift.Assigned, Default: drift.Value(false)},
 
 		drift.Rule{Path: "properties.disks", OmitEmpty: true, Unordered: true},
 		drift.Rule{Path: "properties.disks.*"},
-		drift.Rule{Path: disk + "index", Mode: drift.ReadOnly},
-		drift.Rule{Path: disk + "boot", Unset: []any{false}},
-		drift.Rule{Path: disk + "autoDelete", Unset: []any{false}},
-		drift.Rule{Path: disk + "mode", OmitEmpty: true, Default: drift.Value("READ_WRITE")},
-		drift.Rule{Path: disk + "type", OmitEmpty: true, Default: drift.Value(persistentDisk)},
-		drift.Rule{Path: disk + "source", OmitEmpty: true, Canon: inProject},
-		drift.Rule{Path: disk + "initializeParams", Default: drift.Value(map[string]any{})},
-		drift.Rule{Path: disk + "initializeParams.sourceImage", OmitEmpty: true, Canon: s.images.canon(project)},
+		drift.Rule{Path: anyDisk + "index", Mode: drift.ReadOnly},
+		drift.Rule{Path: anyDisk + "boot", Unset: []any{false}},
+		drift.Rule{Path: anyDisk + "autoDelete", Unset: []any{false}},
+		drift.Rule{Path: anyDisk + "mode", OmitEmpty: true, Default: drift.Value("READ_WRITE")},
+		drift.Rule{Path: anyDisk + "type", OmitEmpty: true, Default: drift.Value(persistentDisk)},
+		drift.Rule{Path: anyDisk + "source", OmitEmpty: true, Canon: inProject},
+		drift.Rule{Path: anyDisk + "initializeParams", Default: drift.Value(map[string]any{})},
+		drift.Rule{Path: anyDisk + "initializeParams.sourceImage", OmitEmpty: true, Canon: s.images.canon(project)},
 
-		drift.Rule{Path: nic + "network", Mode: drift.Assigned, OmitEmpty: true, Canon: network},
-		drift.Rule{Path: nic + "subnetwork", Mode: drift.Assigned, OmitEmpty: true, Equal: sameSubnetwork},
-		drift.Rule{Path: nic + "accessConfigs", Mode: drift.Assigned, Default: emptyList},
-		drift.Rule{Path: nic + "accessConfigs.*"},
-		drift.Rule{Path: nic + "accessConfigs.*.type", OmitEmpty: true, Default: drift.Value("ONE_TO_ONE_NAT")},
-		drift.Rule{Path: nic + "accessConfigs.*.natIP", OmitEmpty: true},
+		drift.Rule{Path: anyInterface + "network", Mode: drift.Assigned, OmitEmpty: true, Canon: network},
+		drift.Rule{Path: anyInterface + "subnetwork", Mode: drift.Assigned, OmitEmpty: true, Equal: sameSubnetwork},
+		drift.Rule{Path: anyInterface + "accessConfigs", Mode: drift.Assigned, Default: emptyList},
+		drift.Rule{Path: anyInterface + "accessConfigs.*"},
+		drift.Rule{Path: anyInterface + "accessConfigs.*.type", OmitEmpty: true, Default: drift.Value("ONE_TO_ONE_NAT")},
+		drift.Rule{Path: anyInterface + "accessConfigs.*.natIP", OmitEmpty: true},
 	)...)
 }
 
@@ -97,6 +104,8 @@ var scopeAliases = map[string]string{
 	"storage-ro":            "devstorage.read_only",
 	"storage-rw":            "devstorage.read_write",
 	"trace":                 "trace.append",
+	"useraccounts-ro":       "cloud.useraccounts.readonly",
+	"useraccounts-rw":       "cloud.useraccounts",
 	"userinfo-email":        "userinfo.email",
 }
 

@@ -42,7 +42,7 @@ func TestReportImageShorthandIsNoReplacement(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, template("web", "debian-cloud/debian-12", "web"), want, "the input is left alone")
 
-		boot := have.Properties.Disks[1].InitializeParams.SourceImage
+		boot := have.Properties.Disks[0].InitializeParams.SourceImage
 		assert.Equal(t, debian12, boot)
 		assert.NotEqual(t, want.Properties.Disks[0].InitializeParams.SourceImage, boot, "a naive comparison replaces")
 
