@@ -200,6 +200,7 @@ func Known(v any) bool {
 
 // store makes a the state.
 func (a Attributes) store(ctx context.Context, state *tfsdk.State) error {
+	a = withEmptyBlocks(shapesOf(ctx, state.Schema.GetAttributes(), state.Schema.GetBlocks()), a)
 	raw, err := a.Value(state.Schema.Type().TerraformType(ctx))
 	if err != nil {
 		return err

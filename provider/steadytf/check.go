@@ -50,6 +50,8 @@ func (f Field) misfit(s shape) string {
 		return "the attribute is a map of objects, so set Map"
 	case f.Map && !s.isMap():
 		return "Map is set, but the attribute is not a map"
+	case f.Single && !s.isListBlock():
+		return "Single is set, but it is not a list block"
 	case f.ReadOnly && !s.computed:
 		return "it is ReadOnly, so the attribute must be Computed"
 	case f.Default != nil && !s.computed:

@@ -25,6 +25,10 @@ type Field struct {
 	Fields Fields
 	// Map says that the attribute is a map of nested objects, and not one object.
 	Map bool
+	// Single says that a list block, which has at most one element, is one object in the API.
+	// ToAPI and FromAPI then convert that element, and a nil from FromAPI means no block.
+	// Give the block the validator listvalidator.SizeAtMost(1).
+	Single bool
 	// Default is what the attribute is planned, sent and stored as while it is
 	// unset. The attribute must be Computed. Use this instead of the schema's Default.
 	Default any
@@ -93,11 +97,21 @@ func (f Fields) Decode(a Attributes, dst any) error {
 }
 
 func (f Field) toAPI(v any) any {
+	if f.Single && v != drift.Unknown {
+		v = element(v, 0)
+	}
 	return f.convert(f.orDefault(v), f.ToAPI, func(object map[string]any) map[string]any { return f.Fields.ToAPI(object) })
 }
 
 func (f Field) fromAPI(v any) any {
-	return f.orDefault(f.convert(v, f.FromAPI, func(object map[string]any) map[string]any { return f.Fields.FromAPI(object) }))
+	v = f.convert(v, f.FromAPI, func(object map[string]any) map[string]any { return f.Fields.FromAPI(object) })
+	switch {
+	case !f.Single || v == drift.Unknown:
+		return f.orDefault(v)
+	case v == nil:
+		return []any{}
+	}
+	return []any{v}
 }
 
 func (f Field) orDefault(v any) any {

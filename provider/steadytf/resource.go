@@ -103,7 +103,7 @@ type Call[C any] struct {
 	Config Attributes
 	// Action is the rules' verdict, in Plan.
 	Action drift.Action
-	// RequiresReplace takes the names of attributes whose change Plan finds to need a new object.
+	// RequiresReplace names the attributes whose change needs a new object. Plan gets those that the rules found, and may edit the list.
 	RequiresReplace []string
 	// Refreshed is true in a Plan that follows a read of the object. It is false
 	// under -refresh=false, and when Terraform plans again during the apply.

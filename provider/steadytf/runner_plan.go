@@ -100,12 +100,12 @@ func (r *runner[C]) plan(ctx context.Context, c *Call[C], req resource.ModifyPla
 	c.Refreshed = r.refreshed.take(req.State.Raw)
 	if r.def.Plan != nil {
 		defer c.usePrivate(ctx, resp.Private)()
-		c.Attributes, c.Action = p.planned, p.action
+		c.Attributes, c.Action, c.RequiresReplace = p.planned, p.action, p.replacing
 		if err := r.def.Plan(ctx, c); err != nil {
 			return err
 		}
 		p.planned = c.Attributes
-		p.replacing = append(p.replacing, c.RequiresReplace...)
+		p.replacing = c.RequiresReplace
 	}
 	if c.Refreshed && isState(p.withPriorSpelling(), req.State.Raw) {
 		return p.respond(p.prior, resp)

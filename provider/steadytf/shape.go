@@ -2,6 +2,7 @@ package steadytf
 
 import (
 	"context"
+	"maps"
 	"reflect"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
@@ -28,6 +29,33 @@ func (s shape) isSet() bool {
 func (s shape) isMap() bool {
 	_, ok := s.valueType.(tftypes.Map)
 	return ok
+}
+
+func (s shape) isListBlock() bool {
+	_, isList := s.valueType.(tftypes.List)
+	return s.block && isList
+}
+
+// withEmptyBlocks returns a copy of an object in which each list or set of blocks that is null, at
+// any depth, is empty instead. A configuration has them so, and a plan must agree with it.
+func withEmptyBlocks(shapes map[string]shape, object map[string]any) map[string]any {
+	if object == nil {
+		return nil
+	}
+	filled := maps.Clone(object)
+	for name, s := range shapes {
+		if !s.block {
+			continue
+		}
+		if object[name] == nil && (s.isListBlock() || s.isSet()) {
+			filled[name] = []any{}
+			continue
+		}
+		filled[name] = Field{Fields: Fields{}}.convert(object[name], nil, func(block map[string]any) map[string]any {
+			return withEmptyBlocks(s.children, block)
+		})
+	}
+	return filled
 }
 
 // shapesOf describes the attributes and blocks of a schema or a nested object.
