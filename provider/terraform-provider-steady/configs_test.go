@@ -64,8 +64,8 @@ func peerConfig(lines ...string) string {
 
 func templateConfig(image string) string {
 	return block("instance_template", `project = "demo"`, `name = "web"`, `machine_type = "e2-small"`,
-		`network_interfaces = [{ network = "global/networks/default" }]`,
-		fmt.Sprintf(`disks = [{ source_image = %q, boot = true }, { source_image = "web-v1", size_gb = 20 }]`, image))
+		`network_interface { network = "global/networks/default" }`,
+		fmt.Sprintf(`disk { source_image = %q }`, image), "disk {\nsource_image = \"web-v1\"\ndisk_size_gb = 20\n}")
 }
 
 func poolConfig(lines ...string) string {

@@ -1,19 +1,10 @@
 package main
 
 import (
-	"crypto/rand"
-	"crypto/rsa"
-	"crypto/x509"
 	"encoding/json"
-	"encoding/pem"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -21,227 +12,289 @@ import (
 
 const (
 	templateAddress = "steady_instance_template.x"
-	bareTemplate    = `project = "demo"
-name = "web"
+	googleDefaults  = "\ngce_project = \"demo\"\ngce_region = \"us-east1\""
+	bareTemplate    = `name = "web"
 machine_type = "e2-small"
-disks = [{ source_image = "debian-12", boot = true }]
-network_interfaces = [{ network = "default" }]`
-	fullTemplate = `project = "demo"
-name = "web"
+disk { source_image = "debian-12" }
+network_interface { network = "default" }`
+	fullTemplate = `name = "web"
 machine_type = "e2-small"
 metadata = { startup-script = "start-app", empty = "" }
 tags = ["web", "allow-http"]
-service_account = { email = "app@demo.example", scopes = ["storage-ro", "cloud-platform"] }
-automatic_restart = false
-extra_json = jsonencode({ canIpForward = true, scheduling = { minNodeCpus = 2 } })
-disks = [
-  { type = "SCRATCH", interface = "NVME", auto_delete = true },
-  { source_image = "debian-12", boot = true, extra_json = jsonencode({ initializeParams = { provisionedIops = 3000 } }) },
-]
-network_interfaces = [{
-  network = "default", subnetwork = "default", external_address = { enabled = true }
-  extra_json = jsonencode({ nicType = "GVNIC", accessConfigs = [{ setPublicPtr = true }] })
-}]`
+labels = { env = "dev" }
+can_ip_forward = true
+extra_json = jsonencode({ scheduling = { locationHint = "near" } })
+service_account { scopes = ["storage-ro", "cloud-platform"] }
+scheduling {
+  automatic_restart = false
+  max_run_duration { seconds = 3600 }
+}
+shielded_instance_config { enable_secure_boot = true }
+guest_accelerator {
+  type = "nvidia-l4"
+  count = 1
+}
+reservation_affinity {
+  type = "SPECIFIC_RESERVATION"
+  specific_reservation {
+    key = "name"
+    values = ["mine"]
+  }
+}
+disk {
+  source_image = "debian-12"
+  disk_size_gb = 200
+  guest_os_features = ["GVNIC"]
+  disk_encryption_key { kms_key_self_link = "keys/k" }
+}
+disk {
+  type = "SCRATCH"
+  interface = "NVME"
+}
+disk { source_image = "web-v1" }
+network_interface {
+  subnetwork = "default"
+  network_ip = "10.0.0.9"
+  extra_json = jsonencode({ accessConfigs = [{ setPublicPtr = true }] })
+  access_config {}
+  alias_ip_range { ip_cidr_range = "/24" }
+}`
 )
+
+// newGoogleWorkspace has a default project and region in its provider block.
+func newGoogleWorkspace(t *testing.T) *workspace {
+	w := newWorkspace(t)
+	w.settings += googleDefaults
+	return w
+}
+
+// template configures a template, after replacing each old text with the new one that follows it.
+func (w *workspace) template(body string, edits ...string) *workspace {
+	for i := 0; i < len(edits); i += 2 {
+		require.Contains(w.t, body, edits[i])
+		body = strings.Replace(body, edits[i], edits[i+1], 1)
+	}
+	return w.configure(block("instance_template", body))
+}
+
+func (w *workspace) requireReplacement() {
+	w.t.Helper()
+	require.Contains(w.t, w.run("plan"), "1 to add, 0 to change, 1 to destroy")
+}
 
 func (w *workspace) templateProperty(path string) string {
 	return fmt.Sprint(dig(w.GCE.Resource(templatePath), "properties."+path))
 }
 
-func (w *workspace) requireFullTemplate() {
-	w.t.Helper()
-	for path, want := range map[string]string{
-		"metadata.items": "start-app", "tags.items": "allow-http", "serviceAccounts.0.scopes": "auth/devstorage.read_only",
-		"scheduling.automaticRestart": "false", "scheduling.minNodeCpus": "2", "canIpForward": "true",
-		"disks.0.interface": "NVME", "disks.1.initializeParams.provisionedIops": "3000",
-		"networkInterfaces.0.nicType": "GVNIC", "networkInterfaces.0.accessConfigs.0.setPublicPtr": "true",
-		"networkInterfaces.0.subnetwork": "regions/us-east1/subnetworks/default",
-	} {
-		require.Contains(w.t, w.templateProperty(path), want, path)
-	}
-}
-
 func TestTemplateSettingsArriveAndCanBeRemoved(t *testing.T) {
-	w := newWorkspace(t)
-	w.configure(block("instance_template", fullTemplate)).apply()
-	w.requireFullTemplate()
+	w := newGoogleWorkspace(t)
+	w.template(fullTemplate).apply()
+	require.JSONEq(t, `{"name": "web", "properties": {
+		"machineType": "e2-small", "canIpForward": true, "labels": {"env": "dev"}, "tags": {"items": ["allow-http", "web"]},
+		"metadata": {"items": [{"key": "empty", "value": ""}, {"key": "startup-script", "value": "start-app"}]},
+		"serviceAccounts": [{"email": "default", "scopes": [
+			"https://www.googleapis.com/auth/cloud-platform", "https://www.googleapis.com/auth/devstorage.read_only"]}],
+		"scheduling": {"automaticRestart": false, "locationHint": "near", "maxRunDuration": {"seconds": "3600"}},
+		"shieldedInstanceConfig": {"enableSecureBoot": true, "enableVtpm": true, "enableIntegrityMonitoring": true},
+		"guestAccelerators": [{"acceleratorType": "nvidia-l4", "acceleratorCount": 1}],
+		"reservationAffinity": {"consumeReservationType": "SPECIFIC_RESERVATION", "key": "name", "values": ["mine"]},
+		"disks": [
+			{"boot": true, "autoDelete": true, "mode": "READ_WRITE", "type": "PERSISTENT",
+				"guestOsFeatures": [{"type": "GVNIC"}], "diskEncryptionKey": {"kmsKeyName": "keys/k"},
+				"initializeParams": {"sourceImage": "projects/debian-cloud/global/images/family/debian-12", "diskSizeGb": "200"}},
+			{"autoDelete": true, "mode": "READ_WRITE", "type": "SCRATCH", "interface": "NVME", "initializeParams": {"diskType": "local-ssd"}},
+			{"autoDelete": true, "mode": "READ_WRITE", "type": "PERSISTENT", "initializeParams": {"sourceImage": "projects/demo/global/images/web-v1"}}],
+		"networkInterfaces": [{"subnetwork": "projects/demo/regions/us-east1/subnetworks/default", "networkIP": "10.0.0.9",
+			"accessConfigs": [{"type": "ONE_TO_ONE_NAT", "setPublicPtr": true}], "aliasIpRanges": [{"ipCidrRange": "/24"}]}]
+	}}`, w.Writes()[0].Body)
+	state := w.state(templateAddress).Attributes
+	require.Equal(t, "nic0", dig(state, "network_interface.0.name"))
+	require.Equal(t, "demo", dig(state, "network_interface.0.subnetwork_project"))
+	require.Equal(t, true, dig(state, "disk.0.boot"))
 	w.requireEmptyPlan()
 	w.requireEmptyPlan("-refresh=false")
 
-	edited := func(old, with string) *workspace {
-		require.Contains(t, fullTemplate, old)
-		return w.configure(block("instance_template", strings.Replace(fullTemplate, old, with, 1)))
-	}
-	edited(`"storage-ro"`, `"https://www.googleapis.com/auth/devstorage.read_only"`).requireEmptyPlan()
-	edited("3000", "4000").plan(templateAddress, "delete,create")
-	edited("canIpForward = true, ", "").plan(templateAddress, "delete,create")
-	require.Contains(t, edited("canIpForward = true", `machineType = "big"`).fails("plan"), "belongs in the argument machine_type")
-	require.Contains(t, edited("boot = true", "boot = false").fails("plan"), "must be the boot disk")
+	w.template(fullTemplate, `"storage-ro"`, `"https://www.googleapis.com/auth/devstorage.read_only"`).requireEmptyPlan()
+	w.template(fullTemplate, "disk_size_gb = 200", "").requireReplacement()
+	w.template(fullTemplate, "can_ip_forward = true", `region = "us-west1"`+"\ncan_ip_forward = true").requireReplacement()
+	require.Contains(t, w.template(fullTemplate, `locationHint = "near"`, "preemptible = true").fails("plan"), "belongs in the argument preemptible")
 
-	edited(`tags = ["web", "allow-http"]`, "").apply()
+	// The API never shows these tags, so only a new template can be known to have them.
+	w.template(fullTemplate, `tags = ["web", "allow-http"]`, `resource_manager_tags = { "tagKeys/1" = "tagValues/2" }`).apply()
 	require.Equal(t, "<nil>", w.templateProperty("tags.items"))
+	w.GCE.Edit(templatePath, func(stored map[string]any) { delete(stored["properties"].(map[string]any), "resourceManagerTags") })
+	w.requireEmptyPlan()
+	w.template(fullTemplate, `tags = ["web", "allow-http"]`, "").requireReplacement()
+}
+
+func TestTemplateSettingDeletedAfterAnImportIsRemoved(t *testing.T) {
+	w := newGoogleWorkspace(t)
+	w.template(fullTemplate).apply()
+	w.run("state", "rm", templateAddress)
+	w.run("import", templateAddress, "web")
+	w.requireEmptyPlan()
+	for _, setting := range []string{
+		`metadata = { startup-script = "start-app", empty = "" }`, `labels = { env = "dev" }`, "automatic_restart = false", `interface = "NVME"`,
+		`extra_json = jsonencode({ scheduling = { locationHint = "near" } })`, `disk_encryption_key { kms_key_self_link = "keys/k" }`,
+	} {
+		w.template(fullTemplate, setting, "").requireReplacement()
+	}
+	w.apply()
+	require.NotContains(t, w.templateProperty("disks"), "keys/k")
 	w.requireEmptyPlan()
 }
 
-func TestImportedTemplateLosesNothingInAReplacement(t *testing.T) {
-	w := newWorkspace(t)
-	w.configure(block("instance_template", fullTemplate)).apply()
-	w.run("state", "rm", templateAddress)
-	w.run("import", templateAddress, "demo/web")
-	w.requireEmptyPlan()
-
-	sparse := strings.Replace(bareTemplate, "disks = [", `disks = [{ type = "SCRATCH", auto_delete = true }, `, 1)
-	w.configure(block("instance_template", sparse)).requireEmptyPlan()
-	require.Contains(t, w.fails("plan", "-replace="+templateAddress), "would lack")
-	require.Contains(t, w.configure(block("instance_template", strings.Replace(sparse, `"web"`, `"web-2"`, 1))).fails("plan"), "would lack")
-	failure := w.configure(block("instance_template", strings.Replace(sparse, "e2-small", "e2-medium", 1))).fails("plan")
-	for _, name := range []string{"metadata", "tags", "service_account", "external_address", "automatic_restart", "canIpForward", "provisionedIops", "nicType"} {
-		require.Contains(t, failure, name)
-	}
-
-	w.configure(block("instance_template", strings.Replace(fullTemplate, "e2-small", "e2-medium", 1))).apply()
-	require.Equal(t, "e2-medium", w.templateProperty("machineType"))
-	w.requireFullTemplate()
-	w.requireEmptyPlan()
-
-	// Empty values say that the loss is meant.
-	w.run("state", "rm", templateAddress)
-	w.run("import", templateAddress, "demo/web")
-	emptied := strings.NewReplacer(
-		`{ startup-script = "start-app", empty = "" }`, "{}", `["web", "allow-http"]`, "[]", "canIpForward = true", "canIpForward = null",
-		`"app@demo.example", scopes = ["storage-ro", "cloud-platform"]`, `"", scopes = []`,
-		"enabled = true", "enabled = false", "[{ setPublicPtr = true }]", "null")
-	w.configure(block("instance_template", emptied.Replace(fullTemplate))).apply()
-	for _, path := range []string{"metadata.items.0", "tags.items.0", "serviceAccounts.0", "networkInterfaces.0.accessConfigs.0"} {
-		require.Equal(t, "<nil>", w.templateProperty(path), path)
-	}
+func TestGeneratedGoogleConfigurationPlansNothing(t *testing.T) {
+	w := newGoogleWorkspace(t)
+	w.configure(block("instance_template", fullTemplate) + peerConfig("peer_asn = 1", `advertise_mode = "CUSTOM"`,
+		`advertised_ip_ranges { range = "10.2.0.0/16" }`, "bfd { multiplier = 6 }", md5Block("secret"))).apply()
+	w.run("state", "rm", templateAddress, "steady_router_bgp_peer.x")
+	w.configure(`import {
+  to = steady_instance_template.x
+  id = "projects/demo/global/instanceTemplates/web"
+}
+import {
+  to = steady_router_bgp_peer.x
+  id = "edge/office"
+}`).run("plan", "-generate-config-out=generated.tf")
+	require.Contains(t, readFile(t, filepath.Join(w.dir, "generated.tf")), "keys/k")
+	require.Contains(t, w.run("apply", "-auto-approve"), "2 imported, 0 added, 0 changed, 0 destroyed")
 	w.requireEmptyPlan()
 }
 
-func TestImportedTemplateWithANetworkName(t *testing.T) {
+func TestMistypedGoogleKeysAreRefused(t *testing.T) {
+	w := newGoogleWorkspace(t)
+	failure := w.configure(block("instance_template", strings.NewReplacer("disk_size_gb", "size_gb", "kms_key_self_link", "kms_key").Replace(fullTemplate)) +
+		block("instance_template.list", `machine_type = "e2-small"`, `disks = [{ source_image = "debian-12" }]`) +
+		peerConfig("peer_asn = 1", `bfd { session_initialisation_mode = "ACTIVE" }`)).fails("plan")
+	for _, key := range []string{"size_gb", "kms_key", "disks", "session_initialisation_mode"} {
+		require.Contains(t, failure, fmt.Sprintf("An argument named %q is not expected here", key))
+	}
+}
+
+func TestTemplateWithAPrefixAndDynamicBlocks(t *testing.T) {
 	w := newWorkspace(t)
-	w.configure(block("instance_template", strings.Replace(bareTemplate, `"default"`, `"projects/demo/global/networks/default"`, 1))).apply()
-	w.run("state", "rm", templateAddress)
-	w.configure(block("instance_template", bareTemplate)).run("import", templateAddress, "demo/web")
+	config := func(image string) *workspace {
+		return w.configure(fmt.Sprintf(`resource "terraform_data" "x" { input = [%q, "web-v1"] }
+output "network" { value = steady_instance_template.x.network_interface[0].network }`, image) +
+			block("instance_template", `name_prefix = "web-"`, `machine_type = "e2-small"`, `metadata_startup_script = "start-app"`, `
+dynamic "disk" {
+  for_each = terraform_data.x.output
+  content { source_image = disk.value }
+}
+dynamic "scheduling" {
+  for_each = slice(terraform_data.x.output, 0, 1)
+  content { preemptible = true }
+}
+network_interface {
+  subnetwork = "default"
+  network_ip = ""
+  dynamic "access_config" {
+    for_each = slice(terraform_data.x.output, 0, 1)
+    content {}
+  }
+}
+lifecycle { create_before_destroy = true }`) +
+			block("router_bgp_peer", `router = "projects/demo/regions/us-east1/routers/edge"`, `name = "office"`, `interface = "if-0"`, "peer_asn = 1", `
+dynamic "custom_learned_ip_ranges" {
+  for_each = terraform_data.x.output
+  content { range = "10.${length(custom_learned_ip_ranges.value)}.0.0/16" }
+}
+dynamic "bfd" {
+  for_each = slice(terraform_data.x.output, 0, 1)
+  content { session_initialization_mode = "ACTIVE" }
+}`))
+	}
+	require.Contains(t, config("debian-11").fails("plan"), "set gce_project")
+	w.env = append(w.env, "GOOGLE_PROJECT=demo", "GOOGLE_ZONE=us-east1-b")
+	require.Contains(t, w.run("apply", "-auto-approve"), "global/networks/default")
+	first := w.id(templateAddress)
+	require.Regexp(t, "/web-[a-z0-9]{23}$", first)
 	w.requireEmptyPlan()
 
+	config("debian-cloud/debian-12").apply()
+	require.Nil(t, w.GCE.Resource(first))
+	stored, err := json.Marshal(w.GCE.Resource(w.id(templateAddress)))
+	require.NoError(t, err)
+	for _, want := range []string{"family/debian-12", "start-app", `"preemptible":true`, "ONE_TO_ONE_NAT"} {
+		require.Contains(t, string(stored), want)
+	}
+	require.Contains(t, fmt.Sprint(w.GCE.Peers("demo", "us-east1", "edge")["office"]), "10.22.0.0/16")
+	w.requireEmptyPlan()
+}
+
+func TestTemplateWithAnAmbiguousSubnetworkIsNotDeleted(t *testing.T) {
+	w := newWorkspace(t)
+	w.env = append(w.env, "GOOGLE_PROJECT=demo")
+	w.template(bareTemplate).apply()
 	w.GCE.AddSubnetwork("demo", "us-west1", "default", "default")
-	ambiguous := strings.Replace(bareTemplate, `network = "default"`, `network = "default", subnetwork = "default"`, 1)
-	require.Contains(t, w.configure(block("instance_template", ambiguous)).fails("plan"), "us-west1")
-	w.configure(block("instance_template", strings.Replace(bareTemplate, "e2-small", "e2-medium", 1))).apply()
-	w.requireEmptyPlan()
+	require.Contains(t, w.template(bareTemplate, `network = "default"`, `subnetwork = "default"`).fails("plan"), "us-west1")
+}
+
+func md5Block(key string) string {
+	return fmt.Sprintf("md5_authentication_key {\nname = \"office\"\nkey = %q\n}", key)
 }
 
 func TestPeerMD5Key(t *testing.T) {
 	w := newWorkspace(t)
-	config := func(lines ...string) string {
-		return peerConfig(append(lines, `md5_authentication_key_name = "office"`)...)
-	}
 	stored := func() string { return w.GCE.MD5Key("demo", "us-east1", "edge", "office") }
-	w.configure(config("peer_asn = 1", `md5_authentication_key = { value = "first-secret" }`)).apply()
+	w.configure(peerConfig("peer_asn = 1", md5Block("first-secret"))).apply()
 	require.Equal(t, "first-secret", stored())
 	w.requireEmptyPlan()
 
-	output := w.configure(config("peer_asn = 1", `md5_authentication_key = { value = "second-secret" }`)).run("apply", "-auto-approve")
+	output := w.configure(peerConfig("peer_asn = 1", md5Block("second-secret"))).run("apply", "-auto-approve")
 	require.NotContains(t, output, "-secret")
 	require.Equal(t, "second-secret", stored())
 
-	w.configure(config("peer_asn = 2")).apply()
+	w.configure(peerConfig("peer_asn = 2", `md5_authentication_key { name = "office" }`)).apply()
 	require.Equal(t, "second-secret", stored())
 	require.Regexp(t, "would lack.*md5_authentication_key", w.fails("plan", "-replace=steady_router_bgp_peer.x"))
-	require.Contains(t, w.configure(peerConfig("peer_asn = 2", `md5_authentication_key = { value = "k" }`)).fails("plan"), "needs md5AuthenticationKeyName")
 }
 
-func (w *workspace) withoutGoogleToken() {
-	w.env = slices.DeleteFunc(w.env, func(variable string) bool { return strings.HasPrefix(variable, "GOOGLE_OAUTH_ACCESS_TOKEN=") })
-}
-
-func TestGoogleTokenIsRenewed(t *testing.T) {
-	key, err := rsa.GenerateKey(rand.Reader, 2048)
-	require.NoError(t, err)
-	keyPEM := string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}))
-	for grant, credentials := range map[string]map[string]string{
-		"urn:ietf:params:oauth:grant-type:jwt-bearer": {"type": "service_account", "client_email": "app@demo.example", "private_key": keyPEM},
-		"refresh_token": {"type": "authorized_user", "client_id": "id", "client_secret": "secret", "refresh_token": "refresh"},
-	} {
-		t.Run(credentials["type"], func(t *testing.T) {
-			w := newWorkspace(t)
-			var asked atomic.Int32
-			endpoint := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
-				token := w.Token()
-				switch n := asked.Add(1); {
-				case n == 1 || r.FormValue("grant_type") != grant:
-					reply.WriteHeader(http.StatusServiceUnavailable)
-					return
-				case n == 2:
-					token = "one-that-has-expired"
-				}
-				reply.Header().Set("Content-Type", "application/json")
-				_ = json.NewEncoder(reply).Encode(map[string]any{"access_token": token, "token_type": "Bearer", "expires_in": 3600})
-			}))
-			defer endpoint.Close()
-			credentials["token_uri"] = endpoint.URL
-			text, err := json.Marshal(credentials)
-			require.NoError(t, err)
-			w.write("key.json", "\uFEFF"+string(text)+"\r\n")
-			w.withoutGoogleToken()
-			w.settings += "\n" + `gce_credentials = "key.json"`
-
-			w.configure(peerConfig("peer_asn = 65001")).apply()
-			require.Equal(t, "65001", peerASN(w))
-			require.EqualValues(t, 3, asked.Load())
-		})
-	}
-}
-
-func TestGoogleCredentialsAreNeverSearchedFor(t *testing.T) {
+func TestPeerSettingDeletedAfterAnImportIsRemoved(t *testing.T) {
+	const address = "steady_router_bgp_peer.x"
 	w := newWorkspace(t)
-	w.withoutGoogleToken()
-	require.NoError(t, os.MkdirAll(filepath.Join(w.dir, ".config/gcloud"), 0o700))
-	w.write(".config/gcloud/application_default_credentials.json",
-		fmt.Sprintf(`{"type":"authorized_user", "client_id":"id", "refresh_token":"refresh", "token_uri":%q}`, w.URL()))
-	w.configure(peerConfig("peer_asn = 65001"))
-	require.Contains(t, w.applyFails(), "set gce_credentials or gce_token")
-
-	for credentials, want := range map[string]string{
-		`{"type":"external_account"}`: "only service_account and authorized_user",
-		`{"type":"authorized_user"`:   "not a JSON object",
-		"pasted-secret":               "neither JSON nor a file",
-		`{"type":"authorized_user", "client_id":"id", "refresh_token":"pasted-secret", "token_uri":"ftp://127.0.0.1"}`: "must use https",
-	} {
-		w.env = append(w.env, "GOOGLE_CREDENTIALS="+credentials)
-		failure := w.applyFails()
-		require.Contains(t, failure, want)
-		require.NotContains(t, failure, "pasted-secret")
+	w.configure(peerConfig("peer_asn = 1", `bfd { session_initialization_mode = "ACTIVE" }`, md5Block("secret"), "enable_ipv6 = true",
+		`custom_learned_ip_ranges { range = "10.1.0.0/16" }`, "advertised_route_priority = 0", "zero_advertised_route_priority = true")).apply()
+	w.run("state", "rm", address)
+	w.run("import", address, "demo/us-east1/edge/office")
+	w.configure(peerConfig("peer_asn = 1")).apply()
+	peer := w.GCE.Peers("demo", "us-east1", "edge")["office"]
+	require.Equal(t, "DISABLED", dig(peer, "bfd.sessionInitializationMode"))
+	require.Equal(t, false, peer["enableIpv6"])
+	for _, field := range []string{"md5AuthenticationKeyName", "customLearnedIpRanges", "advertisedRoutePriority"} {
+		require.Empty(t, peer[field], field)
 	}
-	require.Empty(t, w.Requests())
+	w.requireEmptyPlan()
+	require.Contains(t, w.configure(peerConfig("peer_asn = 1", "zero_advertised_route_priority = true")).fails("plan"), "must be true if")
 }
 
 func TestKnownComputeFieldsAreValidatedBesideUnknownOnes(t *testing.T) {
-	w := newWorkspace(t)
+	w := newGoogleWorkspace(t)
 	const later = `resource "terraform_data" "x" { input = "web" }
 locals { later = terraform_data.x.output }`
-	template := func(pairs ...string) *workspace {
-		return w.configure(later + block("instance_template", strings.NewReplacer(pairs...).Replace(bareTemplate)))
+	template := func(name string, disks ...string) string {
+		lines := []string{"name = local.later", "tags = [local.later]", `machine_type = "e2-small"`}
+		for _, disk := range disks {
+			lines = append(lines, "disk {\n"+strings.ReplaceAll(disk, "; ", "\n")+"\n}")
+		}
+		return block("instance_template."+name, lines...)
 	}
-	const disk = `{ source_image = "debian-12", boot = true }`
-	require.Contains(t, template(disk, `{ source_image = local.later, boot = true }, `+disk).fails("plan"), "and 2 are")
-	require.Contains(t, template(`name = "web"`, "name = local.later\n"+`tags = [local.later, "No Tag"]`).fails("plan"), "No Tag")
-	require.Contains(t, template(disk, `{ source = "data", size_gb = 10 }, { source_image = "web-v1", boot = local.later == "web" }`).fails("plan"), "takes no image, size or type")
+	failure := w.configure(later +
+		template("a", "source_image = local.later; boot = true", `source_image = "debian-12"; boot = true`) +
+		strings.Replace(template("b", `source_image = "debian-12"`), "[local.later]", `[local.later, "No Tag"]`, 1) +
+		template("c", `source = "data"; disk_size_gb = 10`, `source_image = "web-v1"; boot = local.later == "web"`)).fails("plan")
+	for _, want := range []string{"and 2 are", "No Tag", "takes no image, size or type"} {
+		require.Contains(t, failure, want)
+	}
 
 	// None of these may be taken for a value that is missing.
-	for _, disks := range []string{
-		`{ source = local.later, boot = true }, { type = upper(local.later), disk_type = "local-ssd" }`,
-		`{ boot = true, extra_json = jsonencode({ initializeParams = { sourceSnapshot = local.later } }) }`,
-		`{ source_image = "web-v1" }, { source_image = "debian-12", boot = local.later == "web" }`,
-		`{ source_image = "web-v1" }, jsondecode(local.later)`,
-	} {
-		template(disk, disks, `name = "web"`, "name = local.later\ntags = [local.later]").run("plan")
-	}
+	w.configure(later +
+		template("a", "source = local.later", `type = upper(local.later); disk_type = "local-ssd"`) +
+		template("b", "source_snapshot = local.later") +
+		template("c", `source_image = "web-v1"`, `source_image = "debian-12"; boot = local.later == "web"`) +
+		peerConfig("peer_asn = 1", "custom_learned_ip_ranges { range = local.later }", "bfd { multiplier = 6 }")).run("plan")
 
-	peer := peerConfig("peer_asn = 1", "custom_learned_ip_ranges = [{ range = local.later }]", "bfd = { multiplier = 99 }")
+	peer := peerConfig("peer_asn = 1", "custom_learned_ip_ranges { range = local.later }", "bfd { multiplier = 99 }")
 	require.Contains(t, w.configure(later+peer).fails("plan"), "99 is outside")
-	peer = strings.Replace(peer, "99", "6", 1)
-	w.configure(later + peer).run("plan")
-	require.Contains(t, w.configure(later+strings.Replace(peer, "}]", `}, { range = "nowhere" }]`, 1)).fails("plan"), "custom_learned_ip_ranges[1].range")
 }

@@ -133,8 +133,8 @@ var lifecycles = map[string]lifecycle{
 	},
 	"steady_router_bgp_peer": {
 		before: peerConfig("peer_asn = 65001", "advertised_route_priority = 0", "enable = false"),
-		after: peerConfig("peer_asn = 4200000000", `advertise_mode = "CUSTOM"`, `bfd = { session_initialization_mode = "ACTIVE" }`,
-			`advertised_ip_ranges = [{ range = "10.2.0.0/16" }, { range = "10.1.0.1", description = "host" }]`),
+		after: peerConfig("peer_asn = 4200000000", `advertise_mode = "CUSTOM"`, `bfd { session_initialization_mode = "ACTIVE" }`,
+			`advertised_ip_ranges { range = "10.2.0.0/16" }`, "advertised_ip_ranges {\nrange = \"10.1.0.1\"\ndescription = \"host\"\n}"),
 		truth:      peerASN,
 		wantBefore: "65001", wantAfter: "4200000000", wantAtEnd: "<nil>",
 		remove: func(w *workspace, _ string) { w.GCE.RemovePeer("demo", "us-east1", "edge", "office") },

@@ -27,12 +27,11 @@ func TestWhatAnEditPlans(t *testing.T) {
 		"rule set": {"nic_firewall", ruleSetConfig(sshRule, adminRule), [][3]string{
 			{sshRule + ",\n" + adminRule, adminRule + ",\n" + sshRule, "no-op"}, {"TCP", "UDP", "update"},
 		}},
-		"peer": {"router_bgp_peer", peerConfig("peer_asn = 1", "advertised_route_priority = 0", "bfd = { multiplier = 6 }"), [][3]string{
-			{"bfd = { multiplier = 6 }", "", "no-op"}, {"advertised_route_priority = 0", "", "update"}, {"if-0", "if-1", replace},
+		"peer": {"router_bgp_peer", peerConfig("peer_asn = 1", "advertised_route_priority = 0", "bfd { multiplier = 6 }"), [][3]string{
+			{"bfd { multiplier = 6 }", "", "update"}, {"advertised_route_priority = 0", "", "update"}, {"if-0", "if-1", replace},
 		}},
 		"template": {"instance_template", template, [][3]string{
-			{`{ source_image = "debian-12", boot = true }, { source_image = "web-v1", size_gb = 20 }`,
-				`{ source_image = "demo/web-v1", size_gb = 20 }, { source_image = "debian-12", boot = true }`, "no-op"},
+			{`"web-v1"`, `"demo/web-v1"`, "no-op"},
 			{"machine_type", "labels = {}\nmachine_type", "update"}, {"size_gb = 20", "size_gb = 30", replace},
 		}},
 		"pool": {"origin_pool", poolConfig("use_tls = {}", "healthcheck = []"), [][3]string{

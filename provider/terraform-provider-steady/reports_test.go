@@ -113,7 +113,7 @@ func TestReportOnlyAnotherImageReplaces(t *testing.T) {
 	for _, other := range []string{"debian-11", "debian-12-bookworm-v20250101"} {
 		w.configure(templateConfig(other)).plan(address, "delete,create")
 	}
-	require.Contains(t, w.configure(templateConfig("no-such-image")).fails("plan"), `disks[0].source_image`)
+	require.Contains(t, w.configure(templateConfig("no-such-image")).fails("plan"), `disk[0].source_image`)
 
 	// An image that was deleted since blocks neither a plan nor the move to another.
 	require.True(t, w.GCE.Remove("projects/demo/global/images/web-v1"))

@@ -2,12 +2,24 @@ resource "steady_instance_template" "web" {
   project      = "demo"
   name         = "web"
   machine_type = "e2-small"
+  tags         = ["allow-http"]
 
-  disks              = [{ source_image = "debian-12", boot = true, auto_delete = true }]
-  network_interfaces = [{ network = "default", external_address = { enabled = true } }]
+  metadata_startup_script = "systemctl start app"
 
-  metadata        = { startup-script = "systemctl start app" }
-  tags            = ["allow-http"]
-  service_account = { email = "default", scopes = ["logging-write"] }
-  extra_json      = jsonencode({ shieldedInstanceConfig = { enableSecureBoot = true } })
+  disk {
+    source_image = "debian-12"
+  }
+
+  network_interface {
+    network = "default"
+    access_config {}
+  }
+
+  service_account {
+    scopes = ["logging-write"]
+  }
+
+  shielded_instance_config {
+    enable_secure_boot = true
+  }
 }

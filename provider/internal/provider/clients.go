@@ -36,6 +36,8 @@ type clients struct {
 	f5xc   *f5xc.Client
 	ironic *ironic.Client
 	poll   resilient.PollPolicy
+	// gceDefaults is nil while the provider block is not known.
+	gceDefaults gceDefaults
 	// unusable says why a back end cannot be called, if it cannot.
 	unusable [apiCount]error
 }
@@ -81,11 +83,12 @@ func (s *settings) connect(userAgent string) (c *clients, err error) {
 		return nil, err
 	}
 
-	login, err := s.gceLogin(retry)
+	c.gceDefaults = s.gceDefaults()
+	login, gceHTTP, err := s.gceLogin(retry)
 	c.unusable[gceAPI] = err
 	if err == nil {
 		url := cmp.Or(setting(s.GCEURL, "GOOGLE_COMPUTE_CUSTOM_ENDPOINT"), gce.DefaultBaseURL)
-		c.gce, err = gce.NewClientWithOptions(url, nil, login, gce.WithRetry(retry), gce.WithPolling(poll), gce.WithLogger(log), gce.WithUserAgent(userAgent))
+		c.gce, err = gce.NewClientWithOptions(url, gceHTTP, login, gce.WithRetry(retry), gce.WithPolling(poll), gce.WithLogger(log), gce.WithUserAgent(userAgent))
 		if err != nil {
 			return nil, fmt.Errorf("gce_url or gce_token: %w", err)
 		}

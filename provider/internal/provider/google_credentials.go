@@ -32,30 +32,39 @@ const (
 	maxCredentialsSize = 1 << 20
 )
 
-// gceLogin returns the option that gives the client its token. The provider block wins over the environment.
-func (s *settings) gceLogin(retry resilient.RetryPolicy) (gce.Option, error) {
+// gceLogin returns the option that gives the client its token, and the HTTP client to use, which
+// is nil unless it must name a quota project. The provider block wins over the environment.
+func (s *settings) gceLogin(retry resilient.RetryPolicy) (gce.Option, *http.Client, error) {
+	if err := checkGoogleEnvironment(); err != nil {
+		return nil, nil, err
+	}
 	token, credentials := s.GCEToken.ValueString(), s.GCECredentials.ValueString()
 	if token == "" && credentials == "" {
 		token = os.Getenv("GOOGLE_OAUTH_ACCESS_TOKEN")
-		credentials = cmp.Or(os.Getenv("GOOGLE_CREDENTIALS"), os.Getenv("GOOGLE_APPLICATION_CREDENTIALS"))
+		credentials = setting(s.GCECredentials, "GOOGLE_CREDENTIALS", "GOOGLE_CLOUD_KEYFILE_JSON", "GCLOUD_KEYFILE_JSON", "GOOGLE_APPLICATION_CREDENTIALS")
 	}
 	if token != "" {
-		return gce.WithToken(token), nil
+		return gce.WithToken(token), quotaClient(""), nil
 	}
 	if credentials == "" {
-		return nil, errors.New("set gce_credentials or gce_token in the provider block, or GOOGLE_APPLICATION_CREDENTIALS or GOOGLE_OAUTH_ACCESS_TOKEN")
+		return nil, nil, errors.New("set gce_credentials or gce_token in the provider block, or GOOGLE_APPLICATION_CREDENTIALS or GOOGLE_OAUTH_ACCESS_TOKEN")
 	}
 	parsed, err := readGoogleCredentials(credentials)
 	if err != nil {
-		return nil, fmt.Errorf("gce_credentials: %w", err)
+		return nil, nil, fmt.Errorf("gce_credentials: %w", err)
 	}
-	return gce.WithTokenSource(func(ctx context.Context) (string, error) { return parsed.fetchToken(ctx, retry) }), nil
+	source := func(ctx context.Context) (string, error) { return parsed.fetchToken(ctx, retry) }
+	return gce.WithTokenSource(source), quotaClient(parsed.QuotaProject), nil
 }
 
 // googleCredentials is a service account's key, or a user's refresh token as gcloud saves it.
 type googleCredentials struct {
 	Type     string `json:"type"`
 	TokenURL string `json:"token_uri"`
+
+	QuotaProject     string `json:"quota_project_id"`
+	UniverseDomain   string `json:"universe_domain"`
+	ImpersonationURL string `json:"service_account_impersonation_url"`
 
 	ClientEmail  string `json:"client_email"`
 	PrivateKey   string `json:"private_key"`
@@ -113,6 +122,10 @@ func (c *googleCredentials) check() error {
 	switch {
 	case c.Type != "service_account" && c.Type != "authorized_user":
 		return fmt.Errorf("the type is %.40q, and only service_account and authorized_user are supported: for others, set gce_token", c.Type)
+	case c.ImpersonationURL != "":
+		return errors.New("service_account_impersonation_url is not supported: set gce_token to a token of that account")
+	case c.UniverseDomain != "" && c.UniverseDomain != googleUniverse:
+		return errors.New("a universe_domain other than " + googleUniverse + " is not supported: set gce_token and gce_url")
 	case c.Type == "service_account" && (c.ClientEmail == "" || c.PrivateKey == ""):
 		return errors.New("a service account needs client_email and private_key")
 	case c.Type == "authorized_user" && (c.ClientID == "" || c.RefreshToken == ""):

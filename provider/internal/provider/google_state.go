@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"strings"
 
 	"github.com/steady-sdk/steady/gce"
 	"github.com/steady-sdk/steady/provider/steadytf"
@@ -23,48 +22,56 @@ func fromGooglePeer(state map[string]any) error {
 	if a.Text("project") == "" || a.Text("region") == "" {
 		return errors.New("the state does not say where the peer is: import it instead")
 	}
-	state["router"] = lastSegment(a.Text("router"))
-	state["id"] = gce.RouterRef{Project: a.Text("project"), Region: a.Text("region"), Name: a.Text("router")}.PeerID(a.Text("name"))
-	state["bfd"] = onlyObject(state["bfd"])
-	key := asObject(onlyObject(state["md5_authentication_key"]))
-	state["md5_authentication_key_name"], state["md5_authentication_key"] = key["name"], nil
-	if key["key"] != nil {
-		state["md5_authentication_key"] = map[string]any{"value": key["key"]}
+	state["id"] = gce.RouterRef{Project: a.Text("project"), Region: a.Text("region"), Name: lastSegment(a.Text("router"))}.PeerID(a.Text("name"))
+	dropDefaultBFD(state)
+	for _, priority := range []string{"advertised_route_priority", "custom_learned_route_priority"} {
+		if state["zero_"+priority] == true {
+			state[priority] = json.Number("0")
+		} else {
+			state["zero_"+priority] = nil
+		}
 	}
 	return nil
 }
 
+// dropDefaultBFD removes a bfd block that only repeats the server's defaults.
+func dropDefaultBFD(state map[string]any) {
+	if isDefaultBFD(asObject(onlyObject(state["bfd"]))) {
+		state["bfd"] = nil
+	}
+}
+
 func fromGoogleTemplate(state map[string]any) error {
-	// An empty value in these maps is a value.
-	labels, metadata := state["labels"], maps.Clone(asObject(state["metadata"]))
-	state["labels"], state["metadata"] = nil, nil
 	clearZeros(state)
-	if len(asObject(labels)) > 0 {
-		state["labels"] = labels
-	}
-	if script := state["metadata_startup_script"]; script != nil {
-		metadata = asObject(merge(map[string]any{"startup-script": script}, map[string]any(metadata)))
-	}
-	if len(metadata) > 0 {
-		state["metadata"] = map[string]any(metadata)
-	}
-	state["service_account"] = onlyObject(state["service_account"])
-	for name, v := range asObject(onlyObject(state["scheduling"])) {
-		state[name] = v
-	}
+	clearEmptyMaps(state)
+	delete(state, "template_id") // The next refresh reads it.
+	state["id"] = templateID(state)
 	for _, disk := range objects(state["disk"]) {
-		disk["size_gb"], disk["resolved_image"] = disk["disk_size_gb"], disk["source_image"]
+		disk["resolved_image"] = disk["source_image"]
 	}
-	for _, nic := range objects(state["network_interface"]) {
-		for _, config := range objects(nic["access_config"]) {
-			nic["external_address"] = map[string]any{"enabled": true, "ip": config["nat_ip"], "network_tier": config["network_tier"]}
+	// Google's provider stores a scheduling block even if the configuration has none, with false
+	// for what the API left out. Whatever the template really has is safe without it: see planTemplate.
+	scheduling := asObject(onlyObject(state["scheduling"]))
+	if scheduling["automatic_restart"] == false && scheduling["preemptible"] == false {
+		scheduling = maps.Clone(scheduling)
+		delete(scheduling, "automatic_restart")
+	}
+	if isDefaultScheduling(scheduling) {
+		state["scheduling"] = nil
+	}
+	return nil
+}
+
+// clearEmptyMaps turns each empty map into null, at any depth.
+func clearEmptyMaps(object map[string]any) {
+	for name, v := range object {
+		if entries := asObject(v); entries != nil && len(entries) == 0 {
+			object[name] = nil
+		}
+		for _, item := range objects(v) {
+			clearEmptyMaps(item)
 		}
 	}
-	state["disks"], state["network_interfaces"] = state["disk"], state["network_interface"]
-	state["id"] = templateID(state)
-	// With no template_id, the next refresh reads all that this step left out.
-	delete(state, "template_id")
-	return nil
 }
 
 // clearZeros turns "", 0 and empty lists into null, at any depth. If a 0 was a value, the next refresh restores it.
@@ -87,6 +94,3 @@ func onlyObject(v any) any {
 	}
 	return nil
 }
-
-// lastSegment returns the name at the end of a link.
-func lastSegment(link string) string { return link[strings.LastIndex(link, "/")+1:] }

@@ -1,117 +1,59 @@
 package provider
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"maps"
 	"strconv"
 	"strings"
+	"time"
 
-	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
-	"github.com/hashicorp/terraform-plugin-framework-validators/mapvalidator"
-	"github.com/hashicorp/terraform-plugin-framework-validators/setvalidator"
-	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
-	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/gce"
+	"github.com/steady-sdk/steady/provider/internal/lifecycle"
 	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
-func templateSchema() schemas {
-	const chosen = " Default: the server's choice."
-	oneOf := stringvalidator.OneOf
-	extraJSON := func(of, example string) schema.Attribute {
-		return text(defaulted, "Any other fields of "+of+", as a JSON object in the API's spelling, such as `jsonencode("+example+")`.", jsonObject)
-	}
-	texts := func(u use, doc string) schema.Attribute {
-		return schema.SetAttribute{
-			Required: u.required, Optional: u.optional, Computed: u.computed, ElementType: types.StringType, MarkdownDescription: doc,
-			Validators: []validator.Set{setvalidator.NoNullValues()},
-		}
-	}
-	return schemas{
-		"id":           text(computed, "`projects/PROJECT/global/instanceTemplates/NAME`."),
-		"project":      address(required, "The project's id."),
-		"name":         address(required, "The template's name."),
-		"description":  text(optional, "Free text."),
-		"machine_type": text(required, "Such as `e2-small`."),
-		"labels":       textMap("Labels of the instances."),
-		"metadata": schema.MapAttribute{
-			Optional: true, Computed: true, ElementType: types.StringType, Validators: []validator.Map{mapvalidator.NoNullValues()},
-			MarkdownDescription: "Metadata of the instances, such as `startup-script`.",
-		},
-		"tags": texts(defaulted, "Network tags of the instances."),
-		"service_account": object(defaulted, "The identity of the instances.", schemas{
-			"email":  text(required, "Its address, `default` for the project's own, or `\"\"` for no service account."),
-			"scopes": texts(required, "Links, or gcloud's short names such as `cloud-platform`."),
-		}),
-		"preemptible":                 flag(defaulted, "Whether Google may stop an instance at any time. Default `false`."),
-		"automatic_restart":           flag(defaulted, "Whether an instance that Google stopped is started again."+chosen),
-		"on_host_maintenance":         text(defaulted, "`MIGRATE` or `TERMINATE`."+chosen, oneOf("MIGRATE", "TERMINATE")),
-		"provisioning_model":          text(defaulted, "Such as `STANDARD` or `SPOT`."+chosen),
-		"instance_termination_action": text(defaulted, "`STOP` or `DELETE`."+chosen, oneOf("STOP", "DELETE")),
-		"extra_json":                  extraJSON("the template's `properties`", "{ canIpForward = true }"),
-		"disks": objectList(required, "The disks, in any order. Exactly one must be the boot disk.", schemas{
-			"source_image": text(optional, "An image or family, as `NAME`, `PROJECT/NAME`, `family/NAME`, `[projects/PROJECT/]global/images/[family/]NAME` or a link. "+
-				"A value that is not known until apply forces a replacement."),
-			"resolved_image": text(computed, "What `source_image` stood for when the template was made. A family stays a family."),
-			"source":         text(optional, "An existing disk, in place of a new one."),
-			"size_gb":        number(optional, "The size of a new disk."+chosen, int64validator.AtLeast(1)),
-			"disk_type":      text(optional, "Such as `pd-ssd`."+chosen),
-			"device_name":    text(defaulted, "The name that the guest sees."+chosen),
-			"boot":           flag(defaulted, "Default `false`."),
-			"auto_delete":    flag(defaulted, "Whether it is deleted with its instance. Default `false`."),
-			"mode":           text(defaulted, "`READ_WRITE`, the default, or `READ_ONLY`.", oneOf("", "READ_WRITE", "READ_ONLY")),
-			"type":           text(defaulted, "`PERSISTENT`, the default, or `SCRATCH` for an empty local SSD.", oneOf("", "PERSISTENT", "SCRATCH")),
-			"interface":      text(defaulted, "`SCSI` or `NVME`."+chosen, oneOf("SCSI", "NVME")),
-			"extra_json":     extraJSON("the disk", "{ initializeParams = { provisionedIops = 3000 } }"),
-		}),
-		"network_interfaces": objectList(required, "The interfaces, in order.", schemas{
-			"network":    text(defaulted, "`NAME`, `PROJECT/NAME` or a link."+chosen),
-			"subnetwork": text(defaulted, "`NAME`, `REGION/NAME`, `PROJECT/REGION/NAME` or a link."+chosen),
-			"external_address": object(defaulted, "A public IPv4 address.", schemas{
-				"enabled":      flag(required, "Whether the interface has one."),
-				"ip":           text(optional, "A reserved address. Default: each instance gets its own."),
-				"network_tier": text(defaulted, "Such as `PREMIUM` or `STANDARD`."+chosen),
-				"name":         text(defaulted, "The name of the access configuration."+chosen),
-			}),
-			"extra_json": extraJSON("the interface", `{ nicType = "GVNIC" }`),
-		}),
-		"template_id": text(computed, "The server's number for this template."),
-		"self_link":   text(computed, "Its URL."),
-	}
-}
-
 func instanceTemplate() steadytf.Resource[*clients] {
+	arguments := templateArguments.object()
 	return steadytf.Resource[*clients]{
 		Name: "instance_template",
 		Schema: schema.Schema{
-			MarkdownDescription: "A global Compute Engine instance template. It cannot be updated, so every true change forces a replacement. " +
-				"Another spelling of an image, a network or a scope is no change, nor is another order of the disks, nor a family's new image.\n\n" +
-				"A template that was imported may have settings that the configuration leaves out, such as a startup script. They are no change, " +
-				"and a plan that would replace the template without them is refused. A `moved` block takes over a `google_compute_instance_template`." +
-				importedBy("its `id`, or by `PROJECT/NAME`"),
-			Attributes: templateSchema(),
+			MarkdownDescription: "A global Compute Engine instance template. It cannot be updated, so every true change forces a replacement, and so does a value that is not known until apply. " +
+				"Another spelling of an image, a network or a scope is no change, nor is a family's new image.\n\n" +
+				"It takes the arguments of `google_compute_instance_template`, and a `moved` block takes one over." +
+				importedBy("its `id`, or by `[PROJECT/]NAME`"),
+			Attributes: arguments.Attributes,
+			Blocks:     arguments.Blocks,
 		},
-		Ready:    needs(gceAPI),
-		Poll:     pollPolicy,
-		Fields:   templateFields,
-		Rules:    templateRules,
-		Validate: validateTemplate,
-		Plan:     planTemplate,
-		Create:   createTemplate,
-		Read:     readTemplate,
-		Update:   updateTemplate,
+		Ready:       needs(gceAPI),
+		Poll:        pollPolicy,
+		Fields:      templateFields,
+		ErrorFields: steadytf.Fields{"extra_json": {}, "metadata_startup_script": {}},
+		Rules:       templateRules,
+		Validate:    validateTemplate,
+		Plan:        planTemplate,
+		Create:      createTemplate,
+		Read:        readTemplate,
+		Update:      updateTemplate,
 		Delete: func(ctx context.Context, c *steadytf.Call[*clients]) error {
 			return c.Client.gce.Templates.Delete(ctx, c.Text("project"), c.Text("name"))
 		},
 		Import: func(id string) (steadytf.Attributes, error) {
-			return idForms("project/name")(strings.Replace(strings.TrimPrefix(id, "projects/"), "/global/instanceTemplates/", "/", 1))
+			if strings.Contains(id, "/global/instanceTemplates/") {
+				id = linkSegment(id, "projects") + "/" + lastSegment(id)
+			}
+			return idForms("project/name", "name")(id)
 		},
-		Movers: []resource.StateMover{steadytf.StateMover("google_compute_instance_template", fromGoogleTemplate)},
+		Upgrades: []drift.Step{templateAttributesToBlocks},
+		Movers:   []resource.StateMover{steadytf.StateMover("google_compute_instance_template", fromGoogleTemplate)},
 	}
 }
 
@@ -120,24 +62,9 @@ func templateRules(c *clients, a steadytf.Attributes) *drift.Rules {
 }
 
 func validateTemplate(c *steadytf.Call[*clients]) error {
-	faults := []error{checkExtraJSON(c.Attributes, c.Fields, drift.Path{"properties"})}
-	for _, name := range templateLists {
-		field := c.Fields[name]
-		for i, item := range objects(c.Attributes[name]) {
-			at := append(strings.Split(field.API, "."), strconv.Itoa(i), "extra_json")
-			faults = append(faults, checkExtraJSON(item, field.Fields, at))
-		}
-	}
-	account := asObject(c.Attributes["service_account"])
-	if scopes, _ := account["scopes"].([]any); account["email"] == "" && len(scopes) > 0 {
-		faults = append(faults, &drift.PathError{Path: drift.Path{"properties", "serviceAccounts"}, Err: errors.New("scopes need an email")})
-	}
-	for i, nic := range objects(c.Attributes["network_interfaces"]) {
-		external := asObject(nic["external_address"])
-		if external["enabled"] == false && external.Text("ip")+external.Text("network_tier")+external.Text("name") != "" {
-			at := drift.Path{"properties", "networkInterfaces", strconv.Itoa(i), "accessConfigs"}
-			faults = append(faults, &drift.PathError{Path: at, Err: errors.New("the external address is turned off, yet has settings")})
-		}
+	faults := []error{checkExtraJSON(c.Config)}
+	if c.Text("metadata_startup_script") != "" && asObject(c.Config["metadata"])[startupScriptKey] != nil {
+		faults = append(faults, &drift.PathError{Path: drift.Path{"metadata_startup_script"}, Err: errors.New("metadata has a startup-script too")})
 	}
 	return errors.Join(faults...)
 }
@@ -146,13 +73,34 @@ func templateID(a steadytf.Attributes) string {
 	return "projects/" + a.Text("project") + "/global/instanceTemplates/" + a.Text("name")
 }
 
-func foundTemplate(c *steadytf.Call[*clients], t *gce.InstanceTemplate) *steadytf.Object {
-	return &steadytf.Object{Document: t, Attributes: steadytf.Attributes{"id": templateID(c.Attributes), "template_id": orNull(t.ID), "self_link": orNull(t.SelfLink)}}
+const (
+	maxNameLength = 63
+	minNameSuffix = 9
+	maxNamePrefix = maxNameLength - minNameSuffix
+)
+
+// uniqueName returns a name that starts with the prefix. If there is room for the time, such names sort by age.
+func uniqueName(prefix string) string {
+	prefix = cmp.Or(prefix, "terraform-")
+	random := strings.ToLower(rand.Text()[:minNameSuffix])
+	withTime := prefix + time.Now().UTC().Format("20060102150405") + random
+	if len(withTime) > maxNameLength {
+		return prefix + random
+	}
+	return withTime
+}
+
+// wantedTemplate returns the template that the attributes describe. Unknown values are left to the server.
+func wantedTemplate(a steadytf.Attributes) (gce.InstanceTemplate, error) {
+	known := a.Settle(nil)
+	var want gce.InstanceTemplate
+	err := lifecycle.Decode(templateDocument(known, known), &want)
+	return want, err
 }
 
 // resolveImages sets each disk's resolved_image to the link for the spelling in one of its attributes.
 func resolveImages(ctx context.Context, c *steadytf.Call[*clients], from string) error {
-	for i, disk := range objects(c.Attributes["disks"]) {
+	for i, disk := range objects(c.Attributes["disk"]) {
 		if disk.Text(from) == "" {
 			continue
 		}
@@ -166,45 +114,115 @@ func resolveImages(ctx context.Context, c *steadytf.Call[*clients], from string)
 }
 
 func createTemplate(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
+	if c.Text("name") == "" {
+		c.Attributes["name"] = uniqueName(c.Text("name_prefix"))
+	}
 	if err := resolveImages(ctx, c, "source_image"); err != nil {
 		return nil, err
 	}
-	var want gce.InstanceTemplate
-	if err := c.Decode(&want); err != nil {
+	want, err := wantedTemplate(c.Attributes)
+	if err != nil {
 		return nil, err
 	}
 	t, err := c.Client.gce.Templates.Create(ctx, c.Text("project"), want)
 	if err != nil {
 		return nil, orImport(err, templateID(c.Attributes))
 	}
-	storeNotes(c, notes{Configured: countSettings(c.Config, isSet)})
-	return foundTemplate(c, t), nil
+	return createdTemplate(ctx, c, t)
 }
 
+// createdTemplate returns what to store for a template that was made from the plan.
+// It has no Document, since package gce has confirmed the template already.
+func createdTemplate(ctx context.Context, c *steadytf.Call[*clients], t *gce.InstanceTemplate) (*steadytf.Object, error) {
+	basis := c.Settle(nil)
+	asked, askedErr := json.Marshal(templateDocument(c.Config, basis))
+	storeNotes(c, notes{Asked: asked})
+	applied, err := steadytf.Drift{Rules: templateRules(c.Client, basis), Fields: templateFields(basis)}.Applied(ctx, c.Attributes, t)
+	object := &steadytf.Object{Attributes: steadytf.Attributes{}}
+	for name := range templateArguments {
+		object.Attributes[name] = applied[name]
+	}
+	maps.Copy(object.Attributes, serverAttributes(basis, t))
+	return object, errors.Join(askedErr, err)
+}
+
+// serverAttributes returns the attributes that only the server can tell.
+func serverAttributes(a steadytf.Attributes, t *gce.InstanceTemplate) steadytf.Attributes {
+	labels := map[string]any{}
+	for key, value := range t.Properties.Labels {
+		labels[key] = value
+	}
+	region := a["region"]
+	for _, nic := range t.Properties.NetworkInterfaces {
+		if region == nil {
+			region = orNull(linkSegment(nic.Subnetwork, "regions"))
+		}
+	}
+	return steadytf.Attributes{
+		"id": templateID(a), "template_id": orNull(t.ID), "region": region, "effective_labels": labels,
+		"self_link": orNull(t.SelfLink), "self_link_unique": fmt.Sprintf("%s?uniqueId=%s", t.SelfLink, t.ID),
+	}
+}
+
+// readTemplate keeps the state's arguments while they describe the template. Templates never
+// change, so it takes them from the server only after an import, or if the name was used again.
 func readTemplate(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
+	if err := completeLocation(c, "project"); err != nil {
+		return nil, err
+	}
 	t, err := c.Client.gce.Templates.Get(ctx, c.Text("project"), c.Text("name"))
 	if err != nil {
 		return nil, err
 	}
-	f := foundTemplate(c, t)
-	if t.ID == "" || t.ID != c.Text("template_id") {
-		storeNotes(c, notes{}) // Something else made this template.
-		return f, nil
-	}
-	// Templates never change, so the state is right. State from an older release only lacks some settings.
-	f.Document = nil
-	if storedNotes(c).Configured != nil {
-		return f, nil
-	}
-	observed, err := steadytf.Drift{Rules: templateRules(c.Client, c.Attributes), Fields: c.Fields}.Refreshed(ctx, c.Attributes, t)
+	held, err := json.Marshal(t)
 	if err != nil {
 		return nil, err
 	}
-	fillSettings(c.Attributes, observed)
-	return f, nil
+	describes, err := stateDescribes(ctx, c, t)
+	if err != nil {
+		return nil, err
+	}
+	if !describes || storedNotes(c).Asked == nil {
+		storeNotes(c, notes{Held: held})
+	}
+	object := &steadytf.Object{Attributes: serverAttributes(c.Attributes, t)}
+	if describes {
+		return object, nil
+	}
+	arguments := templateAttributes(asObject(parseJSON(string(held))), c.Text("project"))
+	arguments["name"] = c.Attributes["name"]
+	arguments["metadata_startup_script"] = nil
+	metadata := asObject(arguments["metadata"])
+	if c.Text("metadata_startup_script") != "" && metadata[startupScriptKey] != nil {
+		arguments["metadata_startup_script"] = metadata[startupScriptKey]
+		delete(metadata, startupScriptKey)
+		if len(metadata) == 0 {
+			arguments["metadata"] = nil
+		}
+	}
+	maps.Copy(object.Attributes, arguments)
+	return object, nil
 }
 
-// updateTemplate only stores the plan, in which nothing but spelling or timeouts can differ.
-func updateTemplate(context.Context, *steadytf.Call[*clients]) (*steadytf.Object, error) {
-	return &steadytf.Object{}, nil
+// stateDescribes reports whether the template has every setting in the state. It may have more.
+func stateDescribes(ctx context.Context, c *steadytf.Call[*clients], t *gce.InstanceTemplate) (bool, error) {
+	isImported := c.Text("machine_type") == ""
+	isAnother := c.Text("template_id") != "" && c.Text("template_id") != t.ID
+	if isImported || isAnother {
+		return false, nil
+	}
+	plan, err := templateRules(c.Client, c.Attributes).Diff(ctx, templateDocument(c.Attributes, c.Attributes), t)
+	return len(additions(plan)) == 0, err
+}
+
+// updateTemplate only stores the plan, which says in other words what the template is already.
+func updateTemplate(_ context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
+	n := storedNotes(c)
+	if n.Asked == nil {
+		return &steadytf.Object{}, nil
+	}
+	var err error
+	n.Asked, err = json.Marshal(templateDocument(c.Config, c.Settle(nil)))
+	storeNotes(c, n)
+	return &steadytf.Object{}, err
 }

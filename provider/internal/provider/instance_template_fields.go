@@ -3,10 +3,10 @@ package provider
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"maps"
+	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/steady-sdk/steady/drift"
@@ -14,179 +14,223 @@ import (
 	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
-// templateLists are the attributes whose elements have an extra_json of their own.
-var templateLists = []string{"disks", "network_interfaces"}
+// This file converts between a template's arguments and the API's document.
 
-func templateFields(prior steadytf.Attributes) steadytf.Fields {
+const startupScriptKey = "startup-script"
+
+// templateFields places the arguments. The basis supplies the project, the region and the images that were resolved.
+func templateFields(basis steadytf.Attributes) steadytf.Fields {
+	fields := templateArguments.fields()
+	fields["metadata"] = steadytf.Field{API: fields["metadata"].API, ToAPI: toMetadataItems, FromAPI: fromMetadataItems}
+	fields["disk"] = diskField(fields["disk"], basis)
+	fields["network_interface"] = interfaceField(fields["network_interface"], basis)
+	fields["guest_accelerator"] = acceleratorField(fields["guest_accelerator"])
+	fields["reservation_affinity"] = reservationField(fields["reservation_affinity"])
+	return fields
+}
+
+// templateDocument returns the API's document for the arguments. It may hold unknown values.
+func templateDocument(a, basis steadytf.Attributes) map[string]any {
+	a = maps.Clone(a)
+	if script := a["metadata_startup_script"]; script != nil && script != "" {
+		a["metadata"] = merge(map[string]any{startupScriptKey: script}, a["metadata"])
+	}
+	doc := templateFields(basis).ToAPI(a)
+	doc["properties"] = merge(doc["properties"], parseJSON(a["extra_json"]))
+	return doc
+}
+
+// templateAttributes returns the arguments that a person would write for an API document.
+func templateAttributes(doc map[string]any, project string) steadytf.Attributes {
+	fields := templateFields(steadytf.Attributes{"project": project})
+	a := fields.FromAPI(doc)
+	a["extra_json"] = extraJSON(asObject(unclaimed(doc, fields))["properties"])
+	if isDefaultScheduling(asObject(onlyObject(a["scheduling"]))) {
+		a["scheduling"] = nil
+	}
+	if len(asObject(a["metadata"])) == 0 {
+		a["metadata"] = nil
+	}
+	labels := maps.Clone(asObject(a["labels"]))
+	delete(labels, gce.AttributionLabel)
+	a["labels"] = nil
+	if len(labels) > 0 {
+		a["labels"] = map[string]any(labels)
+	}
+	for _, account := range objects(a["service_account"]) {
+		account["scopes"] = merge(account["scopes"], []any{}) // It is required, and the API leaves an empty list out.
+	}
+	// A generated configuration must boot from the right disk, whichever the server lists first.
+	disks, _ := a["disk"].([]any)
+	if boot := slices.IndexFunc(disks, func(disk any) bool { return asObject(disk)["boot"] == true }); boot > 0 {
+		a["disk"] = slices.Concat(disks[boot:boot+1], disks[:boot], disks[boot+1:])
+	}
+	return a
+}
+
+// isDefaultScheduling reports whether a block says no more than the server fills in without one.
+func isDefaultScheduling(block steadytf.Attributes) bool {
+	defaults := map[string]any{"preemptible": false, "automaticRestart": true, "onHostMaintenance": "MIGRATE", "provisioningModel": "STANDARD"}
+	for name, v := range schedulingArguments.fields().ToAPI(block) {
+		if v != defaults[name] && !reflect.DeepEqual(v, []any{}) {
+			return false
+		}
+	}
+	return true
+}
+
+func diskField(field steadytf.Field, basis steadytf.Attributes) steadytf.Field {
+	fields := maps.Clone(field.Fields)
+	image := fields["source_image"]
 	// A spelling that is in the state keeps the meaning it had, with no look-up.
 	// So a plan still works after its image was deleted.
-	resolved := func(spelling any) any {
-		for _, disk := range objects(prior["disks"]) {
+	image.ToAPI = func(spelling any) any {
+		for _, disk := range objects(basis["disk"]) {
 			if disk["source_image"] == spelling && disk.Text("resolved_image") != "" {
 				return disk["resolved_image"]
 			}
 		}
-		return spelling
+		text, _ := spelling.(string)
+		return orNull(text)
 	}
-	disk := steadytf.Fields{
-		"source_image":   {API: "initializeParams.sourceImage", ToAPI: resolved},
-		"resolved_image": {API: "initializeParams.sourceImage", ReadOnly: true},
-		"disk_type":      {API: "initializeParams.diskType"},
-		"size_gb": { // The API spells 64-bit numbers as text.
-			API:     "initializeParams.diskSizeGb",
-			ToAPI:   func(v any) any { return fmt.Sprint(v) },
-			FromAPI: func(v any) any { return json.Number(fmt.Sprint(v)) },
-		},
-		"source": {}, "device_name": {API: "deviceName"}, "boot": {Default: false}, "auto_delete": {API: "autoDelete", Default: false},
-		"mode": {Default: "READ_WRITE"}, "type": {Default: "PERSISTENT"}, "interface": {},
-	}
-	nic := steadytf.Fields{
-		"network": {}, "subnetwork": {},
-		"external_address": {API: "accessConfigs", Fields: accessConfigFields, ToAPI: toAccessConfigs, FromAPI: fromAccessConfigs},
-	}
-	return steadytf.Fields{
-		"name": {}, "description": {}, "machine_type": {API: "properties.machineType"}, "labels": {API: "properties.labels"},
-		"metadata":        {API: "properties.metadata.items", ToAPI: toMetadataItems, FromAPI: fromMetadataItems},
-		"tags":            {API: "properties.tags.items"},
-		"service_account": {API: "properties.serviceAccounts", ToAPI: toServiceAccounts, FromAPI: fromServiceAccounts},
+	fields["source_image"] = image
 
-		"preemptible":                 {API: "properties.scheduling.preemptible"},
-		"automatic_restart":           {API: "properties.scheduling.automaticRestart"},
-		"on_host_maintenance":         {API: "properties.scheduling.onHostMaintenance"},
-		"provisioning_model":          {API: "properties.scheduling.provisioningModel"},
-		"instance_termination_action": {API: "properties.scheduling.instanceTerminationAction"},
-
-		"extra_json": {API: "properties", ToAPI: parseJSON, FromAPI: func(v any) any {
-			return extraOf(v, func(p gce.InstanceProperties) string { return p.ExtraJSON })
-		}},
-		"disks":              listWithExtra("properties.disks", disk, func(d gce.AttachedDisk) string { return d.ExtraJSON }),
-		"network_interfaces": listWithExtra("properties.networkInterfaces", nic, func(n gce.NetworkInterface) string { return n.ExtraJSON }),
-	}
-}
-
-// listWithExtra places a list whose elements have these fields, and an extra_json for all others.
-func listWithExtra[T any](api string, fields steadytf.Fields, extra func(T) string) steadytf.Field {
-	fields["extra_json"] = steadytf.Field{ReadOnly: true} // The two functions below convert it.
-	eachObject := func(convert func(steadytf.Attributes) any) func(any) any {
-		return func(v any) any {
-			list, _ := v.([]any)
-			list = slices.Clone(list)
-			for i, item := range list {
-				if object := asObject(item); object != nil {
-					list[i] = convert(object)
-				}
+	field.Fields = fields
+	field.ToAPI = func(disks any) any {
+		hasBootDisk := slices.ContainsFunc(objects(disks), func(disk steadytf.Attributes) bool { return disk["boot"] == true })
+		return eachObject(func(i int, disk map[string]any) any {
+			doc := fields.ToAPI(disk)
+			if disk["boot"] == nil {
+				doc["boot"] = i == 0 && !hasBootDisk
 			}
-			return list
-		}
+			return merge(doc, parseJSON(disk["extra_json"]))
+		})(disks)
 	}
-	return steadytf.Field{
-		API: api, Fields: fields,
-		ToAPI: eachObject(func(a steadytf.Attributes) any { return merge(fields.ToAPI(a), parseJSON(a["extra_json"])) }),
-		FromAPI: eachObject(func(doc steadytf.Attributes) any {
-			a := fields.FromAPI(map[string]any(doc))
-			a["extra_json"] = extraOf(doc, extra)
-			return map[string]any(a)
-		}),
+	field.FromAPI = eachObject(func(_ int, doc map[string]any) any {
+		disk := fields.FromAPI(doc)
+		// The API leaves out a false, so its default for these is not the argument's.
+		disk["boot"] = doc["boot"] == true
+		disk["auto_delete"] = doc["autoDelete"] == true
+		disk["extra_json"] = extraJSON(unclaimed(doc, fields))
+		return map[string]any(disk)
+	})
+	return field
+}
+
+func interfaceField(field steadytf.Field, basis steadytf.Attributes) steadytf.Field {
+	fields := maps.Clone(field.Fields)
+	field.Fields = maps.Clone(fields)
+	field.Fields["subnetwork_project"] = steadytf.Field{API: "subnetwork", ReadOnly: true} // The functions below convert it.
+	field.ToAPI = eachObject(func(_ int, nic map[string]any) any {
+		doc := fields.ToAPI(nic)
+		if doc["subnetwork"] != nil {
+			doc["subnetwork"] = qualifiedSubnetwork(nic, basis)
+		}
+		return merge(doc, parseJSON(nic["extra_json"]))
+	})
+	field.FromAPI = eachObject(func(i int, doc map[string]any) any {
+		nic := fields.FromAPI(doc)
+		nic["name"] = "nic" + strconv.Itoa(i)
+		if subnetwork := nic.Text("subnetwork"); subnetwork != "" {
+			nic["subnetwork_project"] = orNull(cmp.Or(projectOfSubnetwork(subnetwork), basis.Text("project")))
+		}
+		nic["extra_json"] = extraJSON(unclaimed(doc, fields))
+		return map[string]any(nic)
+	})
+	return field
+}
+
+// qualifiedSubnetwork adds to a subnetwork's name the region and the project that other arguments give it.
+func qualifiedSubnetwork(nic, template steadytf.Attributes) any {
+	name := nic.Text("subnetwork")
+	isBare := !strings.Contains(name, "/")
+	switch {
+	case projectOfSubnetwork(name) != "":
+		return name
+	case name == "" || nic["subnetwork_project"] == drift.Unknown || (isBare && template["region"] == drift.Unknown):
+		return drift.Unknown
+	case isBare && template.Text("region") == "":
+		return name
+	case isBare:
+		name = lastSegment(template.Text("region")) + "/" + name
+	}
+	project := nic.Text("subnetwork_project")
+	if project == "" {
+		return name
+	}
+	if strings.HasPrefix(name, "regions/") {
+		return "projects/" + project + "/" + name
+	}
+	return project + "/" + name
+}
+
+// projectOfSubnetwork returns "" for a spelling that names no project.
+func projectOfSubnetwork(spelling string) string {
+	if segments := strings.Split(spelling, "/"); len(segments) == 3 {
+		return segments[0]
+	}
+	return linkSegment(spelling, "projects")
+}
+
+// acceleratorField drops the blocks with a count of 0, by which modules ask for no card.
+func acceleratorField(field steadytf.Field) steadytf.Field {
+	fields := field.Fields
+	field.ToAPI = func(v any) any {
+		blocks, _ := v.([]any)
+		wanted := slices.DeleteFunc(slices.Clone(blocks), func(block any) bool { return asObject(block)["count"] == json.Number("0") })
+		return eachObject(func(_ int, block map[string]any) any { return fields.ToAPI(block) })(wanted)
+	}
+	return field
+}
+
+// reservationField flattens specific_reservation, whose fields the API has beside the type.
+func reservationField(field steadytf.Field) steadytf.Field {
+	fields := maps.Clone(field.Fields)
+	specific := specificReservationArguments.fields()
+	field.ToAPI = func(v any) any {
+		block := asObject(v)
+		if !steadytf.Known(block) {
+			return drift.Unknown
+		}
+		return merge(fields.ToAPI(block), specific.ToAPI(asObject(onlyObject(block["specific_reservation"]))))
+	}
+	field.FromAPI = func(doc any) any {
+		block := fields.FromAPI(doc)
+		if asObject(doc)["key"] != nil {
+			block["specific_reservation"] = []any{map[string]any(specific.FromAPI(doc))}
+		}
+		return map[string]any(block)
+	}
+	field.Fields = nil // The whole object belongs to this block.
+	return field
+}
+
+// eachObject returns a conversion of a list. It leaves elements that are unknown as they are.
+func eachObject(convert func(i int, object map[string]any) any) func(any) any {
+	return func(v any) any {
+		list, _ := v.([]any)
+		converted := append([]any{}, list...)
+		for i, item := range list {
+			if object := asObject(item); object != nil {
+				converted[i] = convert(i, object)
+			}
+		}
+		return converted
 	}
 }
 
-// extraOf returns the part of an API object that T has no field for, as JSON text, or nil.
-func extraOf[T any](doc any, extra func(T) string) any {
-	var decoded T
-	text, err := json.Marshal(doc)
-	if err != nil || json.Unmarshal(text, &decoded) != nil {
-		return nil // Only a plan with unknown values gets here.
-	}
-	return orNull(extra(decoded))
-}
-
-// parseJSON decodes a string that jsonObject has passed, and leaves other values as they are.
-func parseJSON(v any) any {
-	text, ok := v.(string)
-	if !ok {
-		return v
-	}
-	doc, _ := drift.Document([]byte(text))
-	return doc
-}
-
-var jsonObject = stringCheck{"Not a JSON object", func(text string) string {
-	doc, err := drift.Document([]byte(text))
-	if err != nil {
-		return "It cannot be read: " + err.Error()
-	}
-	if asObject(doc) == nil {
-		return "Want an object, such as jsonencode({ ... }) gives."
-	}
-	return ""
-}}
-
-// merge adds extra to doc, at any depth, and changes neither. Where both have a value, doc wins.
-func merge(doc, extra any) any {
-	if doc == nil || extra == drift.Unknown {
-		return extra
-	}
-	switch doc := doc.(type) {
-	case map[string]any:
-		merged := maps.Clone(doc)
-		for key, v := range asObject(extra) {
-			merged[key] = merge(doc[key], v)
+// eachText is eachObject for a list of strings.
+func eachText(convert func(string) any) func(any) any {
+	return func(v any) any {
+		list, _ := v.([]any)
+		converted := append([]any{}, list...)
+		for i, item := range list {
+			if text, ok := item.(string); ok {
+				converted[i] = convert(text)
+			}
 		}
-		return merged
-	case []any:
-		merged := slices.Clone(doc)
-		extraList, _ := extra.([]any)
-		for i := range min(len(doc), len(extraList)) {
-			merged[i] = merge(doc[i], extraList[i])
-		}
-		return merged
+		return converted
 	}
-	return doc
-}
-
-// checkExtraJSON refuses a field in extra_json that has an argument of its own, which would override it.
-func checkExtraJSON(a steadytf.Attributes, fields steadytf.Fields, at drift.Path) error {
-	extra := parseJSON(a["extra_json"])
-	var faults []error
-	refuse := func(argument string) {
-		faults = append(faults, &drift.PathError{Path: at, Err: fmt.Errorf("extra_json sets what belongs in the argument %s", argument)})
-	}
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		field := fields[name]
-		api := cmp.Or(field.API, name)
-		if len(at) == 1 { // The template's own extra_json starts at its properties.
-			api, _ = strings.CutPrefix(field.API, "properties.")
-		}
-		v := lookUp(extra, api)
-		if v == nil || field.ReadOnly || name == "extra_json" {
-			continue
-		}
-		if name != "external_address" {
-			refuse(name)
-			continue
-		}
-		// An access configuration may gain fields, once the argument has asked for one.
-		configs := objects(v)
-		hasAddress := a[name] != nil && asObject(a[name])["enabled"] != false
-		if !hasAddress || len(configs) != 1 || setsAddressArgument(configs[0]) {
-			refuse(name)
-		}
-	}
-	return errors.Join(faults...)
-}
-
-// setsAddressArgument reports whether an access configuration has a field that external_address has an argument for.
-func setsAddressArgument(config map[string]any) bool {
-	arguments := accessConfigFields.FromAPI(config)
-	return len(accessConfigFields.ToAPI(arguments)) > 0
-}
-
-// lookUp follows a dotted path through objects.
-func lookUp(doc any, path string) any {
-	for name := range strings.SplitSeq(path, ".") {
-		doc = asObject(doc)[name]
-	}
-	return doc
 }
 
 func toMetadataItems(v any) any {
@@ -204,44 +248,4 @@ func fromMetadataItems(v any) any {
 		metadata[item.Text("key")] = item.Text("value")
 	}
 	return metadata
-}
-
-func toServiceAccounts(v any) any {
-	if asObject(v)["email"] == "" {
-		return []any{}
-	}
-	return []any{v}
-}
-
-func fromServiceAccounts(v any) any {
-	account := map[string]any{"email": "", "scopes": []any{}}
-	for _, first := range objects(v) {
-		account["email"] = first["email"]
-		if first["scopes"] != nil {
-			account["scopes"] = first["scopes"]
-		}
-	}
-	return account
-}
-
-var accessConfigFields = steadytf.Fields{"ip": {API: "natIP"}, "network_tier": {API: "networkTier"}, "name": {}}
-
-func toAccessConfigs(v any) any {
-	switch asObject(v)["enabled"] {
-	case true:
-		return []any{accessConfigFields.ToAPI(asObject(v))}
-	case drift.Unknown:
-		return drift.Unknown
-	}
-	return []any{}
-}
-
-func fromAccessConfigs(v any) any {
-	configs := objects(v)
-	if len(configs) == 0 {
-		return map[string]any{"enabled": false}
-	}
-	external := accessConfigFields.FromAPI(map[string]any(configs[0]))
-	external["enabled"] = true
-	return map[string]any(external)
 }

@@ -2,7 +2,10 @@ package provider
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,108 +15,284 @@ import (
 	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
-// An imported template may have settings that its configuration leaves out, so
-// the rules take an unset one for "whatever the server has". This file closes
-// the two gaps which that leaves: a setting that is deleted from the
-// configuration must go, and one that was never in it must not be lost.
+// The rules of package gce take an unset field for "whatever the server has". So one
+// comparison finds what the configuration adds, and its reverse what it has deleted.
+//
+// A template may also hold settings that the state does not list, such as the default labels
+// of Google's provider. Leaving them out is no change, and writing them down replaces nothing.
+// But a replacement that would drop them is refused, since no plan would show the loss.
 
-// templateSettings are those attributes, by the list that they lie in.
-var templateSettings = map[string][]string{
-	"": {
-		"metadata", "tags", "service_account", "extra_json",
-		"preemptible", "automatic_restart", "on_host_maintenance", "provisioning_model", "instance_termination_action",
-	},
-	"disks":              {"size_gb", "disk_type", "interface", "extra_json"},
-	"network_interfaces": {"network", "subnetwork", "external_address", "extra_json"},
-}
-
-// serverDefaults are what a new template gets anyway.
-var serverDefaults = map[string]any{
-	"preemptible": false, "automatic_restart": true, "on_host_maintenance": "MIGRATE", "provisioning_model": "STANDARD",
-	"extra_json.canIpForward": false, "disks[*].interface": "SCSI",
-	"network_interfaces[*].external_address.network_tier": "PREMIUM",
-	"network_interfaces[*].extra_json.stackType":          "IPV4_ONLY",
-}
-
-const templateLossAdvice = "Add each to the configuration: `terraform state show` has their values. " +
-	"To drop one, give it an empty value or its default, or null inside extra_json."
+const templateLossAdvice = "Add each to the configuration. To drop one, apply that addition alone, which changes nothing, and then delete it."
 
 func planTemplate(ctx context.Context, c *steadytf.Call[*clients]) error {
+	byRules := c.RequiresReplace
+	c.RequiresReplace = nil
+	if err := planLocation(c, "project"); err != nil {
+		return err
+	}
+	planRegion(c)
+	if err := checkSubnetworkProjects(c); err != nil {
+		return err
+	}
 	if c.Prior == nil {
 		return planNewTemplate(ctx, c)
 	}
-	if c.Config["extra_json"] == nil { // It stands for the whole of the properties, so any change would seem to be its.
-		c.Attributes["extra_json"] = c.Prior["extra_json"]
+	if !strings.HasPrefix(c.Prior.Text("name"), c.Config.Text("name_prefix")) || c.Config["name_prefix"] == drift.Unknown {
+		c.RequiresReplace = append(c.RequiresReplace, "name_prefix")
 	}
-	if c.Action == drift.None { // A new spelling that is stored must still resolve as the old one did.
-		if err := resolveImages(ctx, c, "resolved_image"); err != nil {
-			return err
+
+	basis := maps.Clone(c.Prior)
+	basis["region"] = c.Attributes["region"]
+	t := templateComparison{
+		call: c, rules: templateRules(c.Client, c.Prior), notes: storedNotes(c),
+		wanted: templateDocument(c.Config, basis), stored: templateDocument(c.Prior, c.Prior),
+	}
+	changed, err := t.changes(ctx)
+	if err != nil {
+		return err
+	}
+	if len(changed) > 0 {
+		forceReplacement(c, byRules, changed)
+	} else if err := resolveImages(ctx, c, "resolved_image"); err != nil { // A new spelling must resolve as the old one did.
+		return err
+	}
+	t.notes.Exists = true
+	t.notes.Lost, err = t.lost(ctx)
+	storeNotes(c, t.notes)
+	return err
+}
+
+// planRegion keeps the region of an existing template, whatever the provider's is now.
+func planRegion(c *steadytf.Call[*clients]) {
+	switch {
+	case c.Config["region"] == "" && c.Prior["region"] != nil:
+		c.Attributes["region"] = c.Prior["region"]
+	case c.Config["region"] != nil:
+		c.Attributes["region"] = c.Config["region"]
+	case c.Prior != nil:
+		c.Attributes["region"] = c.Prior["region"]
+	case c.Client.gceDefaults["region"] != "":
+		c.Attributes["region"] = c.Client.gceDefaults["region"]
+	default:
+		c.Attributes["region"] = drift.Unknown // It will be the subnetwork's, if there is one.
+	}
+}
+
+// checkSubnetworkProjects refuses a subnetwork_project that could not be applied.
+func checkSubnetworkProjects(c *steadytf.Call[*clients]) error {
+	regionIsUnknown := c.Config["region"] == drift.Unknown || (c.Config["region"] == nil && c.Client.gceDefaults == nil)
+	regionIsDefault := c.Config["region"] == nil && c.Client.gceDefaults["region"] != ""
+	mayHaveRegion := c.Text("region") != "" || regionIsUnknown || regionIsDefault
+	for i, nic := range objects(c.Config["network_interface"]) {
+		project, subnetwork := nic.Text("subnetwork_project"), nic.Text("subnetwork")
+		named := projectOfSubnetwork(subnetwork)
+		var err error
+		switch {
+		case project == "" || subnetwork == "":
+		case named != "" && named != project:
+			err = fmt.Errorf("it is in the project %s, and subnetwork_project says %s", named, project)
+		case !strings.Contains(subnetwork, "/") && !mayHaveRegion:
+			err = errNoLocation("region")
+		}
+		if err != nil {
+			return &drift.PathError{Path: drift.Path{"properties", "networkInterfaces", fmt.Sprint(i), "subnetwork"}, Err: err}
 		}
 	}
-	n := storedNotes(c)
-	n.Exists = true
-	storeNotes(c, n)
-	if n.Configured != nil {
-		replaceForRemovals(c, n.Configured)
+	return nil
+}
+
+// forceReplacement also works for a deleted argument that is computed, whose planned value is still the old one.
+func forceReplacement(c *steadytf.Call[*clients], byRules []string, changed []drift.Change) {
+	c.Attributes["template_id"] = drift.Unknown
+	c.RequiresReplace = append(c.RequiresReplace, byRules...)
+	for name, field := range c.Fields {
+		if (drift.Plan{Changes: changed}).Changed(strings.Split(field.API, ".")...) {
+			c.RequiresReplace = append(c.RequiresReplace, name)
+		}
+	}
+	c.RequiresReplace = append(c.RequiresReplace, "template_id")
+}
+
+// templateComparison compares the API's documents for the configuration and the state of an existing template.
+type templateComparison struct {
+	call           *steadytf.Call[*clients]
+	rules          *drift.Rules
+	notes          notes
+	wanted, stored map[string]any
+}
+
+// changes returns the differences that need a new template.
+func (t *templateComparison) changes(ctx context.Context) ([]drift.Change, error) {
+	added, err := t.rules.Diff(ctx, t.wanted, t.stored)
+	if err != nil {
+		return nil, err
+	}
+	if !steadytf.Known(t.wanted) {
+		return added.Changes, nil // Each unknown value is one of them.
+	}
+	// The server cannot confirm an input-only field, so only the state vouches for one.
+	changed := inputOnly(added)
+
+	before := withoutServerChoices(t.stored)
+	if t.notes.Asked != nil {
+		before = t.notes.Asked
+	}
+	deleted, err := t.rules.Diff(ctx, before, t.completed(t.wanted))
+	if err != nil {
+		return nil, err
+	}
+	changed = slices.Concat(changed, additions(deleted), inputOnly(deleted))
+	if len(changed) > 0 || len(added.Changes) == 0 || t.notes.Asked != nil {
+		return append(changed, added.Changes...), nil
+	}
+
+	if err := t.readHeld(ctx); err != nil || t.notes.Held == nil {
+		return added.Changes, err
+	}
+	missing, err := t.rules.Diff(ctx, t.wanted, t.notes.Held)
+	return additions(missing), err
+}
+
+// completed returns a document with what the configuration may leave out without deleting it: the name, and the server's defaults.
+func (t *templateComparison) completed(doc map[string]any) map[string]any {
+	properties := map[string]any{}
+	maps.Copy(properties, asObject(doc["properties"]))
+	properties["disks"] = eachObject(func(_ int, disk map[string]any) any {
+		defaults := map[string]any{"diskType": "pd-standard"}
+		if disk["type"] == "SCRATCH" {
+			defaults = map[string]any{"diskType": "local-ssd"}
+		}
+		return merge(disk, map[string]any{"initializeParams": defaults})
+	})(properties["disks"])
+	properties["networkInterfaces"] = eachObject(func(_ int, nic map[string]any) any {
+		if nic["subnetwork"] != nil {
+			return nic
+		}
+		return merge(nic, map[string]any{"network": "default"})
+	})(properties["networkInterfaces"])
+	doc = maps.Clone(doc)
+	doc["properties"] = properties
+	return asObject(merge(doc, map[string]any{"name": t.stored["name"]}))
+}
+
+var generatedDeviceName = regexp.MustCompile(`^(persistent-disk|local-ssd)-\d+$`)
+
+// withoutServerChoices returns a template's document without the values that the server makes up or derives.
+func withoutServerChoices(doc any) any {
+	drop := func(any) any { return nil }
+	doc = replaceAt(doc, []string{"properties", "labels", gce.AttributionLabel}, drop)
+	doc = replaceAt(doc, []string{"properties", "disks"}, eachObject(func(_ int, disk map[string]any) any {
+		if generatedDeviceName.MatchString(steadytf.Attributes(disk).Text("deviceName")) {
+			return replaceAt(disk, []string{"deviceName"}, drop)
+		}
+		return disk
+	}))
+	unnamed := eachObject(func(_ int, config map[string]any) any {
+		return merge(replaceAt(config, []string{"name"}, drop), map[string]any{})
+	})
+	return replaceAt(doc, []string{"properties", "networkInterfaces"}, eachObject(func(_ int, nic map[string]any) any {
+		nic = maps.Clone(nic)
+		delete(nic, "ipv6AccessType")
+		if nic["subnetwork"] != nil {
+			delete(nic, "network")
+		}
+		for _, name := range []string{"accessConfigs", "ipv6AccessConfigs"} {
+			nic[name] = unnamed(nic[name])
+		}
+		return nic
+	}))
+}
+
+// readHeld reads the template if no refresh has yet. It leaves Held nil if the template is gone.
+func (t *templateComparison) readHeld(ctx context.Context) error {
+	if t.notes.Held != nil {
 		return nil
 	}
-	held := c.Prior
-	if !c.Refreshed && c.Action != drift.None { // The state may be from a release that stored fewer settings.
-		t, err := c.Client.gce.Templates.Get(ctx, c.Prior.Text("project"), c.Prior.Text("name"))
-		if lifecycle.IsGone(err) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		doc, err := drift.Document(t)
-		if err != nil {
-			return err
-		}
-		held = c.Fields.FromAPI(doc)
+	c := t.call
+	held, err := c.Client.gce.Templates.Get(ctx, c.Prior.Text("project"), c.Prior.Text("name"))
+	if lifecycle.IsGone(err) {
+		return nil
 	}
-	n.Lost = missingSettings(countSettings(held, isSet), c.Config)
-	storeNotes(c, n)
-	return nil
+	if err != nil {
+		return err
+	}
+	t.notes.Held, err = json.Marshal(held)
+	return err
+}
+
+// lost names the fields that the template holds, and that are in neither the state nor the configuration.
+func (t *templateComparison) lost(ctx context.Context) ([]string, error) {
+	if t.notes.Asked != nil {
+		return nil, nil
+	}
+	if len(t.call.RequiresReplace) > 0 {
+		if err := t.readHeld(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if t.notes.Held == nil {
+		return nil, nil
+	}
+	held := withoutServerChoices(parseJSON(string(t.notes.Held)))
+	unlisted, err := t.rules.Diff(ctx, held, t.completed(t.stored))
+	if err != nil {
+		return nil, err
+	}
+	unlisted.Changes = additions(unlisted)
+	if len(unlisted.Changes) == 0 {
+		return nil, nil
+	}
+	unwanted, err := t.rules.Diff(ctx, held, t.completed(steadytf.Attributes(t.wanted).Settle(nil)))
+	var lost []string
+	for _, change := range additions(unwanted) {
+		if change.Reason == drift.ReasonAdded && unlisted.Changed(change.Path...) {
+			lost = append(lost, change.Path.String())
+		}
+	}
+	return lost, err
+}
+
+// additions returns the changes in which the desired document has something that the observed one lacks.
+func additions(plan drift.Plan) []drift.Change {
+	return slices.DeleteFunc(slices.Clone(plan.Changes), func(c drift.Change) bool {
+		isLabel := len(c.Path) > 1 && c.Path[1] == "labels"
+		return isLabel && c.Reason == drift.ReasonRemoved
+	})
+}
+
+// inputOnly returns the input-only fields that only the desired document has.
+func inputOnly(plan drift.Plan) []drift.Change {
+	return slices.DeleteFunc(slices.Clone(plan.Suppressed), func(c drift.Change) bool { return c.Reason != drift.ReasonWriteOnly })
 }
 
 func planNewTemplate(ctx context.Context, c *steadytf.Call[*clients]) error {
 	if err := refuseLoss(c, templateLossAdvice); err != nil {
 		return err
 	}
-	for _, name := range []string{"metadata", "tags", "service_account"} {
-		c.Attributes[name] = c.Config[name] // The server adds none of these.
-	}
-	if !steadytf.Known(c.Config) {
-		return validateKnownParts(c)
-	}
-	var want gce.InstanceTemplate
-	if err := c.Decode(&want); err != nil {
+	want, err := wantedTemplate(withStandIns(c))
+	if err != nil {
 		return err
 	}
-	if !storedNotes(c).Exists || c.Client.unusable[gceAPI] != nil {
+	isKnown := steadytf.Known(c.Config)
+	if !isKnown || !storedNotes(c).Exists || c.Client.unusable[gceAPI] != nil {
 		return want.Validate()
 	}
 	// It is a replacement, so a name that does not resolve must fail before the old template is deleted.
-	_, err := c.Client.gce.Templates.Canonical(ctx, c.Text("project"), want)
+	_, err = c.Client.gce.Templates.Canonical(ctx, c.Text("project"), want)
 	return err
 }
 
-// validateKnownParts checks a template that has unknown values, with a harmless stand-in for each.
-func validateKnownParts(c *steadytf.Call[*clients]) error {
+// withStandIns returns the configuration with a harmless stand-in for each unknown value that a check depends on.
+func withStandIns(c *steadytf.Call[*clients]) steadytf.Attributes {
 	known := maps.Clone(c.Config)
-	if known["name"] == drift.Unknown {
-		known["name"] = "template"
+	known["region"] = c.Attributes["region"]
+	if known.Text("name") == "" {
+		known["name"] = uniqueName(known.Text("name_prefix"))
 	}
 	tags, _ := known["tags"].([]any)
 	known["tags"] = slices.DeleteFunc(slices.Clone(tags), func(tag any) bool { return tag == drift.Unknown })
-	known["disks"] = withKnownDisks(known["disks"])
-	var want gce.InstanceTemplate
-	partial := steadytf.Call[*clients]{Attributes: known, Fields: c.Fields}
-	if err := partial.Decode(&want); err != nil {
-		return err
-	}
-	return want.Validate()
+	known["disk"] = withKnownDisks(known["disk"])
+	return known
 }
 
 // withKnownDisks returns the disks, each at its own index, with a plain disk in place of any whose kind is unknown.
@@ -123,133 +302,16 @@ func withKnownDisks(v any) []any {
 	hasBootDisk := slices.ContainsFunc(objects(v), func(disk steadytf.Attributes) bool { return disk["boot"] == true })
 	for i, item := range list {
 		disk := asObject(item)
-		deciding := []any{disk["boot"], disk["type"], disk["source"], disk["source_image"], disk["extra_json"]}
+		deciding := []any{disk["boot"], disk["type"], disk["source"], disk["source_image"], disk["source_snapshot"], disk["extra_json"]}
 		if disk != nil && steadytf.Known(deciding) {
 			continue
 		}
-		mayBoot := disk == nil || disk["boot"] == drift.Unknown
-		boots := disk["boot"] == true || (mayBoot && !hasBootDisk)
-		hasBootDisk = hasBootDisk || boots
-		disks[i] = map[string]any{"boot": boots, "source_image": "image", "device_name": disk["device_name"]}
+		boot := disk["boot"]
+		if disk == nil || boot == drift.Unknown {
+			boot = !hasBootDisk
+			hasBootDisk = true
+		}
+		disks[i] = map[string]any{"boot": boot, "source_image": "image", "device_name": disk["device_name"]}
 	}
 	return disks
-}
-
-// replaceForRemovals forces a replacement if the template was created with a setting that is now deleted.
-func replaceForRemovals(c *steadytf.Call[*clients], configured map[string]int) {
-	removed := missingSettings(configured, c.Config)
-	if len(removed) == 0 || c.Action == drift.Replace {
-		return
-	}
-	c.Attributes["template_id"] = drift.Unknown
-	c.RequiresReplace = append(c.RequiresReplace, "template_id")
-	c.Diagnostics.AddWarning("The template must be replaced", "The configuration no longer has "+strings.Join(removed, ", ")+".")
-}
-
-// missingSettings returns those in held that the configuration does not mention as often.
-func missingSettings(held map[string]int, config steadytf.Attributes) []string {
-	mentioned := countSettings(config, func(string, any) bool { return true })
-	var missing []string
-	for _, name := range slices.Sorted(maps.Keys(held)) {
-		wanted := held[name]
-		if list, _, nested := strings.Cut(name, "[*]"); nested {
-			wanted = min(wanted, len(objects(config[list])))
-		}
-		// Mentioning an object as a whole, as null or as unknown, covers all that is in it.
-		count := mentioned[name]
-		for i := range name {
-			if name[i] == '.' {
-				count += mentioned[name[:i]]
-			}
-		}
-		if count < wanted {
-			missing = append(missing, name)
-		}
-	}
-	return missing
-}
-
-// isSet reports whether a template with this value differs from one without it.
-func isSet(name string, v any) bool {
-	if list, ok := v.([]any); ok {
-		return len(list) > 0
-	}
-	if object := asObject(v); object != nil {
-		return len(object) > 0 && (name != "service_account" || object["email"] != "")
-	}
-	text, _ := v.(string)
-	switch name {
-	case "network_interfaces[*].external_address.name":
-		return false // The server makes one up, and nothing depends on it.
-	case "network_interfaces[*].network":
-		return lastSegment(text) != "default"
-	case "disks[*].disk_type":
-		return text != "pd-standard" && text != "local-ssd"
-	}
-	return v != nil && v != serverDefaults[name]
-}
-
-// countSettings counts the settings that pass a test, by name. Each field of an
-// extra_json or an external address is a setting of its own.
-func countSettings(a steadytf.Attributes, counts func(name string, v any) bool) map[string]int {
-	total := map[string]int{}
-	var add func(name string, v any, split bool)
-	add = func(name string, v any, split bool) {
-		if object := asObject(v); split && object != nil {
-			for key, field := range object {
-				add(name+"."+key, field, true)
-			}
-		} else if counts(name, v) {
-			total[name]++
-		}
-	}
-	eachSetting(a, func(name string, holder steadytf.Attributes, key string) {
-		v := holder[key]
-		switch {
-		case v == nil:
-		case key == "extra_json":
-			add(name, parseJSON(v), true)
-		case key == "external_address" && asObject(v)["enabled"] == true:
-			set := maps.Clone(asObject(v))
-			maps.DeleteFunc(set, func(_ string, field any) bool { return field == nil })
-			add(name, map[string]any(set), true)
-		case key == "external_address" && asObject(v)["enabled"] == false:
-			add(name, nil, false)
-		default:
-			add(name, v, false)
-		}
-	})
-	return total
-}
-
-// eachSetting visits each setting, with the object that holds it and its key there.
-func eachSetting(a steadytf.Attributes, visit func(name string, holder steadytf.Attributes, key string)) {
-	for _, key := range templateSettings[""] {
-		visit(key, a, key)
-	}
-	for _, list := range templateLists {
-		for _, item := range objects(a[list]) {
-			for _, key := range templateSettings[list] {
-				visit(list+"[*]."+key, item, key)
-			}
-		}
-	}
-}
-
-// fillSettings gives each null setting of state its observed value. The lists of the two are in the same order.
-func fillSettings(state, observed steadytf.Attributes) {
-	fill := func(dst, src steadytf.Attributes, keys []string) {
-		for _, key := range keys {
-			if dst[key] == nil {
-				dst[key] = src[key]
-			}
-		}
-	}
-	fill(state, observed, templateSettings[""])
-	for _, list := range templateLists {
-		stored, read := objects(state[list]), objects(observed[list])
-		for i := range min(len(stored), len(read)) {
-			fill(stored[i], read[i], templateSettings[list])
-		}
-	}
 }

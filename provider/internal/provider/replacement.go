@@ -14,8 +14,10 @@ type notes struct {
 	Exists bool `json:"exists,omitempty"`
 	// Lost names what the object holds and a replacement would lack.
 	Lost []string `json:"lost,omitempty"`
-	// Configured counts the settings that the object was created with. It is nil for one that was imported.
-	Configured map[string]int `json:"configured,omitzero"`
+	// Asked is the document that the configuration last asked for. It is nil for an object that was made elsewhere.
+	Asked json.RawMessage `json:"asked,omitempty"`
+	// Held is the document that was last read, for an object that was made elsewhere.
+	Held json.RawMessage `json:"held,omitempty"`
 }
 
 func storedNotes(c *steadytf.Call[*clients]) notes {
@@ -26,8 +28,8 @@ func storedNotes(c *steadytf.Call[*clients]) notes {
 
 func storeNotes(c *steadytf.Call[*clients], n notes) {
 	c.Private = nil
-	if n.Exists || n.Lost != nil || n.Configured != nil {
-		c.Private, _ = json.Marshal(n) // Strings and numbers always encode.
+	if n.Exists || n.Lost != nil || n.Asked != nil || n.Held != nil {
+		c.Private, _ = json.Marshal(n) // It holds only strings and JSON.
 	}
 }
 

@@ -25,6 +25,8 @@ type settings struct {
 	GCEURL         types.String `tfsdk:"gce_url"`
 	GCEToken       types.String `tfsdk:"gce_token"`
 	GCECredentials types.String `tfsdk:"gce_credentials"`
+	GCEProject     types.String `tfsdk:"gce_project"`
+	GCERegion      types.String `tfsdk:"gce_region"`
 	F5XCURL        types.String `tfsdk:"f5xc_url"`
 	F5XCToken      types.String `tfsdk:"f5xc_token"`
 	OpenStackCloud types.String `tfsdk:"openstack_cloud"`
@@ -84,7 +86,10 @@ func settingsSchema() schema.Schema {
 			"gce_url":               plain("Base URL of Compute Engine v1. Environment: `GOOGLE_COMPUTE_CUSTOM_ENDPOINT`. Default: the public endpoint."),
 			"gce_token":             secret("An OAuth access token, which is not renewed. It wins over credentials from the same source. Environment: `GOOGLE_OAUTH_ACCESS_TOKEN`."),
 			"gce_credentials": secret("A service account's key or a user's refresh token, as JSON or the path of its file. The provider gets and renews its token with it, " +
-				"and looks nowhere else. Environment: `GOOGLE_CREDENTIALS` or `GOOGLE_APPLICATION_CREDENTIALS`."),
+				"and looks nowhere else. Environment: `GOOGLE_CREDENTIALS`, `GOOGLE_CLOUD_KEYFILE_JSON`, `GCLOUD_KEYFILE_JSON` or `GOOGLE_APPLICATION_CREDENTIALS`."),
+			"gce_project": plain("The project of Google resources that name none. Environment: `GOOGLE_PROJECT`, `GOOGLE_CLOUD_PROJECT`, `GCLOUD_PROJECT` or `CLOUDSDK_CORE_PROJECT`."),
+			"gce_region": plain("The region of Google resources that name none. Environment: `GOOGLE_REGION`, `GCLOUD_REGION` or `CLOUDSDK_COMPUTE_REGION`, or else the region of " +
+				"`GOOGLE_ZONE`, `GCLOUD_ZONE` or `CLOUDSDK_COMPUTE_ZONE`."),
 			"f5xc_url":        plain("The tenant's URL, with or without `/api` or `/api/config`. Environment: `F5XC_API_URL` or `VOLT_API_URL`."),
 			"f5xc_token":      secret("An API token. Environment: `F5XC_API_TOKEN` or `VOLTERRA_TOKEN`."),
 			"openstack_cloud": plain("An entry in `clouds.yaml`. Environment: `OS_CLOUD`. Without one, the `OS_*` variables of an openrc file are used."),

@@ -59,8 +59,13 @@ resource "steady_router_bgp_peer" "office" {
   peer_asn                  = 4200000000
   advertised_route_priority = 0
   advertise_mode            = "CUSTOM"
-  advertised_ip_ranges      = [{ range = "10.2.0.0/16" }, { range = "10.1.0.1", description = "host" }]
-  bfd                       = { session_initialization_mode = "ACTIVE" }
+
+  advertised_ip_ranges { range = "10.2.0.0/16" }
+  advertised_ip_ranges {
+    range       = "10.1.0.1"
+    description = "host"
+  }
+  bfd { session_initialization_mode = "ACTIVE" }
 }
 
 resource "steady_instance_template" "web" {
@@ -69,8 +74,13 @@ resource "steady_instance_template" "web" {
   machine_type = "e2-small"
   labels       = { env = "dev" }
 
-  disks              = [{ source_image = "debian-12", boot = true, auto_delete = true }, { source_image = "web-v1", size_gb = 20 }]
-  network_interfaces = [{ network = "global/networks/default" }]
+  disk { source_image = "debian-12" }
+  disk {
+    source_image = "web-v1"
+    disk_size_gb = 20
+    auto_delete  = false
+  }
+  network_interface { network = "global/networks/default" }
 }
 
 resource "steady_origin_pool" "web" {
