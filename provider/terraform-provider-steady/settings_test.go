@@ -151,7 +151,7 @@ func TestErrorsPointAtTheirAttribute(t *testing.T) {
 		"rule in a set": {config: ruleSetConfig(sshRule, "{\nprotocol = \"TCP\"\nsource_ip = \"nowhere\"\n}"), want: line + "rules.*rules.1..source_ip"},
 		"rule twice":    {config: ruleSetConfig(sshRule, sshRule), want: line + "rules.*the same rule"},
 		"peer":          {config: peerConfig("peer_asn = 1", `advertised_groups = ["ALL_SUBNETS"]`), want: line + "advertised_groups.*CUSTOM"},
-		"image":         {config: templateConfig("no-such-image"), want: line + "disk.*no-such-image"},
+		"image":         {config: templateConfig("no-such-image"), want: `At disk\[0\].source_image.*no-such-image`},
 		"Metal refuses": {config: deviceConfig(), refusal: "operating_system is not available", want: line + "operating_system"},
 		"IONOS refuses": {config: ruleConfig(`protocol = "TCP"`, `target_ip = "10.0.0.1"`),
 			refusal: "[(root).properties.targetIp] The address is not the NIC's", want: line + "target_ip"},
