@@ -19,21 +19,26 @@ type Provider[C any] struct {
 	Schema schema.Schema
 	// Connect makes the client from the provider block. It is not called while the block
 	// holds a value that is unknown until apply. Only new objects can be planned then.
-	Connect   func(ctx context.Context, settings Attributes) (C, error)
-	Resources []Resource[C]
+	Connect func(ctx context.Context, settings Attributes) (C, error)
 }
 
 // Serve answers Terraform until that ends the process. address is the provider's
 // source, such as "registry.terraform.io/acme/consul".
-func (p Provider[C]) Serve(address string) error {
-	return providerserver.Serve(context.Background(), p.New, providerserver.ServeOpts{Address: address})
+func (p Provider[C]) Serve(address string, resources ...Resource[C]) error {
+	factory := func() provider.Provider { return p.New(resources...) }
+	return providerserver.Serve(context.Background(), factory, providerserver.ServeOpts{Address: address})
 }
 
 // New returns the provider in the framework's form, as its test packages take it.
-func (p Provider[C]) New() provider.Provider { return providerRunner[C]{p} }
+func (p Provider[C]) New(resources ...Resource[C]) provider.Provider {
+	return providerRunner[C]{def: p, resources: resources}
+}
 
 // providerRunner gives a Provider the framework's methods.
-type providerRunner[C any] struct{ def Provider[C] }
+type providerRunner[C any] struct {
+	def       Provider[C]
+	resources []Resource[C]
+}
 
 func (p providerRunner[C]) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
 	resp.TypeName = p.def.Name
@@ -68,7 +73,7 @@ func (p providerRunner[C]) DataSources(context.Context) []func() datasource.Data
 
 func (p providerRunner[C]) Resources(context.Context) []func() resource.Resource {
 	var factories []func() resource.Resource
-	for _, r := range p.def.Resources {
+	for _, r := range p.resources {
 		factories = append(factories, r.Factory())
 	}
 	return factories

@@ -49,8 +49,8 @@ func noteResource() steadytf.Resource[*notes.SDK] {
 			"title":    schema.StringAttribute{Optional: true},
 			"password": schema.StringAttribute{Optional: true, Sensitive: true},
 		}},
-		Fields:   func(steadytf.Attributes) steadytf.Fields { return steadytf.Fields{"title": {}, "password": {}} },
-		Rules:    func(*notes.SDK, steadytf.Attributes) *drift.Rules { return rules },
+		Fields:   steadytf.FixedFields(steadytf.Fields{"title": {}, "password": {}}),
+		Rules:    steadytf.FixedRules[*notes.SDK](rules),
 		Requests: noteRequests,
 	}
 }
@@ -65,10 +65,9 @@ type noteGlue struct {
 // start returns a configured provider, and the type of the resource's state.
 func (g noteGlue) start(ctx context.Context) (tfprotov6.ProviderServer, tftypes.Type) {
 	server := providerserver.NewProtocol6(steadytf.Provider[*notes.SDK]{
-		Name:      "test",
-		Connect:   func(context.Context, steadytf.Attributes) (*notes.SDK, error) { return g.api.SDK(), nil },
-		Resources: []steadytf.Resource[*notes.SDK]{g.resource},
-	}.New())()
+		Name:    "test",
+		Connect: func(context.Context, steadytf.Attributes) (*notes.SDK, error) { return g.api.SDK(), nil },
+	}.New(g.resource))()
 	schemas, err := server.GetProviderSchema(ctx, &tfprotov6.GetProviderSchemaRequest{})
 	require.NoError(g.t, err)
 	require.Empty(g.t, schemas.Diagnostics)

@@ -87,6 +87,16 @@ type Resource[C any] struct {
 	Movers []resource.StateMover
 }
 
+// FixedFields is the Fields of a [Resource] whose objects all have the same ones.
+func FixedFields(fields Fields) func(Attributes) Fields {
+	return func(Attributes) Fields { return fields }
+}
+
+// FixedRules is the Rules of a [Resource] whose objects all have the same ones.
+func FixedRules[C any](rules *drift.Rules) func(C, Attributes) *drift.Rules {
+	return func(C, Attributes) *drift.Rules { return rules }
+}
+
 // Timeouts limit each operation. Zero means 60 minutes to create, 10 to read,
 // and 30 to update or delete.
 type Timeouts struct{ Create, Read, Update, Delete time.Duration }

@@ -44,11 +44,11 @@ func device() steadytf.Resource[*clients] {
 		},
 		Ready: needs(metalAPI),
 		Poll:  pollPolicy,
-		Fields: always(steadytf.Fields{
+		Fields: steadytf.FixedFields(steadytf.Fields{
 			"plan": {}, "metro": {}, "operating_system": {}, "hostname": {}, "description": {}, "tags": {},
 			"billing_cycle": {}, "user_data": {API: "userdata"}, "locked": {Default: false},
 		}),
-		Rules: fixedRules(steady.DeviceDrift()),
+		Rules: steadytf.FixedRules[*clients](steady.DeviceDrift()),
 		Plan: func(_ context.Context, c *steadytf.Call[*clients]) error {
 			return refuseLoss(c, "This resource has no argument for them. To replace the device without them, run `terraform taint` on it first.")
 		},

@@ -37,8 +37,8 @@ func deviceNetworkType() steadytf.Resource[*clients] {
 		},
 		Ready:  needs(metalAPI),
 		Poll:   pollPolicy,
-		Fields: always(steadytf.Fields{"type": {}}),
-		Rules: fixedRules(drift.MustCompile(drift.Rule{
+		Fields: steadytf.FixedFields(steadytf.Fields{"type": {}}),
+		Rules: steadytf.FixedRules[*clients](drift.MustCompile(drift.Rule{
 			Path: "type", Canon: drift.Strings(func(t string) string { return string(steady.NetworkType(t).Base()) }),
 		})),
 		ErrorFields: steadytf.Fields{"device_id": {API: "device"}, "detach_vlans": {API: "VLANs"}, "release_ips": {}},

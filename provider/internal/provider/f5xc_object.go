@@ -62,7 +62,7 @@ func (o f5xcObject) resource(name, doc, volterraType string) steadytf.Resource[*
 		},
 		Ready:       needs(f5xcAPI),
 		Poll:        pollPolicy,
-		Fields:      always(fields),
+		Fields:      steadytf.FixedFields(fields),
 		ErrorFields: culprits,
 		Validate:    o.validate,
 		Plan:        o.plan,

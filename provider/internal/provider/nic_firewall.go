@@ -47,7 +47,7 @@ func nicFirewall() steadytf.Resource[*clients] {
 		},
 		Ready:  needs(ionosAPI),
 		Poll:   pollPolicy,
-		Fields: always(steadytf.Fields{"rules": {Fields: ruleFields}, "firewall_active": {API: "firewallActive", Default: true}}),
+		Fields: steadytf.FixedFields(steadytf.Fields{"rules": {Fields: ruleFields}, "firewall_active": {API: "firewallActive", Default: true}}),
 		Validate: func(c *steadytf.Call[*clients]) error {
 			if c.Attributes["rules"] != nil && len(objects(c.Attributes["rule"])) > 0 {
 				return &drift.PathError{Path: drift.Path{"rules"}, Err: errors.New("give either rule blocks or this list, not both")}

@@ -37,7 +37,7 @@ func nodeNetwork() steadytf.Resource[*clients] {
 		},
 		Ready:  needs(openStackAPI),
 		Poll:   pollPolicy,
-		Fields: always(steadytf.Fields{}),
+		Fields: steadytf.FixedFields(steadytf.Fields{}),
 		ErrorFields: steadytf.Fields{
 			"node": {}, "type": {}, "management_network": {}, "vlans": {}, "native_vlans": {}, "change_bonds": {}, "bond_mode": {}, "detach_vlans": {},
 			"drop_links": {}, "trust_driver": {}, "trunk_nova_port": {},

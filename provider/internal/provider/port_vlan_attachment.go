@@ -35,8 +35,8 @@ func portVLANAttachment() steadytf.Resource[*clients] {
 		},
 		Ready:  needs(metalAPI),
 		Poll:   pollPolicy,
-		Fields: always(steadytf.Fields{"native": {}, "vlan_id": {}, "vlan_number": {}}),
-		Rules: fixedRules(drift.MustCompile(
+		Fields: steadytf.FixedFields(steadytf.Fields{"native": {}, "vlan_id": {}, "vlan_number": {}}),
+		Rules: steadytf.FixedRules[*clients](drift.MustCompile(
 			drift.Rule{Path: "native", Mode: drift.Assigned},
 			drift.Rule{Path: "vlan_id", Mode: drift.Assigned, Canon: drift.Strings(strings.ToLower), Replace: drift.Always},
 			drift.Rule{Path: "vlan_number", Mode: drift.Assigned, Replace: drift.Always},

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/provider/steadytf"
 	"github.com/steady-sdk/steady/resilient"
 )
@@ -22,16 +21,6 @@ func pollPolicy(c *clients) resilient.PollPolicy { return c.poll }
 
 // importedBy ends a resource's description.
 func importedBy(id string) string { return "\n\nImport it by " + id + "." }
-
-// always returns the same fields for every object.
-func always(f steadytf.Fields) func(steadytf.Attributes) steadytf.Fields {
-	return func(steadytf.Attributes) steadytf.Fields { return f }
-}
-
-// fixedRules returns the same rules for every object.
-func fixedRules(r *drift.Rules) func(*clients, steadytf.Attributes) *drift.Rules {
-	return func(*clients, steadytf.Attributes) *drift.Rules { return r }
-}
 
 // idForms parses an id whose parts, between slashes, are the attributes in one of the forms.
 func idForms(forms ...string) func(string) (steadytf.Attributes, error) {

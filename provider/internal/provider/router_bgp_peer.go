@@ -153,7 +153,7 @@ func routerBGPPeer() steadytf.Resource[*clients] {
 		Ready:    needs(gceAPI),
 		Poll:     pollPolicy,
 		Fields:   peerFieldsFor,
-		Rules:    fixedRules(gce.PeerRules()),
+		Rules:    steadytf.FixedRules[*clients](gce.PeerRules()),
 		Validate: validatePeer,
 		Plan:     planPeer,
 		Create:   createPeer,

@@ -24,7 +24,7 @@ func withRuleBlocks(own steadytf.Resource[*clients]) steadytf.Resource[*clients]
 		MarkdownDescription: "One rule. Their order does not matter, and with none, no traffic is allowed.",
 		NestedObject:        schema.NestedBlockObject{Attributes: ruleSchema(optional)},
 	}}
-	r.Rules = fixedRules(steady.FirewallRuleSetDrift())
+	r.Rules = steadytf.FixedRules[*clients](steady.FirewallRuleSetDrift())
 	r.Fields = func(a steadytf.Attributes) steadytf.Fields {
 		fields := steadytf.Fields{"rule": {API: "rules", Fields: ruleFields}}
 		maps.Copy(fields, own.Fields(a))

@@ -28,7 +28,7 @@ func securityGroup() steadytf.Resource[*clients] {
 		},
 		Ready:  needs(ionosAPI),
 		Poll:   pollPolicy,
-		Fields: always(steadytf.Fields{"name": {}, "description": {}}),
+		Fields: steadytf.FixedFields(steadytf.Fields{"name": {}, "description": {}}),
 		Create: createSecurityGroup,
 		Find:   findSecurityGroupsByKey,
 		Read:   readSecurityGroup,

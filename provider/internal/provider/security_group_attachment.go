@@ -31,7 +31,7 @@ func securityGroupAttachment() steadytf.Resource[*clients] {
 		},
 		Ready:  needs(ionosAPI),
 		Poll:   pollPolicy,
-		Fields: always(steadytf.Fields{}),
+		Fields: steadytf.FixedFields(steadytf.Fields{}),
 		Plan:   planGroupAttachment,
 		Create: attachGroup,
 		Read:   readGroupAttachment,
