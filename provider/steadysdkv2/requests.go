@@ -27,7 +27,7 @@ type Call[C any] struct {
 // is given. T is the SDK's object, whose JSON form is the document that [Fields] describes.
 type Requests[C, T any] struct {
 	// Create makes the object, and stores the key in it: in a tag, say. The key is
-	// a UUID. want holds the planned attributes.
+	// a UUID. want holds the planned attributes. An object beside an error is stored as tainted.
 	Create func(ctx context.Context, c Call[C], want T, key string) (T, error)
 	// Find returns the objects that carry the key. If there is none, it may also return
 	// [resilient.ErrNotFound]. Where an object has no place for a key, it may search by a

@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"github.com/stretchr/testify/require"
@@ -201,4 +202,23 @@ func TestResourceThatCannotWorkFailsToLoad(t *testing.T) {
 		require.Len(t, resp.Diagnostics, 1, want)
 		require.Contains(t, resp.Diagnostics[0].Detail(), want)
 	}
+}
+
+func TestADifferenceInANestedAttributeIsNamed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		// The zone is only respelled, and the uid is the server's.
+		stored := &steadytf.Object{Document: []byte(`{"spec":{"zone":"eu"}, "sizeGb":20, "ports":[{"portName":"b", "uid":"1"}]}`)}
+		show := func(context.Context, *steadytf.Call[string]) (*steadytf.Object, error) { return stored, nil }
+		r := steadytf.Resource[string]{
+			Name: "toy", Schema: toySchema, Fields: steadytf.FixedFields(toy.Fields), Rules: steadytf.FixedRules[string](toy.Rules),
+			Create: show, Read: show, Update: show,
+			Delete: func(context.Context, *steadytf.Call[string]) error { return nil },
+		}.Factory()()
+		r.(resource.ResourceWithConfigure).Configure(t.Context(), resource.ConfigureRequest{ProviderData: "client"}, &resource.ConfigureResponse{})
+		plan := tfsdk.Plan{Schema: toySchema, Raw: raw(t, `{"zone":"EU", "size":10, "ports":[{"name":"a", "uid":"?"}]}`)}
+		resp := resource.CreateResponse{State: tfsdk.State{Schema: toySchema}}
+		r.Create(t.Context(), resource.CreateRequest{Plan: plan}, &resp)
+		require.Len(t, resp.Diagnostics, 1)
+		require.Contains(t, resp.Diagnostics[0].Detail(), "differs in ports.name, size:")
+	})
 }

@@ -106,13 +106,15 @@ func (o Operation[C, T]) checkIsNew(ctx context.Context, key string) error {
 // createOnce uses key in place of the one that [resilient.CreateOnce] makes up. Given as
 // Creation.Key, it would count as one that an earlier call may have used, and be waited for.
 func (o Operation[C, T]) createOnce(ctx context.Context, want T, key string) (T, error) {
+	var returned T
 	made, err := resilient.CreateOnce(ctx, resilient.Creation[T]{
 		Create: func(ctx context.Context, _ string) (T, error) {
-			made, err := o.Requests.Create(ctx, o.Call, want, key)
-			if err == nil && !o.exists(made) {
-				return made, &resilient.OutcomeUnknownError{Err: errNoObject}
+			var err error
+			returned, err = o.Requests.Create(ctx, o.Call, want, key)
+			if err == nil && !o.exists(returned) {
+				return returned, &resilient.OutcomeUnknownError{Err: errNoObject}
 			}
-			return made, err
+			return returned, err
 		},
 		Find: func(ctx context.Context, _ string) ([]T, error) { return o.find(ctx, key) },
 		ID:   o.Requests.ID,
@@ -124,6 +126,9 @@ func (o Operation[C, T]) createOnce(ctx context.Context, want T, key string) (T,
 	}
 	if duplicates, ok := errors.AsType[*resilient.DuplicateError](err); ok {
 		duplicates.Key = key
+	}
+	if !o.exists(made) {
+		return returned, err // An SDK may return an object beside an error, such as one whose job failed.
 	}
 	return made, err
 }

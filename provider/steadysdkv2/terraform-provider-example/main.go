@@ -6,7 +6,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"log"
 
 	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
@@ -58,72 +57,45 @@ func ruleResource() (*schema.Resource, error) {
 		drift.Convert("icmp_type", drift.StringToInt),
 		drift.Convert("icmp_code", drift.StringToInt),
 	))
-	rules := rules{attributes}
-	r.CreateContext = operation(rules.create)
-	r.ReadContext = operation(rules.read)
-	r.UpdateContext = operation(rules.update)
-	r.DeleteContext = operation(rules.delete)
+	requests := steadysdkv2.Requests[*steady.Client, *steady.FirewallRule]{
+		Create: createRule, Find: findRule, Read: readRule, Update: updateRule, Delete: deleteRule,
+		ID: func(rule *steady.FirewallRule) string { return rule.ID },
+	}
+	if err := requests.Install(r, attributes); err != nil {
+		return nil, err
+	}
+	r.Importer = nil // A rule's id alone does not say which group has it.
 	return r, nil
 }
 
-// call is what each operation needs.
-type call struct {
-	*schema.ResourceData
-	firewall *steady.FirewallService
-	group    steady.SecurityGroupRef
+type call = steadysdkv2.Call[*steady.Client]
+
+func groupOf(c call) steady.SecurityGroupRef {
+	return steady.SecurityGroupRef{DatacenterID: c.Get("datacenter_id").(string), GroupID: c.Get("group_id").(string)}
 }
 
-func operation(run func(context.Context, call) error) func(context.Context, *schema.ResourceData, any) diag.Diagnostics {
-	return func(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
-		group := steady.SecurityGroupRef{DatacenterID: d.Get("datacenter_id").(string), GroupID: d.Get("group_id").(string)}
-		return diag.FromErr(run(ctx, call{d, meta.(*steady.Client).Firewall, group}))
-	}
+func createRule(ctx context.Context, c call, want *steady.FirewallRule, key string) (*steady.FirewallRule, error) {
+	want.CreateKey = key
+	rule, _, err := c.Client.Firewall.Create(ctx, groupOf(c), want.FirewallRuleSpec)
+	return rule, err
 }
 
-type rules struct{ attributes *steadysdkv2.Drift }
-
-func (r rules) create(ctx context.Context, c call) error {
-	var spec steady.FirewallRuleSpec
-	if err := r.attributes.Desired(ctx, c.ResourceData, &spec); err != nil {
-		return err
-	}
-	rule, _, err := c.firewall.Create(ctx, c.group, spec)
-	if rule != nil {
-		c.SetId(rule.ID) // Even beside an error, so that the rule does not leak.
-	}
-	if err != nil {
-		return err
-	}
-	return r.attributes.Store(ctx, c.ResourceData, rule.FirewallRuleSpec)
+func findRule(ctx context.Context, c call, key string) ([]*steady.FirewallRule, error) {
+	return c.Client.Firewall.FindByCreateKey(ctx, groupOf(c), key)
 }
 
-func (r rules) read(ctx context.Context, c call) error {
-	rule, err := c.firewall.GetConsistent(ctx, c.group, c.Id())
-	if errors.Is(err, steady.ErrNotFound) {
-		c.SetId("")
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	return r.attributes.Store(ctx, c.ResourceData, rule.FirewallRuleSpec)
+func readRule(ctx context.Context, c call, id string) (*steady.FirewallRule, error) {
+	rule, _, err := c.Client.Firewall.Get(ctx, groupOf(c), id)
+	return rule, err
 }
 
-func (r rules) update(ctx context.Context, c call) error {
-	c.Partial(true) // Otherwise SDKv2 stores the plan even if the update fails.
-	var spec steady.FirewallRuleSpec
-	if err := r.attributes.Desired(ctx, c.ResourceData, &spec); err != nil {
-		return err
-	}
-	rule, _, err := c.firewall.Update(ctx, c.group, c.Id(), spec)
-	if err != nil {
-		return err
-	}
-	c.Partial(false)
-	return r.attributes.Store(ctx, c.ResourceData, rule.FirewallRuleSpec)
+func updateRule(ctx context.Context, c call, id string, want *steady.FirewallRule) error {
+	want.IPVersion = "" // It follows the addresses.
+	_, _, err := c.Client.Firewall.Update(ctx, groupOf(c), id, want.FirewallRuleSpec)
+	return err
 }
 
-func (r rules) delete(ctx context.Context, c call) error {
-	_, err := c.firewall.Delete(ctx, c.group, c.Id())
+func deleteRule(ctx context.Context, c call, id string) error {
+	_, err := c.Client.Firewall.Delete(ctx, groupOf(c), id)
 	return err
 }

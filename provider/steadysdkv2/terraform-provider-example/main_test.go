@@ -148,3 +148,20 @@ func TestTheExampleConfigurationApplies(t *testing.T) {
 	w.write("main.tf", string(config))
 	assert.Equal(t, new(0), w.apply().ICMPType)
 }
+
+func TestALostReplyLeavesNoRule(t *testing.T) {
+	w := newWorkspace(t)
+	w.Inject(sim.Fault{Kind: sim.DropAfter, Route: "POST", Times: 1})
+	w.configure(`protocol = "ICMP"`).apply()
+	require.Len(t, w.Requests("POST"), 1)
+	w.run(0, "destroy", "-auto-approve")
+	assert.Empty(t, w.IONOS.Rules(sim.DemoSecurityGroup))
+}
+
+func TestInvalidInputFailsAtOnce(t *testing.T) {
+	w := newWorkspace(t)
+	output := w.configure("protocol = \"TCP\"\nicmp_type = 0").run(1, "apply", "-auto-approve")
+	assert.Contains(t, output, "invalid")
+	assert.NotContains(t, output, "outcome unknown")
+	assert.Empty(t, w.Writes())
+}
