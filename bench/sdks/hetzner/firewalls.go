@@ -1,5 +1,5 @@
 // Package hetzner is all the glue that hcloud-go needs to create a firewall once
-// and to read a change back. docs/your-api.md walks through it.
+// and to read a change back.
 package hetzner
 
 import (
