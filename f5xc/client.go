@@ -12,6 +12,7 @@ package f5xc
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"fmt"
 	"log/slog"
@@ -38,6 +39,7 @@ type Option func(*config)
 type config struct {
 	rest.Settings
 	token            rest.TokenConfig
+	tls              *tls.Config
 	cacheBusterParam string
 }
 
@@ -49,6 +51,10 @@ func WithAPIToken(token string) Option { return func(c *config) { c.token.Value 
 func WithTokenSource(source func(context.Context) (string, error)) Option {
 	return func(c *config) { c.token.Source = source }
 }
+
+// WithTLS sets the client certificate to log in with, and the authorities to trust.
+// It needs an https URL, and cannot be combined with an HTTP client of your own.
+func WithTLS(settings *tls.Config) Option { return func(c *config) { c.tls = settings.Clone() } }
 
 // WithRetry sets how single requests are retried.
 func WithRetry(p resilient.RetryPolicy) Option { return func(c *config) { c.Retry = p } }
@@ -71,7 +77,7 @@ func WithCacheBuster(param string) Option { return func(c *config) { c.cacheBust
 
 // NewClient returns a client for the API at baseURL, such as
 // https://TENANT.console.ves.volterra.io/api/config. Authenticate with
-// [WithAPIToken], or with a client certificate in hc. hc may be nil, and is not changed.
+// [WithAPIToken], or with a client certificate in [WithTLS] or hc. hc may be nil, and is not changed.
 func NewClient(baseURL string, hc *http.Client, opts ...Option) (*Client, error) {
 	cfg := config{
 		Settings:         rest.Settings{HTTPClient: hc},
@@ -83,6 +89,9 @@ func NewClient(baseURL string, hc *http.Client, opts ...Option) (*Client, error)
 			opt(&cfg)
 		}
 	}
+	if cfg.tls != nil && hc != nil {
+		return nil, fmt.Errorf("f5xc: %w", rest.Invalid("HTTP client", "WithTLS cannot be applied to it: set its own TLSClientConfig"))
+	}
 	token, err := rest.NewToken(cfg.token)
 	if err != nil {
 		return nil, fmt.Errorf("f5xc: %w", err)
@@ -91,6 +100,7 @@ func NewClient(baseURL string, hc *http.Client, opts ...Option) (*Client, error)
 		Settings:    cfg.Settings,
 		BaseURL:     baseURL,
 		Token:       token,
+		TLS:         cfg.tls,
 		CacheBuster: rest.QueryNonce(cfg.cacheBusterParam),
 		NotFound:    isAPIError,
 	})

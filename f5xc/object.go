@@ -94,6 +94,8 @@ func (m *Metadata) UnmarshalJSON(data []byte) error {
 type SystemMetadata struct {
 	UID    string `json:"uid,omitempty"`
 	Tenant string `json:"tenant,omitempty"`
+	// DeletionTimestamp is set, in RFC 3339, while the object is being deleted.
+	DeletionTimestamp string `json:"deletion_timestamp,omitempty"`
 }
 
 // document returns the parts of o that a caller decides. A nil o has none.

@@ -59,6 +59,9 @@ func (s *Schema) IsRequired() bool { return s.required }
 // Values returns the strings that an enum allows, or nil if the field is no enum.
 func (s *Schema) Values() []string { return slices.Clone(s.enum.Values) }
 
+// DefaultValue returns the string that an unset enum stands for, or "" if the field is no enum.
+func (s *Schema) DefaultValue() string { return s.enum.Default }
+
 // Fields returns the names of an object's fields, sorted.
 func (s *Schema) Fields() []string { return slices.Sorted(maps.Keys(s.fields)) }
 

@@ -19,7 +19,8 @@ type Service struct {
 }
 
 // Get reads an object consistently. A reference that comes without its kind is
-// given the one that [ReferenceKind] knows.
+// given the one that [ReferenceKind] knows. The object may be on its way out: see
+// [Object.IsBeingDeleted].
 //
 // GET /namespaces/{namespace}/KIND/{name}
 func (s *Service) Get(ctx context.Context, namespace, name string) (*Object, error) {
@@ -45,24 +46,31 @@ func (s *Service) Rules(namespace string) *drift.Rules { return objectRules(s.co
 // the error matches [ErrExists]. If the API accepted the object and it did not
 // read back as written, it is returned beside the error, so that the caller can
 // keep track of it. After [resilient.ErrOutcomeUnknown] it may exist too. In both
-// cases [Service.Apply] finishes the job.
+// cases [Service.Apply] finishes the job. If an object of that name is being
+// deleted, Create first waits until it is gone.
 //
 // GET, then POST /namespaces/{namespace}/KIND
 func (s *Service) Create(ctx context.Context, o Object) (*Object, error) {
 	return s.withLock(ctx, o, func(w *write) (*Object, error) {
-		w.look(ctx)
+		have := w.look(ctx)
+		if have.IsBeingDeleted() {
+			return w.createAfter(ctx, have)
+		}
 		return w.create(ctx)
 	})
 }
 
 // Replace overwrites the existing object with exactly o, in place, and returns
 // it as read back. If o has a ResourceVersion and the object has changed since,
-// the error matches [resilient.ErrConflict].
+// or if the object is being deleted, the error matches [resilient.ErrConflict].
 //
 // GET, then PUT /namespaces/{namespace}/KIND/{name}
 func (s *Service) Replace(ctx context.Context, o Object) (*Object, error) {
 	return s.withLock(ctx, o, func(w *write) (*Object, error) {
-		w.look(ctx)
+		have := w.look(ctx)
+		if have.IsBeingDeleted() {
+			return nil, w.errBeingDeleted()
+		}
 		return w.replace(ctx, o.ResourceVersion)
 	})
 }
@@ -71,6 +79,7 @@ func (s *Service) Replace(ctx context.Context, o Object) (*Object, error) {
 // It keeps what the server has filled in, and the fields that neither o nor this
 // package knows. It writes nothing if nothing has changed, and is safe to repeat.
 // If another writer gets in between, it plans again from what that one wrote.
+// If the object is being deleted, it waits until that is done, and creates a new one.
 //
 // GET, then POST /namespaces/{namespace}/KIND or PUT /namespaces/{namespace}/KIND/{name}
 func (s *Service) Apply(ctx context.Context, o Object) (*Object, error) {

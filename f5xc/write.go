@@ -53,14 +53,16 @@ func (w *write) diff(ctx context.Context, have *Object) (drift.Plan, error) {
 }
 
 // look reads the object once, for a call that does not plan from a read. A failure only makes a fault cost more time.
-func (w *write) look(ctx context.Context) {
+// It returns nil if it has read no object.
+func (w *write) look(ctx context.Context) *Object {
 	have, err := w.read(sendmode.FollowUp(ctx))
 	if err != nil {
 		w.changes = errors.Is(err, resilient.ErrNotFound)
-		return
+		return nil
 	}
 	plan, err := w.diff(ctx, have)
 	w.changes = err == nil && plan.Action != drift.None
+	return have
 }
 
 // shows reads the object once, and reports whether it is as wanted.
@@ -73,7 +75,7 @@ func (w *write) shows(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	plan, err := w.diff(ctx, have)
-	return plan.Action == drift.None, err
+	return plan.Action == drift.None && !have.IsBeingDeleted(), err
 }
 
 // apply repeats applyOnce, with pauses, for as long as another writer gets in between.
@@ -114,6 +116,9 @@ func (w *write) applyOnce(ctx context.Context) (*Object, error) {
 	if err != nil {
 		return nil, err
 	}
+	if have.IsBeingDeleted() {
+		return w.createAfter(ctx, have)
+	}
 	plan, err := w.diff(ctx, have)
 	if err != nil {
 		return nil, err
@@ -148,6 +153,15 @@ func (w *write) create(ctx context.Context) (*Object, error) {
 		return accepted, err
 	}
 	return got, nil
+}
+
+// createAfter creates the object once the old one, which is being deleted, has gone.
+func (w *write) createAfter(ctx context.Context, old *Object) (*Object, error) {
+	if err := w.awaitDeletion(ctx, old); err != nil {
+		return nil, err
+	}
+	w.changes = true
+	return w.create(ctx)
 }
 
 // createdObject returns the object in the reply to a create, or else the one that was sent.
@@ -221,6 +235,10 @@ func (w *write) ensure(ctx context.Context, kind resilient.WriteKind, oldVersion
 			switch {
 			case err != nil:
 				return resilient.NotYet, ignoreIfDone(ctx, err)
+			case got.IsBeingDeleted() && kind == resilient.Create:
+				return resilient.NotYet, nil // It may be a stale read of the object that had the name before.
+			case got.IsBeingDeleted():
+				return resilient.NotYet, w.errBeingDeleted()
 			case lastPlan.Action == drift.None && isOld:
 				return w.checkOldVersion(ctx, got)
 			case lastPlan.Action == drift.None:
@@ -237,7 +255,10 @@ func (w *write) ensure(ctx context.Context, kind resilient.WriteKind, oldVersion
 		Poll:    w.api.Poll,
 		History: w.history(),
 		Want:    "the object as written",
-		Describe: func(*Object) string {
+		Describe: func(got *Object) string {
+			if got.IsBeingDeleted() {
+				return "an object that is being deleted"
+			}
 			if len(lastPlan.Changes) == 0 {
 				return "an earlier version"
 			}
