@@ -68,22 +68,25 @@ func templateConfig(image string) string {
 		fmt.Sprintf(`disk { source_image = %q }`, image), "disk {\nsource_image = \"web-v1\"\ndisk_size_gb = 20\n}")
 }
 
+// multiline spreads blocks that are written on one line, with semicolons, over the lines that Terraform wants.
+var multiline = strings.NewReplacer("{ ", "{\n", "; ", "\n", " }", "\n}").Replace
+
 func poolConfig(lines ...string) string {
-	return block("origin_pool", append(lines, `name = "web"`, `namespace = "shop"`, `origin_servers = [
-  { public_ip = { ip = "192.0.2.10" } },
-  { private_ip = { ip = "10.0.0.1", inside_network = true, site_locator = { virtual_site = { name = "edge", namespace = "shared" } } } },
-]`)...)
+	return multiline(block("origin_pool", append(lines, `name = "web"`, `namespace = "shop"`,
+		`origin_servers { public_ip { ip = "192.0.2.10" } }`,
+		`origin_servers { private_ip { ip = "10.0.0.1"; inside_network = true; site_locator { virtual_site { name = "edge"; namespace = "shared" } } } }`)...))
 }
 
 func balancerConfig(lines ...string) string {
-	return block("http_load_balancer", append(lines, `name = "front"`, `namespace = "shop"`, `domains = ["shop.example"]`,
-		`https = { port = 443, tls_cert_params = { certificates = [{ name = "shop" }] } }`,
-		`default_route_pools = [{ pool = { name = "web" } }]`)...)
+	return multiline(block("http_load_balancer", append(lines, `name = "front"`, `namespace = "shop"`, `domains = ["shop.example"]`,
+		`https { port = 443; tls_cert_params { certificates { name = "shop" } } }`,
+		`default_route_pools { pool { name = "web" } }`)...))
 }
 
-func routes(routes ...string) string { return "routes = [" + strings.Join(routes, ",\n") + "]" }
+func routes(routes ...string) string { return "routes " + strings.Join(routes, "\nroutes ") }
 
 const (
-	apiRoute    = `{ simple_route = { path = { prefix = "/api" }, origin_pools = [{ pool = { name = "api" } }] } }`
-	customRoute = `{ custom_route_object = { route_ref = { name = "legacy" } } }`
+	apiRoute    = `{ simple_route { path { prefix = "/api" }; origin_pools { pool { name = "api" } } } }`
+	customRoute = `{ custom_route_object { route_ref { name = "legacy" } } }`
+	defaultTLS  = `tls_config { default_security = true }`
 )

@@ -149,14 +149,14 @@ var lifecycles = map[string]lifecycle{
 	},
 	"steady_origin_pool": {
 		before:     poolConfig("port = 80", "labels = {}", `description = "plain"`),
-		after:      poolConfig("port = 443", `use_tls = { skip_server_verification = true, use_mtls_obj = { name = "client" } }`, `healthcheck = [{ name = "up" }]`),
+		after:      poolConfig("port = 443", `use_tls { skip_server_verification = true; use_mtls_obj { name = "client" }; `+defaultTLS+` }`, `healthcheck { name = "up" }`),
 		truth:      f5xcField(sim.F5XCOriginPools, "web", "spec.port"),
 		wantBefore: "80", wantAfter: "443", wantAtEnd: "<nil>",
 		remove: func(w *workspace, _ string) { w.F5XC.Remove(sim.F5XCOriginPools, "shop", "web") },
 	},
 	"steady_http_load_balancer": {
-		before:     balancerConfig(routes(apiRoute), `app_firewall = { name = "waf", namespace = "shared" }`),
-		after:      balancerConfig(routes(customRoute, apiRoute), `app_firewall = { name = "waf" }`, `labels = { kind = "front" }`),
+		before:     balancerConfig(routes(apiRoute), `app_firewall { name = "waf"; namespace = "shared" }`),
+		after:      balancerConfig(routes(customRoute, apiRoute), `app_firewall { name = "waf" }`, `labels = { kind = "front" }`),
 		truth:      f5xcField(sim.F5XCLoadBalancers, "front", "spec.app_firewall.namespace"),
 		wantBefore: "shared", wantAfter: "shop", wantAtEnd: "<nil>",
 		remove: func(w *workspace, _ string) { w.F5XC.Remove(sim.F5XCLoadBalancers, "shop", "front") },

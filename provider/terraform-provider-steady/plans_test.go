@@ -34,11 +34,12 @@ func TestWhatAnEditPlans(t *testing.T) {
 			{`"web-v1"`, `"demo/web-v1"`, "no-op"},
 			{"machine_type", "labels = {}\nmachine_type", "update"}, {"size_gb = 20", "size_gb = 30", replace},
 		}},
-		"pool": {"origin_pool", poolConfig("use_tls = {}", "healthcheck = []"), [][3]string{
-			{"inside_network = true", "inside_network = true, outside_network = false", "no-op"}, {"use_tls = {}", "", "update"}, {`"shop"`, `"lab"`, replace},
+		"pool": {"origin_pool", poolConfig(`healthcheck { name = "up" }`), [][3]string{
+			{"inside_network = true", "inside_network = true\noutside_network = false", "no-op"}, {multiline(`healthcheck { name = "up" }`), "", "update"}, {`"shop"`, `"lab"`, replace},
 		}},
 		"load balancer": {"http_load_balancer", balancerConfig(), [][3]string{
-			{`name = "web"`, `name = "web", namespace = "shop", tenant = "` + sim.F5XCTenant + `"`, "no-op"}, {`"web" }`, `"web" }, weight = 0`, "update"},
+			{`name = "web"`, multiline(`name = "web"; namespace = "shop"; tenant = "` + sim.F5XCTenant + `"`), "no-op"},
+			{"pool {", "weight = 0\npool {", "no-op"}, {"pool {", "weight = 2\npool {", "update"},
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {

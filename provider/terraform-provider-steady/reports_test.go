@@ -124,17 +124,17 @@ func TestReportKindIsNeverKnownAfterApply(t *testing.T) {
 	const address = "steady_http_load_balancer.x"
 	w := newWorkspace(t)
 	w.configure(balancerConfig(routes(apiRoute)) + poolConfig()).apply()
-	require.Equal(t, "virtual_site", dig(w.state("steady_origin_pool.x").Attributes, "origin_servers.1.private_ip.site_locator.virtual_site.kind"))
+	require.Equal(t, "virtual_site", dig(w.state("steady_origin_pool.x").Attributes, "origin_servers.1.private_ip.0.site_locator.0.virtual_site.0.kind"))
 
 	planned := w.configure(balancerConfig(routes(apiRoute), `description = "unrelated"`)+poolConfig()).plan(address, "update")
 	require.NotContains(t, fmt.Sprint(planned.AfterUnknown), "true")
-	require.Equal(t, "origin_pool", dig(planned.After, "default_route_pools.0.pool.kind"))
-	require.Equal(t, "certificate", dig(planned.After, "https.tls_cert_params.certificates.0.kind"))
+	require.Equal(t, "origin_pool", dig(planned.After, "default_route_pools.0.pool.0.kind"))
+	require.Equal(t, "certificate", dig(planned.After, "https.0.tls_cert_params.0.certificates.0.kind"))
 
 	planned = w.configure(balancerConfig(routes(customRoute, apiRoute))+poolConfig()).plan(address, "update")
-	require.Equal(t, "route", dig(planned.After, "routes.0.custom_route_object.route_ref.kind"))
+	require.Equal(t, "route", dig(planned.After, "routes.0.custom_route_object.0.route_ref.0.kind"))
 	require.Equal(t, map[string]any{"name": "api", "namespace": "shop", "tenant": sim.F5XCTenant, "kind": "origin_pool"},
-		dig(planned.After, "routes.1.simple_route.origin_pools.0.pool"))
+		dig(planned.After, "routes.1.simple_route.0.origin_pools.0.pool.0"))
 	w.applyPlan()
 	w.requireEmptyPlan()
 }
@@ -146,7 +146,7 @@ func TestReportKindFromOldStateHoldingEmptyStrings(t *testing.T) {
 	balancer := `{"id":"a-uid", "name":"front", "namespace":"shop", "description":"", "labels":{}, "disable":false, "domains":["shop.example"],
 		"disable_waf":true, "app_firewall":[], "http":[], "routes":[],
 		"https":[{"port":443, "add_hsts":false, "tls_cert_params":[{"no_mtls":true, "certificates":` + ref("shop", "shop") + `}]}],
-		"default_route_pools":[{"cluster":[], "weight":1, "priority":1, "pool":` + ref("web", "shop") + `}]}`
+		"default_route_pools":[{"cluster":[], "weight":0, "priority":0, "pool":` + ref("web", "shop") + `}]}`
 	pool := `{"id":"a-uid", "name":"web", "namespace":"shop", "no_tls":true, "use_tls":[], "loadbalancer_algorithm":"ROUND_ROBIN", "origin_servers":[
 		{"labels":{}, "private_ip":[], "public_ip":[{"ip":"192.0.2.10"}]},
 		{"public_ip":[], "private_ip":[{"ip":"10.0.0.1", "inside_network":true, "outside_network":false,
@@ -164,11 +164,11 @@ func TestReportKindFromOldStateHoldingEmptyStrings(t *testing.T) {
 			w.configure(balancerConfig(`description = "new"`) + poolConfig() + moves)
 
 			planned := w.plan("steady_origin_pool.x", "no-op", "-refresh=false")
-			require.Equal(t, "virtual_site", dig(planned.After, "origin_servers.1.private_ip.site_locator.virtual_site.kind"))
+			require.Equal(t, "virtual_site", dig(planned.After, "origin_servers.1.private_ip.0.site_locator.0.virtual_site.0.kind"))
 			planned = w.plan("steady_http_load_balancer.x", "update", "-refresh=false")
 			require.NotContains(t, fmt.Sprint(planned.AfterUnknown), "true")
-			require.Equal(t, "origin_pool", dig(planned.After, "default_route_pools.0.pool.kind"))
-			require.Equal(t, "certificate", dig(planned.After, "https.tls_cert_params.certificates.0.kind"))
+			require.Equal(t, "origin_pool", dig(planned.After, "default_route_pools.0.pool.0.kind"))
+			require.Equal(t, "certificate", dig(planned.After, "https.0.tls_cert_params.0.certificates.0.kind"))
 			w.applyPlan()
 			w.requireEmptyPlan()
 		})

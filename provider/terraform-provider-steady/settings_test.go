@@ -155,7 +155,8 @@ func TestErrorsPointAtTheirAttribute(t *testing.T) {
 		"Metal refuses": {config: deviceConfig(), refusal: "operating_system is not available", want: line + "operating_system"},
 		"IONOS refuses": {config: ruleConfig(`protocol = "TCP"`, `target_ip = "10.0.0.1"`),
 			refusal: "[(root).properties.targetIp] The address is not the NIC's", want: line + "target_ip"},
-		"F5 XC refuses": {config: block("origin_pool", `name = "a"`, `namespace = "b"`, "origin_servers = []"), want: line + "origin_servers"},
+		"F5 XC refuses": {config: block("origin_pool", `name = "a"`, `namespace = "b"`, "port = 81", multiline(`origin_servers { public_ip { ip = "192.0.2.1" } }`)),
+			refusal: "spec.port is not allowed", want: line + "port"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkspace(t)

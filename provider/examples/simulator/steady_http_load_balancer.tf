@@ -3,10 +3,15 @@ resource "steady_http_load_balancer" "shop" {
   namespace = "shop"
   domains   = ["shop.example"]
 
-  https = {
-    port            = 443
-    tls_cert_params = { certificates = [{ name = "shop" }] }
+  https {
+    port = 443
+    tls_cert_params {
+      certificates { name = "shop" }
+    }
   }
 
-  default_route_pools = [{ pool = { name = steady_origin_pool.web.name } }]
+  default_route_pools {
+    pool { name = steady_origin_pool.web.name }
+    weight = 1
+  }
 }

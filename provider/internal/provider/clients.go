@@ -98,13 +98,19 @@ func (s *settings) connect(userAgent string) (c *clients, err error) {
 	c.ironic, c.unusable[openStackAPI] = ironic.NewClient(ironic.WithCloud(s.OpenStackCloud.ValueString()),
 		ironic.WithRetry(retry), ironic.WithPolling(poll), ironic.WithLogger(log), ironic.WithUserAgent(userAgent))
 
-	f5xcURL, f5xcToken := setting(s.F5XCURL, "F5XC_API_URL", "VOLT_API_URL"), setting(s.F5XCToken, "F5XC_API_TOKEN", "VOLTERRA_TOKEN")
-	if f5xcURL == "" || f5xcToken == "" {
-		c.unusable[f5xcAPI] = errors.New("set f5xc_url and f5xc_token in the provider block, or F5XC_API_URL and F5XC_API_TOKEN")
+	f5xcURL := setting(s.F5XCURL, "F5XC_API_URL", "VOLT_API_URL")
+	if f5xcURL == "" {
+		c.unusable[f5xcAPI] = errors.New("set f5xc_url in the provider block, or F5XC_API_URL or VOLT_API_URL")
 		return c, nil
 	}
-	c.f5xc, err = f5xc.NewClient(withPath(f5xcURL, "api", "config"), nil, f5xc.WithAPIToken(f5xcToken),
-		f5xc.WithRetry(retry), f5xc.WithPolling(poll), f5xc.WithLogger(log), f5xc.WithUserAgent(userAgent))
+	f5xcURL = withPath(f5xcURL, "api", "config")
+	f5xcLogin, err := s.f5xcOptions(f5xcURL)
+	if err != nil {
+		c.unusable[f5xcAPI] = err // Variables that are meant for F5's own provider must not stop the other vendors' resources.
+		return c, nil
+	}
+	c.f5xc, err = f5xc.NewClient(f5xcURL, nil, append(f5xcLogin,
+		f5xc.WithRetry(retry), f5xc.WithPolling(poll), f5xc.WithLogger(log), f5xc.WithUserAgent(userAgent))...)
 	if err != nil {
 		return nil, fmt.Errorf("f5xc_url or f5xc_token: %w", err)
 	}

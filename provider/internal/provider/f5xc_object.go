@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -16,53 +17,48 @@ import (
 	"github.com/steady-sdk/steady/f5xc"
 	"github.com/steady-sdk/steady/provider/internal/lifecycle"
 	"github.com/steady-sdk/steady/provider/steadytf"
+	"github.com/steady-sdk/steady/resilient"
 )
 
 // f5xcObject is what load balancers and origin pools share. Package steadytf handles
-// the metadata. The spec is planned in f5xc_plan.go and refreshed in f5xc_spec.go.
+// the metadata. The spec is planned in f5xc_plan.go and refreshed in f5xc_refresh.go.
 type f5xcObject struct {
-	schema    *f5xc.Schema
-	arguments f5xcArguments
-	rules     func(namespace string) *drift.Rules
-	service   func(*clients) *f5xc.Service
+	schema  *f5xc.Schema
+	rules   func(namespace string) *drift.Rules
+	service func(*clients) *f5xc.Service
 }
 
-const f5xcDoc = "The arguments have the API's names, and each nested one has all the fields that the API's schema gives it. " +
-	"Where the API selects a member of a choice with `{}`, the argument is `true`. " +
-	"A reference has `name`, `namespace` (default: this resource's), `tenant` (default: the server's) and a read-only `kind`. " +
-	"`spec_json` sets any other field. [F5 Distributed Cloud](https://github.com/steady-sdk/steady/blob/main/docs/f5xc.md#terraform) says what becomes of the fields that you leave out."
+const f5xcDoc = "The configuration owns the whole spec: a setting that it leaves out is removed. " +
+	"[F5 Distributed Cloud](https://github.com/steady-sdk/steady/blob/main/docs/f5xc.md#terraform) has the details."
 
 func (o f5xcObject) resource(name, doc, volterraType string) steadytf.Resource[*clients] {
-	s := schemas{
+	spec := o.root().nested()
+	maps.Copy(spec.Attributes, schemas{
 		"id":          text(computed, "`NAMESPACE/NAME`."),
 		"name":        address(required, "The object's name."),
 		"namespace":   address(required, "Its namespace."),
-		"description": text(optional, "Free text."),
-		"labels":      textMap("Its labels. Those that begin with `ves.io/` are the platform's, unless you set them."),
-		"annotations": textMap("Its annotations."),
+		"description": text(defaulted, "Free text."),
+		"labels":      f5xcMap("Its labels. Those that begin with `ves.io/` are the platform's, unless you set them."),
+		"annotations": f5xcMap("Its annotations."),
 		"disable":     flag(defaulted, "Default `false`."),
-		specJSON: text(defaulted, "Any fields of the API's spec, as a JSON object. A top-level field is set either here or by its argument. "+
-			"`null` removes a field."),
-	}
+		specJSON: text(defaulted, "Fields of the API's spec as a JSON object, such as those that are newer than this provider. "+
+			"A top-level field is set either here or by its argument or block. `null` removes a field."),
+	})
 	culprits := steadytf.Fields{specJSON: {API: "spec"}}
-	for _, field := range o.typedFields() {
-		s[field.path] = field.attribute()
-		culprits[field.path] = steadytf.Field{API: "spec." + field.path}
-	}
-	fields := steadytf.Fields{"disable": {API: "metadata.disable", ToAPI: unlessEmpty, Default: false}}
-	for _, name := range []string{"name", "namespace", "description", "labels", "annotations"} {
-		fields[name] = steadytf.Field{API: "metadata." + name, ToAPI: unlessEmpty}
+	for _, name := range o.schema.Fields() {
+		culprits[name] = steadytf.Field{API: "spec." + name}
 	}
 	return steadytf.Resource[*clients]{
 		Name: name,
 		Schema: schema.Schema{
-			MarkdownDescription: doc + " A `moved` block takes over a `" + volterraType + "`.\n\n" + f5xcDoc +
+			MarkdownDescription: doc + " It has the arguments and blocks of `" + volterraType + "`, and a `moved` block takes one over.\n\n" + f5xcDoc +
 				importedBy("`NAMESPACE/NAME`"),
-			Attributes: s,
+			Attributes: spec.Attributes,
+			Blocks:     spec.Blocks,
 		},
 		Ready:       needs(f5xcAPI),
 		Poll:        pollPolicy,
-		Fields:      steadytf.FixedFields(fields),
+		Fields:      steadytf.FixedFields(f5xcMetadata()),
 		ErrorFields: culprits,
 		Validate:    o.validate,
 		Plan:        o.plan,
@@ -73,9 +69,20 @@ func (o f5xcObject) resource(name, doc, volterraType string) steadytf.Resource[*
 			return o.service(c.Client).Delete(ctx, c.Text("namespace"), c.Text("name"))
 		},
 		Import:   idForms("namespace/name"),
-		Upgrades: []drift.Step{o.fromVolterra},
-		Movers:   []resource.StateMover{steadytf.StateMover(volterraType, o.fromVolterra)},
+		Upgrades: []drift.Step{o.fromVolterra, o.toBlocks},
+		Movers:   []resource.StateMover{steadytf.StateMover(volterraType, o.fromVolterra, o.toBlocks)},
 	}
+}
+
+func f5xcMetadata() steadytf.Fields {
+	defaults := map[string]any{
+		"name": nil, "namespace": nil, "description": "", "labels": map[string]any{}, "annotations": map[string]any{}, "disable": false,
+	}
+	fields := steadytf.Fields{}
+	for name, value := range defaults {
+		fields[name] = steadytf.Field{API: "metadata." + name, ToAPI: unlessEmpty, Default: value}
+	}
+	return fields
 }
 
 func f5xcID(a steadytf.Attributes) string { return a.Text("namespace") + "/" + a.Text("name") }
@@ -91,16 +98,13 @@ func unlessEmpty(v any) any {
 
 // f5xcNotes is the resource's private state.
 type f5xcNotes struct {
-	// Configured is the spec that the configuration gave in the last apply.
-	Configured map[string]any `json:"configured,omitempty"`
-	Imported   bool           `json:"imported,omitempty"`
-	// Unlisted are the settings in the last read that no argument stands for.
+	// Unlisted are the settings in the last read that the schema lacks.
 	Unlisted []drift.Path `json:"unlisted,omitempty"`
 	// Kept names what a replacement would lose. Only a plan sets it.
 	Kept []string `json:"kept,omitempty"`
 }
 
-// notesOf returns empty notes for state that has none, or none that can be read. Nothing then counts as configured before, so less is removed.
+// notesOf returns empty notes for state that has none, or none that can be read.
 func notesOf(c *steadytf.Call[*clients]) f5xcNotes {
 	var notes f5xcNotes
 	if json.Unmarshal(c.Private, &notes) != nil {
@@ -113,13 +117,16 @@ func (n f5xcNotes) store(c *steadytf.Call[*clients]) {
 	c.Private, _ = json.Marshal(n) // The notes hold only decoded JSON.
 }
 
+// get takes an object that is being deleted for gone, since nothing can bring it back.
 func (o f5xcObject) get(ctx context.Context, c *steadytf.Call[*clients]) (*f5xc.Object, error) {
 	got, err := o.service(c.Client).Get(ctx, c.Text("namespace"), c.Text("name"))
 	if err != nil {
 		return nil, err
 	}
-	got.Spec, err = o.writable(ctx, got.Spec)
-	return got, err
+	if got.IsBeingDeleted() {
+		return nil, fmt.Errorf("%s is being deleted: %w", f5xcID(c.Attributes), resilient.ErrNotFound)
+	}
+	return got, nil
 }
 
 func (o f5xcObject) read(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
@@ -127,11 +134,9 @@ func (o f5xcObject) read(ctx context.Context, c *steadytf.Call[*clients]) (*stea
 	if err != nil {
 		return nil, err
 	}
-	notes := notesOf(c)
 	var state steadytf.Attributes
 	if c.Attributes["id"] == nil {
-		notes.Imported = true
-		state, err = o.adopted(got.Spec, c.Text("namespace"))
+		state = o.attributesOf(got.Spec, c.Text("namespace"))
 	} else {
 		state, err = o.refreshed(ctx, c.Attributes, got.Spec)
 	}
@@ -139,8 +144,7 @@ func (o f5xcObject) read(ctx context.Context, c *steadytf.Call[*clients]) (*stea
 		return nil, err
 	}
 	state["id"] = f5xcID(c.Attributes)
-	notes.Unlisted, notes.Kept = o.unlisted(got.Spec), nil
-	notes.store(c)
+	f5xcNotes{Unlisted: o.unlisted(got.Spec)}.store(c)
 
 	ours := objectAt(c.Attributes["labels"], 0)
 	maps.DeleteFunc(got.Metadata.Labels, func(key, _ string) bool { return isPlatformLabel(key) && ours[key] == nil })
@@ -149,41 +153,34 @@ func (o f5xcObject) read(ctx context.Context, c *steadytf.Call[*clients]) (*stea
 
 func isPlatformLabel(key string) bool { return strings.HasPrefix(key, "ves.io/") }
 
-// wanted returns the planned object, and its spec in parts. It takes spec_json
-// from the configuration, since the plan may hold imported fields there too.
-func (o f5xcObject) wanted(c *steadytf.Call[*clients]) (f5xc.Object, f5xcSpec, error) {
-	planned := c.Settle(nil)
-	planned[specJSON] = c.Config[specJSON]
-	spec, specErr := o.specOf(planned)
+// wanted returns the object that the configuration asks for.
+func (o f5xcObject) wanted(c *steadytf.Call[*clients]) (f5xc.Object, error) {
+	o.fillSecrets(c)
+	config, configErr := o.specOf(c.Config)
+	stored, storedErr := o.specOf(c.Prior)
 	var want f5xc.Object
 	err := c.Decode(&want)
-	want.Spec = spec.all()
-	return want, spec, errors.Join(specErr, err)
+	want.Spec = o.request(config, stored)
+	return want, errors.Join(configErr, storedErr, err)
 }
 
-// applied returns the values that the plan left unknown, and notes what is configured now.
+// applied returns the values that the plan left unknown.
 func (o f5xcObject) applied(c *steadytf.Call[*clients], got *f5xc.Object) *steadytf.Object {
-	config, _ := o.specOf(c.Config) // The write has read it already.
-	notes := notesOf(c)
-	notes.Configured, notes.Kept = config.all(), nil
-	notes.store(c)
-
-	known := steadytf.Attributes{"id": f5xcID(c.Attributes)}
-	for _, field := range o.typedFields() {
-		known[field.path] = field.fromSpec(got.Spec[field.path], c.Text("namespace"))
-	}
+	f5xcNotes{Unlisted: o.unlisted(got.Spec)}.store(c)
+	known := o.attributesOf(got.Spec, c.Text("namespace"))
+	known["id"] = f5xcID(c.Attributes)
 	return &steadytf.Object{Attributes: known}
 }
 
 // create stores every object that it may have made. So it first makes sure that
 // the name is free, lest a lost request put someone else's object in the state.
 func (o f5xcObject) create(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
-	want, _, err := o.wanted(c)
+	want, err := o.wanted(c)
 	if err != nil {
 		return nil, err
 	}
 	service, id := o.service(c.Client), f5xcID(c.Attributes)
-	_, err = service.Get(ctx, c.Text("namespace"), c.Text("name"))
+	_, err = o.get(ctx, c)
 	if err == nil {
 		return nil, orImport(fmt.Errorf("%s: %w", id, f5xc.ErrExists), id)
 	}
@@ -201,25 +198,11 @@ func (o f5xcObject) create(ctx context.Context, c *steadytf.Call[*clients]) (*st
 }
 
 func (o f5xcObject) update(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
-	want, planned, err := o.wanted(c)
+	want, err := o.wanted(c)
 	if err != nil {
 		return nil, err
 	}
-	stored, err := o.specOf(c.Prior)
-	if err != nil {
-		return nil, err
-	}
-	have, err := o.get(ctx, c)
-	if err != nil {
-		return nil, err
-	}
-	// The plan has decided on all that the state holds. What the object has besides is kept.
-	owned := without(stored.typed, planned.document)
-	maps.Copy(owned, without(notesOf(c).Configured, owned))
-	settings := objectAt(o.root().withoutDefaults(have.Spec, owned), 0)
-	merge := f5xcMerge{namespace: c.Text("namespace")}
-	want.Spec, err = merge.spec(ctx, o.root(), planned, settings, owned)
-	if err != nil {
+	if err := o.checkUnchanged(ctx, c, want); err != nil {
 		return nil, err
 	}
 	got, err := o.service(c.Client).Apply(ctx, want)
@@ -230,6 +213,24 @@ func (o f5xcObject) update(ctx context.Context, c *steadytf.Call[*clients]) (*st
 		return nil, err
 	}
 	return o.applied(c, got), nil
+}
+
+// checkUnchanged refuses an update that would undo a change to the spec which the plan has not shown.
+func (o f5xcObject) checkUnchanged(ctx context.Context, c *steadytf.Call[*clients], want f5xc.Object) error {
+	have, err := o.get(ctx, c)
+	if err != nil {
+		return err
+	}
+	unseen, err := o.refreshed(ctx, c.Prior, have.Spec)
+	if err != nil || len(unseen) == 0 {
+		return err
+	}
+	changes, err := o.rules(c.Text("namespace")).Diff(ctx, o.owning(want.Spec, have.Spec), have.Spec)
+	if err != nil || changes.Action == drift.None {
+		return err
+	}
+	return fmt.Errorf("%s has changed since it was last read, in %s, and nothing was written: plan again, with a refresh",
+		f5xcID(c.Attributes), strings.Join(slices.Sorted(maps.Keys(unseen)), ", "))
 }
 
 // removePlatformLabels removes the ves.io/ labels that the configuration has given up, which Apply keeps.

@@ -1,204 +1,220 @@
 package provider
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/terraform-plugin-framework/path"
-
 	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/f5xc"
 	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
-// plan plans the spec's arguments. Package steadytf has planned the metadata.
+// plan plans the spec's arguments and blocks. Package steadytf has planned the metadata.
 func (o f5xcObject) plan(ctx context.Context, c *steadytf.Call[*clients]) error {
 	notes := notesOf(c)
 	if c.Prior == nil && len(notes.Kept) > 0 {
 		return fmt.Errorf("the replacement would lack what the object has and the configuration does not set: %s\n\n"+
-			"Set each of these in the configuration, or remove it from the object first", strings.Join(notes.Kept, ", "))
+			"Set each of these in %s, or remove it from the object first", strings.Join(notes.Kept, ", "), specJSON)
 	}
-	config, err := o.specOf(c.Config)
+	filled := o.fillSecrets(c)
+	config, configErr := o.specOf(c.Config)
+	stored, storedErr := o.specOf(c.Prior)
+	if err := cmp.Or(configErr, storedErr, o.checkWeights(c)); err != nil {
+		return err
+	}
+	changes, err := o.rules(c.Config.Text("namespace")).Diff(ctx, o.request(config, stored), stored.all())
 	if err != nil {
 		return err
 	}
-	var stored f5xcSpec
-	if c.Prior != nil {
-		stored, err = o.specOf(c.Prior)
-		if err != nil {
-			return err
-		}
-	}
-	merge := f5xcMerge{namespace: c.Config.Text("namespace"), imported: notes.Imported}
-	want, err := merge.spec(ctx, o.root(), config, stored.all(), notes.Configured)
-	if err != nil {
-		return err
-	}
-	for _, field := range o.typedFields() {
-		if v := field.withFallbacks(want[field.path]); v != nil && !hasKey(config.document, field.path) {
-			want[field.path] = v
-		}
-	}
-	changes, err := o.rules(merge.namespace).Diff(ctx, want, stored.all())
-	if err != nil {
+	if err := checkFilledSecrets(filled, changes); err != nil {
 		return err
 	}
 	// Terraform does not say that a replacement is coming. It plans the new object in a second call, which gets these notes.
-	notes.Kept = o.keptPaths(merge.kept, notes, config, want)
+	notes.Kept = keptPaths(notes.Unlisted, config, stored)
 	notes.store(c)
 
-	if changes.Action == drift.None && o.mayKeepState(c) {
-		maps.Copy(c.Attributes, c.Prior)
-		return nil
+	// The state's spelling can stand only if nothing at all changes, because the final plan of an update must agree with the first.
+	if changes.Action == drift.None && c.Refreshed && steadytf.Known(c.Config) {
+		respelled := o.planned(c, config, stored, true)
+		if reflect.DeepEqual(respelled, c.Prior) {
+			c.Attributes = respelled
+			return nil
+		}
 	}
-	o.planArguments(c, config, stored, want)
-	if isRespelled(config.document, stored.document, changes) {
-		c.Attributes[specJSON] = c.Prior[specJSON]
-		return nil
-	}
-	return o.planDocument(c, config, stored, want)
+	c.Attributes = o.planned(c, config, stored, false)
+	return nil
 }
 
-// keptPaths names what the object will still hold after an update, though the configuration does not set it.
-func (o f5xcObject) keptPaths(kept []drift.Path, notes f5xcNotes, config f5xcSpec, want map[string]any) []string {
+// keptPaths names the unlisted settings that an update keeps, though the configuration does not set them.
+func keptPaths(unlisted []drift.Path, config, stored f5xcSpec) []string {
 	var names []string
-	for _, at := range kept {
-		names = append(names, at.String())
-	}
-	for _, at := range notes.Unlisted {
+	for _, at := range unlisted {
 		top := at[0]
-		removed := notes.Configured[top] != nil || o.root().child(top).siblingIn(want)
-		if len(at) > 1 {
-			removed = want[top] == nil
-		}
-		if !removed && !hasKey(config.document, top) {
+		inDocument := hasKey(config.document, top) || hasKey(stored.document, top)
+		goesWithItsBlock := len(at) > 1 && config.typed[top] == nil
+		if !inDocument && !goesWithItsBlock {
 			names = append(names, at.String())
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return names
 }
 
-// mayKeepState reports whether the state can stand as the plan for a spec that has not changed in meaning.
-// That is so only if nothing else changes, because the final plan of an update must agree with the first.
-func (o f5xcObject) mayKeepState(c *steadytf.Call[*clients]) bool {
-	if !c.Refreshed {
-		return false
-	}
-	for name, planned := range c.Attributes {
-		inSpec := name == specJSON || o.schema.Field(name) != nil
-		if inSpec && c.Config[name] != nil && c.Prior[name] == nil {
-			return false // Terraform forbids a null plan for a configured value.
-		}
-		if !inSpec && !reflect.DeepEqual(planned, c.Prior[name]) {
-			return false
-		}
-	}
-	return true
-}
-
-// hasUnknownChoice reports whether it is not yet known which top-level fields the configuration sets.
-func (o f5xcObject) hasUnknownChoice(c *steadytf.Call[*clients]) bool {
-	isUnknownMember := func(f f5xcField) bool { return c.Config[f.path] == drift.Unknown && len(f.Excludes()) > 0 }
-	return c.Config[specJSON] == drift.Unknown || slices.ContainsFunc(o.typedFields(), isUnknownMember)
-}
-
-func (o f5xcObject) planArguments(c *steadytf.Call[*clients], config, stored f5xcSpec, want map[string]any) {
-	unknownChoice := o.hasUnknownChoice(c)
-	before := stored.all()
-	for _, field := range o.typedFields() {
-		name := field.path
-		configured := c.Config[name]
-		switch {
-		case configured == nil && hasKey(config.document, name):
-			c.Attributes[name] = nil
-		case configured == nil && unknownChoice && (before[name] != nil || want[name] != nil):
-			c.Attributes[name] = drift.Unknown
-		default:
-			var uncertain map[string]bool
-			if !steadytf.Known(configured) {
-				uncertain = map[string]bool{}
-				field.markKeepable(before[name], uncertain)
+// checkWeights refuses to switch one of several pools off by leaving its weight out, which the API takes for 0.
+func (o f5xcObject) checkWeights(c *steadytf.Call[*clients]) error {
+	var faults []error
+	check := func(parent f5xcField, config, prior map[string]any) {
+		for _, f := range parent.children() {
+			if f.Field("weight") == nil {
+				continue
 			}
-			c.Attributes[name] = field.planned(configured, field.fromSpec(want[name], c.Config["namespace"]), uncertain)
+			for _, name := range poolsLosingTheirWeight(objects(config[f.name]), objects(prior[f.name])) {
+				faults = append(faults, &drift.PathError{
+					Path: drift.Path{"spec", f.topName()},
+					Err:  fmt.Errorf("without a weight, %s would get no more traffic from %s: set its weight, to 0 if you mean that", name, f.path),
+				})
+			}
 		}
 	}
+	check(o.root(), c.Config, c.Prior)
+	o.root().eachBlock(c.Config, c.Prior, check)
+	return errors.Join(faults...)
 }
 
-// markKeepable marks the path of each field in v that a merge could keep.
-func (f f5xcField) markKeepable(v any, paths map[string]bool) {
-	if v != nil && (!f.argument().managed || f.IsDefault(v)) && v != f.argument().fallback {
-		paths[f.path] = true
+func poolsLosingTheirWeight(config, prior []steadytf.Attributes) []string {
+	if len(config) < 2 {
+		return nil // The weight of a single pool has no effect.
 	}
-	if !f.is(f5xc.TypeObject) {
+	nameOf := func(entry steadytf.Attributes) string {
+		return cmp.Or(asObject(objectAt(entry["pool"], 0)).Text("name"), asObject(objectAt(entry["cluster"], 0)).Text("name"))
+	}
+	var names []string
+	for _, entry := range config {
+		hadWeight := func(old steadytf.Attributes) bool { return nameOf(old) == nameOf(entry) && integer(old["weight"]) > 0 }
+		if entry["weight"] == nil && slices.ContainsFunc(prior, hadWeight) {
+			names = append(names, nameOf(entry))
+		}
+	}
+	return names
+}
+
+// planned returns the whole plan. With keepSpelling, a configured value gives way to the one in the state.
+func (o f5xcObject) planned(c *steadytf.Call[*clients], config, stored f5xcSpec, keepSpelling bool) steadytf.Attributes {
+	p := f5xcPlanner{namespace: c.Config["namespace"], tenants: map[f5xcTarget]any{}, keepSpelling: keepSpelling}
+	o.root().eachBlock(c.Prior, nil, func(f f5xcField, block, _ map[string]any) {
+		if f.is(f5xc.TypeReference) {
+			p.tenants[p.target(f, block)] = block["tenant"]
+		}
+	})
+	planned := maps.Clone(c.Attributes)
+	maps.Copy(planned, p.block(o.root(), c.Config, c.Prior, config.all()))
+	for _, f := range o.root().children() {
+		switch {
+		case f.isBlock() || c.Config[f.name] != nil:
+		case c.Config[specJSON] == drift.Unknown:
+			planned[f.name] = drift.Unknown
+		case hasKey(config.document, f.name):
+			planned[f.name] = nil
+		}
+	}
+
+	planned[specJSON] = c.Config[specJSON]
+	bothEmpty := c.Config[specJSON] == nil && len(stored.document) == 0
+	// A null may remove a field that the state knows nothing of.
+	isRespelled := keepSpelling && len(config.document) > 0 && len(stored.document) > 0 && !holdsNull(config.document)
+	if bothEmpty || isRespelled {
+		planned[specJSON] = c.Prior[specJSON]
+	}
+	return planned
+}
+
+func holdsNull(v any) bool {
+	switch v := v.(type) {
+	case []any:
+		return slices.ContainsFunc(v, holdsNull)
+	case map[string]any:
+		return slices.ContainsFunc(slices.Collect(maps.Values(v)), holdsNull)
+	}
+	return v == nil
+}
+
+// f5xcPlanner gives a value to each argument that a configuration leaves out.
+type f5xcPlanner struct {
+	namespace any
+	// tenants holds the tenant of each reference in the state, so that it follows a reference that moves.
+	tenants      map[f5xcTarget]any
+	keepSpelling bool
+}
+
+// f5xcTarget is the object that a reference names.
+type f5xcTarget struct{ kind, namespace, name any }
+
+func (p f5xcPlanner) target(f f5xcField, reference map[string]any) f5xcTarget {
+	namespace := reference["namespace"]
+	if namespace == nil || namespace == "" {
+		namespace = p.namespace
+	}
+	return f5xcTarget{kind: f.kind(), namespace: namespace, name: reference["name"]}
+}
+
+// block plans one block. prior is the one that the state has in its place, and spec is the API's form of config.
+func (p f5xcPlanner) block(f f5xcField, config, prior, spec map[string]any) map[string]any {
+	planned := map[string]any{}
+	for _, child := range f.children() {
+		given, before := config[child.name], prior[child.name]
+		switch {
+		case child.isBlock():
+			planned[child.name] = mapObjects(given, func(i int, block map[string]any) any {
+				return p.block(child, block, objectAt(before, i), child.toSpec(block))
+			})
+		case given == nil:
+			planned[child.name] = child.leftOut(before, spec)
+		case p.keepSpelling && before != nil:
+			planned[child.name] = before
+		default:
+			planned[child.name] = given
+		}
+	}
+	if f.is(f5xc.TypeReference) {
+		p.completeReference(f, planned, config, prior)
+	}
+	return planned
+}
+
+func (p f5xcPlanner) completeReference(f f5xcField, planned, config, prior map[string]any) {
+	planned["kind"] = f.kind()
+	if config["namespace"] == nil && prior["namespace"] != "" {
+		planned["namespace"] = p.namespace
+	}
+	if config["tenant"] != nil {
 		return
 	}
-	mapObjects(v, func(_ int, object map[string]any) any {
-		for name, value := range object {
-			f.child(name).markKeepable(value, paths)
-		}
-		return nil
-	})
+	target := p.target(f, config)
+	tenant := p.tenants[target]
+	if target == p.target(f, prior) {
+		tenant = prior["tenant"]
+	}
+	if tenant == nil {
+		tenant = drift.Unknown
+	}
+	planned["tenant"] = tenant
 }
 
-// planned returns the configured value, with what it leaves open taken from the merged one.
-//
-// uncertain is not nil if the top-level argument holds an unknown value. What is
-// kept depends on how list elements pair up, so those paths are unknown as well.
-func (f f5xcField) planned(configured, merged any, uncertain map[string]bool) any {
+// leftOut plans an argument that the configuration leaves out. Its value in the
+// state stays if that means the same, beside what spec sets in the same object.
+func (f f5xcField) leftOut(before any, spec map[string]any) any {
+	siblings := f.siblings(spec)
+	isDefaultMember := before == true && f.isDefaultMember()
 	switch {
-	case configured == nil && uncertain[f.path]:
+	case (isDefaultMember || f.zeroSelects()) && slices.Contains(siblings, drift.Unknown):
 		return drift.Unknown
-	case configured == nil:
-		return merged
-	case !f.isNested():
-		return configured
+	case isDefaultMember && len(siblings) == 0, before != nil && f.specValue(before) == nil:
+		return before
 	}
-	return mapObjects(configured, func(i int, given map[string]any) any {
-		object := map[string]any{}
-		for name, value := range given {
-			object[name] = f.child(name).planned(value, objectAt(merged, i)[name], uncertain)
-		}
-		if f.is(f5xc.TypeReference) && given["tenant"] == nil && (object["tenant"] == nil || uncertain != nil) {
-			object["tenant"] = drift.Unknown
-		}
-		return object
-	})
-}
-
-// isRespelled reports whether a configured spec_json has the fields of the stored one, with the same meaning.
-func isRespelled(configured, stored map[string]any, changes drift.Plan) bool {
-	names := slices.Sorted(maps.Keys(configured))
-	sameNames := len(names) > 0 && slices.Equal(names, slices.Sorted(maps.Keys(stored)))
-	return sameNames && !slices.ContainsFunc(names, func(name string) bool { return changes.Changed(name) })
-}
-
-// planDocument plans spec_json. After an import it also holds fields that the configuration does not set.
-func (o f5xcObject) planDocument(c *steadytf.Call[*clients], config, stored f5xcSpec, want map[string]any) (err error) {
-	kept := without(stored.document, config.all())
-	maps.DeleteFunc(kept, func(name string, _ any) bool { return want[name] == nil || o.root().child(name).hasArgument() })
-	switch {
-	case c.Config[specJSON] != nil:
-		c.Attributes[specJSON] = c.Config[specJSON]
-		if len(kept) > 0 && c.Config[specJSON] != drift.Unknown {
-			c.Diagnostics.AddAttributeWarning(path.Root(specJSON), "Fields stay on the object",
-				"These imported fields leave the state, but not the object: "+strings.Join(slices.Sorted(maps.Keys(kept)), ", ")+
-					". To remove one, set it to null in "+specJSON+".")
-		}
-	case c.Prior == nil:
-		c.Attributes[specJSON] = nil
-	case len(stored.document) > 0 && o.hasUnknownChoice(c):
-		c.Attributes[specJSON] = drift.Unknown
-	case len(kept) == len(stored.document):
-		c.Attributes[specJSON] = c.Prior[specJSON]
-	case len(kept) == 0:
-		c.Attributes[specJSON] = nil
-	default:
-		c.Attributes[specJSON], err = encodeSpec(kept, c.Prior.Text(specJSON))
-	}
-	return err
+	return f.unsetValue(spec)
 }

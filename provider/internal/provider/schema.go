@@ -70,10 +70,6 @@ func textMap(doc string) schema.Attribute {
 	return schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: doc, Validators: []validator.Map{mapvalidator.NoNullValues()}}
 }
 
-func object(u use, doc string, nested schemas) schema.Attribute {
-	return schema.SingleNestedAttribute{Required: u.required, Optional: u.optional, Computed: u.computed, MarkdownDescription: doc, Attributes: nested}
-}
-
 func objectList(u use, doc string, nested schemas) schema.Attribute {
 	return schema.ListNestedAttribute{
 		Required: u.required, Optional: u.optional, MarkdownDescription: doc,

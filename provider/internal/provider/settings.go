@@ -35,6 +35,12 @@ type settings struct {
 	IONOSProfile    types.String `tfsdk:"ionos_profile"`
 	IONOSPinnedCert types.String `tfsdk:"ionos_pinned_cert"`
 
+	F5XCP12File     types.String `tfsdk:"f5xc_p12_file"`
+	F5XCP12Password types.String `tfsdk:"f5xc_p12_password"`
+	F5XCCert        types.String `tfsdk:"f5xc_cert"`
+	F5XCKey         types.String `tfsdk:"f5xc_key"`
+	F5XCCACert      types.String `tfsdk:"f5xc_ca_cert"`
+
 	GetExcludes []string         `tfsdk:"http_get_excludes"`
 	Retry       *retrySettings   `tfsdk:"retry"`
 	Polling     *pollingSettings `tfsdk:"polling"`
@@ -90,9 +96,14 @@ func settingsSchema() schema.Schema {
 			"gce_project": plain("The project of Google resources that name none. Environment: `GOOGLE_PROJECT`, `GOOGLE_CLOUD_PROJECT`, `GCLOUD_PROJECT` or `CLOUDSDK_CORE_PROJECT`."),
 			"gce_region": plain("The region of Google resources that name none. Environment: `GOOGLE_REGION`, `GCLOUD_REGION` or `CLOUDSDK_COMPUTE_REGION`, or else the region of " +
 				"`GOOGLE_ZONE`, `GCLOUD_ZONE` or `CLOUDSDK_COMPUTE_ZONE`."),
-			"f5xc_url":        plain("The tenant's URL, with or without `/api` or `/api/config`. Environment: `F5XC_API_URL` or `VOLT_API_URL`."),
-			"f5xc_token":      secret("An API token. Environment: `F5XC_API_TOKEN` or `VOLTERRA_TOKEN`."),
-			"openstack_cloud": plain("An entry in `clouds.yaml`. Environment: `OS_CLOUD`. Without one, the `OS_*` variables of an openrc file are used."),
+			"f5xc_url":          plain("The tenant's URL, with or without `/api` or `/api/config`. Environment: `F5XC_API_URL` or `VOLT_API_URL`."),
+			"f5xc_token":        secret("An API token. Environment: `F5XC_API_TOKEN` or `VOLTERRA_TOKEN`."),
+			"f5xc_p12_file":     plain("The path of a PKCS #12 bundle to log in with. Environment: `VOLT_API_P12_FILE`, or the bundle itself in `VES_P12_CONTENT`, as base64."),
+			"f5xc_p12_password": secret("The bundle's password. Environment: `VES_P12_PASSWORD`."),
+			"f5xc_cert":         plain("The path of a client certificate to log in with, in PEM. Environment: `VOLT_API_CERT`."),
+			"f5xc_key":          plain("The path of its key, in PEM. Environment: `VOLT_API_KEY`."),
+			"f5xc_ca_cert":      plain("The path of the only authorities to trust for F5, in PEM. Environment: `VOLT_API_CA_CERT`. Default: the system's."),
+			"openstack_cloud":   plain("An entry in `clouds.yaml`. Environment: `OS_CLOUD`. Without one, the `OS_*` variables of an openrc file are used."),
 			"http_get_excludes": schema.ListAttribute{
 				Optional: true, ElementType: types.StringType,
 				MarkdownDescription: "Fields excluded from every Metal GET, which gives those reads a cache key of their own. Default `[\"project_lite\"]`; `[]` sends none.",

@@ -88,10 +88,21 @@ resource "steady_origin_pool" "web" {
   namespace = "shop"
   port      = 8080
 
-  origin_servers = [
-    { public_ip = { ip = "192.0.2.10" } },
-    { private_ip = { ip = "10.0.0.10", inside_network = true, site_locator = { virtual_site = { name = "edge", namespace = "shared" } } } },
-  ]
+  origin_servers {
+    public_ip { ip = "192.0.2.10" }
+  }
+  origin_servers {
+    private_ip {
+      ip             = "10.0.0.10"
+      inside_network = true
+      site_locator {
+        virtual_site {
+          name      = "edge"
+          namespace = "shared"
+        }
+      }
+    }
+  }
 }
 
 resource "steady_http_load_balancer" "shop" {
@@ -100,8 +111,27 @@ resource "steady_http_load_balancer" "shop" {
   domains   = ["shop.example"]
   labels    = { tier = "front" }
 
-  https               = { port = 443, add_hsts = true, tls_cert_params = { certificates = [{ name = "shop" }] } }
-  app_firewall        = { name = "waf" }
-  default_route_pools = [{ pool = { name = steady_origin_pool.web.name } }]
-  routes              = [{ simple_route = { path = { prefix = "/api" }, origin_pools = [{ pool = { name = "api" } }] } }]
+  https {
+    port     = 443
+    add_hsts = true
+    tls_cert_params {
+      certificates { name = "shop" }
+    }
+  }
+  app_firewall { name = "waf" }
+  default_route_pools {
+    pool { name = steady_origin_pool.web.name }
+    weight   = 1
+    priority = 1
+  }
+  routes {
+    simple_route {
+      path { prefix = "/api" }
+      origin_pools {
+        pool { name = "api" }
+        weight   = 1
+        priority = 1
+      }
+    }
+  }
 }
