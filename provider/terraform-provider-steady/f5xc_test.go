@@ -235,6 +235,15 @@ func TestConsoleSettingsAreDrift(t *testing.T) {
 	w.requireEmptyPlan()
 }
 
+func TestIgnoredBlockSurvivesAnUpdate(t *testing.T) {
+	w := newWorkspace(t)
+	w.configure(balancerConfig("lifecycle { ignore_changes = [app_firewall] }", "add_location = true"))
+	w.importBalancer(`"app_firewall":{"name":"waf"}`)
+	w.apply()
+	require.Equal(t, true, w.balancerSpec("front", "add_location"))
+	require.Equal(t, "waf", w.balancerSpec("front", "app_firewall.name"))
+}
+
 func TestFieldsThatTheSchemaLacksAreKept(t *testing.T) {
 	w := newWorkspace(t)
 	w.configure(balancerConfig(routes(apiRoute)))

@@ -140,16 +140,16 @@ func f5xcMap(doc string) schema.Attribute {
 	}
 }
 
-// eachBlock visits every block below one of a configuration, with the block that the state has in its place, if any.
-func (f f5xcField) eachBlock(config, prior map[string]any, visit func(f f5xcField, config, prior map[string]any)) {
+// eachBlock visits every block below parent, with the block that other has in its place, if any.
+func (f f5xcField) eachBlock(parent, other map[string]any, visit func(f f5xcField, block, other map[string]any)) {
 	for _, child := range f.children() {
 		if !child.isBlock() {
 			continue
 		}
-		for i, block := range objects(config[child.name]) {
-			before := objectAt(prior[child.name], i)
-			visit(child, block, before)
-			child.eachBlock(block, before, visit)
+		for i, block := range objects(parent[child.name]) {
+			counterpart := objectAt(other[child.name], i)
+			visit(child, block, counterpart)
+			child.eachBlock(block, counterpart, visit)
 		}
 	}
 }

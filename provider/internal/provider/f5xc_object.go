@@ -153,15 +153,28 @@ func (o f5xcObject) read(ctx context.Context, c *steadytf.Call[*clients]) (*stea
 
 func isPlatformLabel(key string) bool { return strings.HasPrefix(key, "ves.io/") }
 
-// wanted returns the object that the configuration asks for.
+// wanted returns the planned object. It must not be made from the configuration,
+// to which Terraform applies ignore_changes only when it plans.
 func (o f5xcObject) wanted(c *steadytf.Call[*clients]) (f5xc.Object, error) {
-	o.fillSecrets(c)
-	config, configErr := o.specOf(c.Config)
+	attributes := c.Settle(nil)
+	unsetDefaultMembers(o.root(), attributes, c.Config)
+	o.root().eachBlock(attributes, c.Config, unsetDefaultMembers)
+	planned, plannedErr := o.specOf(attributes)
 	stored, storedErr := o.specOf(c.Prior)
 	var want f5xc.Object
 	err := c.Decode(&want)
-	want.Spec = o.request(config, stored)
-	return want, errors.Join(configErr, storedErr, err)
+	want.Spec = o.request(planned, stored)
+	return want, errors.Join(plannedErr, storedErr, err, checkUnmasked(attributes.Text(specJSON)))
+}
+
+// unsetDefaultMembers drops those that a planned block has only from the state.
+// Sending one could contradict a member that is newer than the schema.
+func unsetDefaultMembers(f f5xcField, planned, config map[string]any) {
+	for _, child := range f.children() {
+		if child.isDefaultMember() && config[child.name] == nil {
+			planned[child.name] = nil
+		}
+	}
 }
 
 // applied returns the values that the plan left unknown.

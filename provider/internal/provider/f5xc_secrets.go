@@ -38,6 +38,14 @@ func checkFilledSecrets(filled []f5xcField, changes drift.Plan) error {
 	return nil
 }
 
+// checkUnmasked refuses to write the mask in place of a secret, as ignore_changes could after a refresh.
+func checkUnmasked(document string) error {
+	if strings.Contains(document, fmt.Sprintf(`"url":%q`, drift.Masked)) {
+		return fmt.Errorf("%s holds a masked secret: set the real one, and do not name %[1]s in ignore_changes", specJSON)
+	}
+	return nil
+}
+
 func maskSecrets(v any, priorText string) any {
 	return mapObjects(v, func(_ int, object map[string]any) any {
 		masked := make(map[string]any, len(object))
