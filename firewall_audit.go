@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/steady-sdk/steady/internal/ionos"
 	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/internal/ruleset"
 	"github.com/steady-sdk/steady/internal/traffic"
@@ -197,7 +196,7 @@ func (r *AuditReport) usableRules(holder ruleHolder, rules []*FirewallRule, aske
 	var usable []auditedRule
 	for _, rule := range rules {
 		detail := whyUnused(rule)
-		if rule.State == ionos.StateFailed {
+		if !rule.InEffect() {
 			detail = "its creation failed"
 		}
 		if rule.fields().MatchesNothing() {

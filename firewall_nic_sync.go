@@ -228,7 +228,7 @@ func (s *nicSync) warnings(ctx context.Context, plan *nicPlan, groupIDs []string
 			return nil, fmt.Errorf("reading security group %s: %w", id, resilient.HideNotFound(err))
 		}
 		for _, rule := range group.Rules {
-			if rule.State != ionos.StateFailed {
+			if rule.InEffect() {
 				all = append(all, rule.FirewallRuleSpec)
 			}
 		}

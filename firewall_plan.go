@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/steady-sdk/steady/internal/ionos"
 	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/internal/ruleset"
 	"github.com/steady-sdk/steady/internal/traffic"
@@ -186,7 +185,7 @@ type rulePlan struct {
 func newRulePlan(existing []*FirewallRule, superseded map[string]bool, wanted []FirewallRuleSpec, prune bool) *rulePlan {
 	have := make([]ruleset.Existing, len(existing))
 	for i, rule := range existing {
-		have[i] = ruleset.Existing{Spec: rule.fields(), Failed: rule.State == ionos.StateFailed, Superseded: superseded[rule.ID]}
+		have[i] = ruleset.Existing{Spec: rule.fields(), Failed: !rule.InEffect(), Superseded: superseded[rule.ID]}
 	}
 	planned := ruleset.NewPlan(have, fieldsOf(wanted), prune)
 

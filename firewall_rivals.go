@@ -66,7 +66,7 @@ type twins struct {
 func (p *rulePlan) findTwins(existing []*FirewallRule) []twins {
 	equal := map[string][]*FirewallRule{}
 	for _, rule := range oldestFirst(existing) {
-		if rule.State != ionos.StateFailed {
+		if rule.InEffect() {
 			key := rule.fields().Key()
 			equal[key] = append(equal[key], rule)
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/steady-sdk/steady/drift"
+	"github.com/steady-sdk/steady/internal/ionos"
 	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/internal/ruleset"
 	"github.com/steady-sdk/steady/internal/traffic"
@@ -118,6 +119,9 @@ type FirewallRule struct {
 	CreatedAt  time.Time `json:"createdAt,omitzero"`
 	ModifiedAt time.Time `json:"modifiedAt,omitzero"`
 }
+
+// InEffect is false for a rule whose create has FAILED. IONOS may go on listing it, but it lets nothing through.
+func (r FirewallRule) InEffect() bool { return r.State != ionos.StateFailed }
 
 // String returns the rule on one line, safe for a terminal.
 func (r FirewallRule) String() string {

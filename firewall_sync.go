@@ -176,7 +176,7 @@ func (s *ruleSync) findSuperseded(ctx context.Context, existing []*FirewallRule)
 	byID := map[string]*FirewallRule{}
 	hasNamesakes := false
 	for _, rule := range existing {
-		if rule.Name == "" || !isWanted[rule.Name] || rule.State == ionos.StateFailed {
+		if rule.Name == "" || !isWanted[rule.Name] || !rule.InEffect() {
 			continue
 		}
 		byID[rule.ID] = rule

@@ -2,6 +2,7 @@ package resilient
 
 import (
 	"context"
+	"crypto/rand"
 	"strings"
 	"time"
 )
@@ -31,6 +32,21 @@ func SplitKey(key string) (plain string, failedAt time.Time) {
 		return key, time.Time{}
 	}
 	return key[:i], failedAt
+}
+
+type keySourceKey struct{}
+
+// WithKeySource makes [CreateOnce] call next whenever it would make up a key, just before it sends the
+// create. A caller that must survive being killed can store the key there. No key may have been used before.
+func WithKeySource(ctx context.Context, next func() string) context.Context {
+	return context.WithValue(ctx, keySourceKey{}, next)
+}
+
+func newKey(ctx context.Context) string {
+	if next, ok := ctx.Value(keySourceKey{}).(func() string); ok {
+		return next()
+	}
+	return strings.ToLower(rand.Text())
 }
 
 // FindByKey returns the objects that carry a create key. If the key holds the time of a

@@ -3,7 +3,6 @@ package resilient
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"slices"
 	"strings"
@@ -17,7 +16,7 @@ const maxCreates = 5
 type Creation[T any] struct {
 	// Key identifies the object across calls and processes. If it is set, CreateOnce
 	// searches before it creates, and returns once the search shows the object. It may be
-	// the Key of an [OutcomeUnknownError]. If it is empty, a random one is used.
+	// the Key of an [OutcomeUnknownError]. If it is empty, a random one is used: see [WithKeySource].
 	Key string
 	// Create sends the write, with the key stored in the object: in a tag, say.
 	// Unless it sends through a [Transport] with the context that it is given, its
@@ -69,7 +68,10 @@ func CreateOnce[T any](ctx context.Context, c Creation[T]) (T, error) {
 	}
 	c.Poll = c.Poll.WithDefaults()
 	r := &createRun[T]{Creation: c, keyGiven: c.Key != ""}
-	r.Key, r.failedAt = SplitKey(cmp.Or(c.Key, strings.ToLower(rand.Text())))
+	if !r.keyGiven {
+		c.Key = newKey(ctx)
+	}
+	r.Key, r.failedAt = SplitKey(c.Key)
 	r.search = keySearch[T]{policy: c.Poll, find: r.find}
 
 	err := r.findOrCreate(ctx)

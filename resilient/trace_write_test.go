@@ -236,3 +236,20 @@ func TestBoundTransportEndsWithEitherContext(t *testing.T) {
 		})
 	}
 }
+
+func TestKeySourceIsAskedOnlyForAKeyThatWouldBeMadeUp(t *testing.T) {
+	for given, want := range map[string]string{"": "from-source", "own": "own"} {
+		bubble(t, want, func(t *testing.T) {
+			var made []string
+			c := creation(&made, nil)
+			c.Key = given
+			c.Create = func(_ context.Context, key string) (string, error) {
+				made = append(made, key)
+				return key, nil
+			}
+			_, err := resilient.CreateOnce(resilient.WithKeySource(t.Context(), func() string { return "from-source" }), c)
+			require.NoError(t, err)
+			assert.Equal(t, []string{want}, made)
+		})
+	}
+}

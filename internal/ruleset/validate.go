@@ -3,6 +3,7 @@ package ruleset
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"regexp"
 	"slices"
 	"unicode/utf8"
@@ -101,6 +102,8 @@ func (s Spec) checkAddresses(ps *Problems) {
 		switch {
 		case !valid:
 			ps.Add(field, "%.64q is not an IP address or CIDR block", text)
+		case isUnspecified(text):
+			ps.Add(field, "%s is one address, which no host has: for any, write %s/0", text, text)
 		case family == "":
 			family = familyOf(text)
 			because = field + " is " + family
@@ -110,6 +113,12 @@ func (s Spec) checkAddresses(ps *Problems) {
 	}
 	check("sourceIp", s.SourceIP)
 	check("targetIp", s.TargetIP)
+}
+
+// isUnspecified reports whether text is 0.0.0.0 or ::, with no length of a prefix.
+func isUnspecified(text string) bool {
+	address, err := netip.ParseAddr(text)
+	return err == nil && address.IsUnspecified()
 }
 
 type numberField struct {
