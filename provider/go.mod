@@ -5,6 +5,7 @@ go 1.26.0
 replace github.com/steady-sdk/steady => ../
 
 require (
+	github.com/gofrs/flock v0.13.2
 	github.com/google/uuid v1.6.0
 	github.com/hashicorp/go-cty v1.5.0
 	github.com/hashicorp/golang-lru/v2 v2.0.7

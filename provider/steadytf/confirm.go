@@ -52,7 +52,7 @@ func (r Resource[C]) confirm(ctx context.Context, c *Call[C], kind resilient.Wri
 func (c *Call[C]) readOf(state Attributes) *Call[C] {
 	return &Call[C]{
 		Client: c.Client, Attributes: state.Settle(nil), Prior: state,
-		Private: c.Private, Fields: c.Fields, Diagnostics: c.Diagnostics,
+		Private: c.Private, Fields: c.Fields, Diagnostics: c.Diagnostics, record: c.record,
 	}
 }
 

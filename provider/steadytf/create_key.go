@@ -50,17 +50,16 @@ func (r Resource[C]) keepKey(object *Object, err error) (*Object, error) {
 }
 
 func (r Resource[C]) stored(c *Call[C]) lifecycle.Stored {
-	return lifecycle.Stored{
-		ID: c.Text("id"), Key: c.Text(lifecycle.KeyAttribute), Poll: r.poll(c),
-		Find: func(ctx context.Context, key string) ([]string, error) { return r.Find(ctx, c, key) },
+	stored := lifecycle.Stored{SettledAt: c.record.settledAt(r.poll(c)), Poll: r.poll(c)}
+	if r.Find != nil {
+		stored.ID, stored.Key = c.Text("id"), c.Text(lifecycle.KeyAttribute)
+		stored.Find = func(ctx context.Context, key string) ([]string, error) { return r.Find(ctx, c, key) }
 	}
+	return stored
 }
 
 // read calls Read. If the state has a key in place of an id, it first finds the object, and gives c its id.
 func (r Resource[C]) read(ctx context.Context, c *Call[C]) (*Object, error) {
-	if r.Find == nil {
-		return r.Read(ctx, c)
-	}
 	return lifecycle.Read(ctx, r.stored(c), func(ctx context.Context, id string) (*Object, error) {
 		if id != "" {
 			c.Attributes["id"] = id
@@ -71,13 +70,15 @@ func (r Resource[C]) read(ctx context.Context, c *Call[C]) (*Object, error) {
 
 // resolveDoubt comes before an update or a delete, which under -refresh=false follows no read.
 func (r Resource[C]) resolveDoubt(ctx context.Context, c *Call[C]) error {
-	if r.Find == nil || !r.stored(c).InDoubt() {
+	if !r.stored(c).InDoubt() && !c.record.InDoubt {
 		return nil
 	}
 	found := c.readOf(c.Prior)
 	if _, err := r.read(ctx, found); err != nil {
 		return err
 	}
-	c.Attributes["id"] = found.Attributes["id"]
+	if r.Find != nil {
+		c.Attributes["id"] = found.Attributes["id"]
+	}
 	return nil
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"github.com/steady-sdk/steady/provider/internal/journal"
 )
 
 // Provider is a whole provider whose resources are each a [Resource]. For one that has
@@ -26,7 +28,15 @@ type Provider[C any] struct {
 // source, such as "registry.terraform.io/acme/consul".
 func (p Provider[C]) Serve(address string, resources ...Resource[C]) error {
 	factory := func() provider.Provider { return p.New(resources...) }
-	return providerserver.Serve(context.Background(), factory, providerserver.ServeOpts{Address: address})
+	return Serve(context.Background(), factory, providerserver.ServeOpts{Address: address})
+}
+
+// Serve is [providerserver.Serve] for any provider that has a [Resource]. Since it knows when the
+// process ends in good order, a kill does not lose a create that had finished and was not yet saved.
+func Serve(ctx context.Context, factory func() provider.Provider, opts providerserver.ServeOpts) error {
+	journal.OfProcess().KeepUntilClose()
+	defer journal.OfProcess().Close()
+	return providerserver.Serve(ctx, factory, opts)
 }
 
 // New returns the provider in the framework's form, as its test packages take it.

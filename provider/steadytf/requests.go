@@ -60,7 +60,7 @@ type requestAdapter[C, T any] struct {
 }
 
 func (a requestAdapter[C, T]) operation(c *Call[C]) lifecycle.Operation[*Call[C], T] {
-	return lifecycle.Operation[*Call[C], T]{Requests: a.requests, Call: c, Poll: a.resource.poll(c)}
+	return lifecycle.Operation[*Call[C], T]{Requests: a.requests, Call: c, Poll: a.resource.poll(c), NewKey: c.newKey}
 }
 
 func (a requestAdapter[C, T]) plan(c *Call[C]) (lifecycle.Plan[T], error) {

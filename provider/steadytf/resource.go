@@ -43,6 +43,18 @@ type Resource[C any] struct {
 	// ErrorFields maps further names that errors use to their attributes.
 	ErrorFields Fields
 
+	// Parents names the attributes that hold the ids of what the object lives in or on. Another id
+	// forces a replacement, so they need no RequiresReplace. One that is unknown until apply plans
+	// an update, since it often turns out the same, unless this provider is replacing that parent.
+	Parents []string
+	// Movable says that the object holds nothing that its configuration lacks. If an unknown parent
+	// turns out to be another, it is then made there, and deleted from the old one. Otherwise
+	// that apply stops, and the next one plans the replacement.
+	Movable bool
+	// Adopts says that Create takes over an object that exists already, as an attachment does. Its "id"
+	// must name the object in full. Under create_before_destroy the old instance then leaves it alone.
+	Adopts bool
+
 	// Ready, if set, says why the client cannot be used, such as missing
 	// credentials. It is asked before each operation that needs the API.
 	Ready func(C) error
@@ -61,7 +73,8 @@ type Resource[C any] struct {
 	// Poll, if set, paces the waits and states the API's timing bounds.
 	Poll func(C) resilient.PollPolicy
 
-	// Create may return an object beside an error, which is then stored as tainted.
+	// Create may return an object beside an error, which is then stored as tainted. If
+	// the error comes from Terraform being stopped, it is not tainted, and the next run adopts it.
 	//
 	// The rules compare the Document of a create or an update with the plan. While they
 	// find a difference, Read is polled. If it lasts, the error names the attribute.
@@ -70,9 +83,17 @@ type Resource[C any] struct {
 	// fails with a [*resilient.OutcomeUnknownError], its key and the time of the doubt are
 	// stored in the attribute "create_key", which is added if the schema lacks it. The next
 	// run finds the object by that key, so Read, Update and Delete always get its "id".
-	// Until the bounds in Poll have passed, neither an empty search nor a 404 is believed.
+	// The keys that [resilient.CreateOnce] makes up within Create are also written to
+	// Terraform's data directory, so that a run after a kill finds the object too.
 	Find func(ctx context.Context, c *Call[C], key string) ([]string, error)
-	// Read returns an error that matches [resilient.ErrNotFound] if the object is gone.
+	// Named does the same for an object that has no place for a key, and a name that is unique. It returns
+	// the attributes that Read needs beyond the plan, which are often none. key is a UUID of version 7, to make up a name from.
+	Named func(c *Call[C], key string) Attributes
+	// Resume, if set, does what is left of a Create that was killed after its write, such as
+	// waiting until the object is ready. It is called as Read is, and returns what Create does.
+	Resume func(context.Context, *Call[C]) (*Object, error)
+	// Read returns an error that matches [resilient.ErrNotFound] if the object is gone. That is
+	// believed only once the bounds in Poll have passed since the last create or update.
 	Read func(context.Context, *Call[C]) (*Object, error)
 	// Update leaves the prior state in place if it fails.
 	Update func(context.Context, *Call[C]) (*Object, error)
@@ -125,6 +146,9 @@ type Call[C any] struct {
 	Fields  Fields
 	// Diagnostics takes warnings.
 	Diagnostics *diag.Diagnostics
+
+	record record
+	newKey func() string // It is set in the Create of a resource that has Find.
 }
 
 // Decode fills in the request that dst points to, as [Fields.Decode] does.
@@ -170,6 +194,11 @@ func (r Resource[C]) complete() (Resource[C], error) {
 	}
 	if r.Create == nil || r.Read == nil || r.Update == nil || r.Delete == nil {
 		return r, fmt.Errorf("steadytf: resource %s needs Requests, or Create, Read, Update and Delete", r.Name)
+	}
+	for _, name := range r.Parents {
+		if r.Schema.Attributes[name] == nil {
+			return r, fmt.Errorf("steadytf: resource %s: its Parents name %q, which is no attribute", r.Name, name)
+		}
 	}
 	return r, r.Fields(Attributes{}).Check(r.Schema)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/steady-sdk/steady/provider/internal/journal"
 	"github.com/steady-sdk/steady/provider/internal/lifecycle"
 	"github.com/steady-sdk/steady/resilient"
 )
@@ -113,12 +114,17 @@ type privateState interface {
 
 const privateKey = "steadytf"
 
-// usePrivate loads c.Private, and returns the function that stores it again.
+// usePrivate loads c.Private and c.record, and returns the function that stores them again.
 func (c *Call[C]) usePrivate(ctx context.Context, state privateState) (store func()) {
 	loaded, diags := state.GetKey(ctx, privateKey)
 	c.Diagnostics.Append(diags...)
 	c.Private = bytes.Clone(loaded)
+	c.record = loadRecord(ctx, state, c.Diagnostics)
+	before := c.record
 	return func() {
+		if c.record != before {
+			c.record.store(ctx, state, c.Diagnostics)
+		}
 		if !bytes.Equal(c.Private, loaded) {
 			c.Diagnostics.Append(state.SetKey(ctx, privateKey, c.Private)...)
 		}
@@ -186,12 +192,17 @@ var errNoObject = errors.New("the provider returned neither an object nor an err
 func (r *runner[C]) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	r.run(ctx, "create", req.Plan.Raw, tftypes.Value{}, req.Config.Raw, &resp.Diagnostics, func(ctx context.Context, c *Call[C]) error {
 		defer c.usePrivate(ctx, resp.Private)()
-		object, err := r.def.keepKey(r.def.Create(ctx, c))
+		creation := r.def.beginCreate(c)
+		object, err := creation.run(ctx)
+		isStopped := errors.Is(ctx.Err(), context.Canceled)
+		creation.end(object, object != nil && !isStopped)
 		if object == nil {
-			return cmp.Or(err, errNoObject)
+			return err
 		}
-		if err == nil {
-			object, err = r.def.confirm(ctx, c, resilient.Create, object)
+		if isStopped && errors.Is(err, context.Canceled) {
+			// An error would taint the object, and the next apply would destroy it.
+			c.Diagnostics.AddWarning("The "+r.def.Name+" was being created when Terraform was stopped", "The next run looks for it, and adopts it if it exists.")
+			err = nil
 		}
 		// An object that exists is stored even if time has run out, or it would leak.
 		return errors.Join(err, r.storeApplied(context.WithoutCancel(ctx), c, object, &resp.State))
@@ -203,10 +214,11 @@ func (r *runner[C]) Update(ctx context.Context, req resource.UpdateRequest, resp
 		defer c.usePrivate(ctx, resp.Private)()
 		plannedID := c.Attributes["id"]
 		object, err := r.update(ctx, c)
+		c.record.noteWrite(err)
 		if err != nil {
 			return err // The prior state stays, and the next refresh shows how far it got.
 		}
-		if r.def.Find != nil {
+		if Known(plannedID) {
 			c.Attributes["id"] = plannedID // Terraform insists on it, even if it is null and the object was found.
 		}
 		return r.storeApplied(ctx, c, object, &resp.State)
@@ -214,6 +226,9 @@ func (r *runner[C]) Update(ctx context.Context, req resource.UpdateRequest, resp
 }
 
 func (r *runner[C]) update(ctx context.Context, c *Call[C]) (*Object, error) {
+	if len(r.def.changedParents(c, c.Attributes)) > 0 {
+		return r.def.move(ctx, c)
+	}
 	if err := r.def.resolveDoubt(ctx, c); err != nil {
 		return nil, err
 	}
@@ -243,6 +258,7 @@ func (r *runner[C]) checkNames(a Attributes) error {
 func (r *runner[C]) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	r.run(ctx, "read", req.State.Raw, req.State.Raw, tftypes.Value{}, &resp.Diagnostics, func(ctx context.Context, c *Call[C]) error {
 		defer c.usePrivate(ctx, resp.Private)()
+		journal.OfProcess().Forget(c.record.Key)
 		object, err := r.def.read(ctx, c)
 		if lifecycle.IsGone(err) {
 			resp.State.RemoveResource(ctx)
@@ -262,6 +278,10 @@ func (r *runner[C]) Read(ctx context.Context, req resource.ReadRequest, resp *re
 		if err := cmp.Or(r.checkNames(object.Attributes), state.store(ctx, &resp.State)); err != nil {
 			return err
 		}
+		c.record.ID = state.Text("id")
+		if c.record.Since.IsZero() {
+			c.record.Since = time.Now()
+		}
 		r.refreshed.add(resp.State.Raw)
 		return nil
 	})
@@ -269,14 +289,8 @@ func (r *runner[C]) Read(ctx context.Context, req resource.ReadRequest, resp *re
 
 func (r *runner[C]) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	r.run(ctx, "delete", req.State.Raw, req.State.Raw, tftypes.Value{}, &resp.Diagnostics, func(ctx context.Context, c *Call[C]) error {
-		err := r.def.resolveDoubt(ctx, c)
-		if err == nil {
-			err = r.def.Delete(ctx, c)
-		}
-		if lifecycle.IsGone(err) {
-			return nil
-		}
-		return err
+		c.usePrivate(ctx, req.Private)
+		return r.def.remove(ctx, c)
 	})
 }
 

@@ -98,14 +98,20 @@ func (r *runner[C]) plan(ctx context.Context, c *Call[C], req resource.ModifyPla
 		return err
 	}
 	c.Refreshed = r.refreshed.take(req.State.Raw)
+	defer c.usePrivate(ctx, resp.Private)()
+	if c.Prior == nil {
+		noteGoingAway(c.record.ID) // Only the second half of a replacement has one.
+	}
 	if r.def.Plan != nil {
-		defer c.usePrivate(ctx, resp.Private)()
 		c.Attributes, c.Action, c.RequiresReplace = p.planned, p.action, p.replacing
 		if err := r.def.Plan(ctx, c); err != nil {
 			return err
 		}
 		p.planned = c.Attributes
 		p.replacing = c.RequiresReplace
+	}
+	if c.Prior != nil {
+		r.def.planParents(c, &p)
 	}
 	if c.Refreshed && isState(p.withPriorSpelling(), req.State.Raw) {
 		return p.respond(p.prior, resp)

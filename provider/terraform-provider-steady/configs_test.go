@@ -15,9 +15,10 @@ func block(kind string, lines ...string) string {
 }
 
 const (
-	onServer = "datacenter_id = local.datacenter\nserver_id = local.server"
-	onNIC    = onServer + "\nnic_id = local.nic"
-	onDevice = "project_id = local.project\nplan = \"c3.small.x86\"\noperating_system = \"ubuntu_24_04\""
+	onServer     = "datacenter_id = local.datacenter\nserver_id = local.server"
+	onNIC        = onServer + "\nnic_id = local.nic"
+	onHybridPort = "device_id = local.hybrid_device\nport_name = \"eth1\"\nvlan_id = local.vlan"
+	onDevice     = "project_id = local.project\nplan = \"c3.small.x86\"\noperating_system = \"ubuntu_24_04\""
 )
 
 func deviceConfig(lines ...string) string {
@@ -39,7 +40,11 @@ func attachmentConfig(port string, lines ...string) string {
 func ruleConfig(lines ...string) string { return block("firewall_rule", append(lines, onNIC)...) }
 
 func ruleSetConfig(rules ...string) string {
-	return block("nic_firewall", onNIC, "rules = ["+strings.Join(rules, ",\n")+"]")
+	lines := []string{onNIC}
+	for _, rule := range rules {
+		lines = append(lines, ruleBlock(rule))
+	}
+	return block("nic_firewall", lines...)
 }
 
 func groupConfig(lines ...string) string {
@@ -54,7 +59,7 @@ func ruleBlock(rule string) string {
 // The demo NIC's two rules.
 const (
 	sshRule   = `{ name = "ssh", protocol = "TCP", source_ip = "198.51.100.0/24", port_range_start = 22, port_range_end = 22 }`
-	adminRule = `{ name = "old-admin", protocol = "TCP", port_range_start = 8443, port_range_end = 8443 }`
+	adminRule = `{ name = "old-admin", protocol = "TCP", source_ip = "0.0.0.0/0", port_range_start = 8443, port_range_end = 8443 }`
 )
 
 func peerConfig(lines ...string) string {

@@ -11,7 +11,7 @@ import (
 
 func TestRuleWhoseCreateLandsLateIsNotDoubled(t *testing.T) {
 	w := newWorkspace(t)
-	before, config := len(w.IONOS.Rules(sim.DemoNIC)), ruleConfig(`protocol = "GRE"`)
+	before, config := len(w.IONOS.Rules(sim.DemoNIC)), ruleConfig(`protocol = "ICMP"`)
 	w.settings = `polling = { interval = "5ms", timeout = "300ms" }`
 	w.Inject(sim.Fault{Kind: sim.LateWrite, Route: "POST", Delay: time.Hour, Times: 1})
 	require.Contains(t, w.configure(config).applyFails(), "Its key is in the state")
@@ -47,7 +47,7 @@ func TestGroupPlansDriftAndWarnsOfWiderRules(t *testing.T) {
 	w.applyPlan()
 	require.Equal(t, "[db[ssh]]", newGroups(w))
 
-	fromAnywhere := `{ name = "ssh", protocol = "TCP", port_range_start = 22, port_range_end = 22 }`
+	fromAnywhere := `{ name = "ssh", protocol = "TCP", source_ip = "0.0.0.0/0", port_range_start = 22, port_range_end = 22 }`
 	require.Regexp(t, `Warning: .*widen.*"ssh"`, w.configure(groupConfig(`name = "db"`, ruleBlock(fromAnywhere))).planText())
 	require.Contains(t, w.configure(groupConfig(`name = "db"`, ruleBlock(`{ protocol = "TCP", port = 22 }`))).fails("plan"), `"port" is not expected here`)
 }

@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 	switch name, _ := strings.CutPrefix(filepath.Base(os.Args[0]), "terraform-provider-"); name {
 	case "steady":
 		main()
-	case "ionoscloud", "volterra", "google", "equinix":
+	case "ionoscloud", "volterra", "google", "equinix", "packet":
 		opts := providerserver.ServeOpts{Address: "example.test/old/" + name}
 		if err := providerserver.Serve(context.Background(), oldProvider(name).new, opts); err != nil {
 			log.Fatal(err)
@@ -77,7 +77,7 @@ func newWorkspace(t *testing.T) *workspace {
 	self, err := os.Executable()
 	require.NoError(t, err)
 	plugins := t.TempDir()
-	for _, name := range []string{"steady", "ionoscloud", "volterra", "google", "equinix"} {
+	for _, name := range []string{"steady", "ionoscloud", "volterra", "google", "equinix", "packet"} {
 		require.NoError(t, os.Symlink(self, filepath.Join(plugins, "terraform-provider-"+name)))
 	}
 	// With no other way to install a provider, Terraform contacts no registry.
@@ -88,6 +88,7 @@ func newWorkspace(t *testing.T) *workspace {
     "example.test/old/volterra"   = %[1]q
     "example.test/old/google"     = %[1]q
     "example.test/old/equinix"    = %[1]q
+    "example.test/old/packet"     = %[1]q
   }
 }`, plugins))
 	// Nothing is inherited that could hold a real URL or credential.
@@ -115,6 +116,12 @@ func (w *workspace) write(name, content string) {
 	require.NoError(w.t, os.WriteFile(filepath.Join(w.dir, name), []byte(content), 0o600))
 }
 
+// hybridDevice has VLAN 1001 on eth1.
+const hybridDevice = "00000000-0000-4000-8000-00000000a004"
+
+var demoIDs = fmt.Sprintf("project = %q\ndevice = %q\nhybrid_device = %q\nvlan = %q\ndatacenter = %q\nserver = %q\nnic = %q\ngroup = %q",
+	sim.MetalProject, sim.DemoDevice, hybridDevice, sim.DemoVLAN, sim.DemoDatacenter, sim.DemoServer, sim.DemoNIC, sim.DemoSecurityGroup)
+
 // configure replaces the configuration. Its locals hold the ids of the demo data.
 func (w *workspace) configure(resources string) *workspace {
 	w.write("main.tf", fmt.Sprintf(`
@@ -127,15 +134,9 @@ provider "steady" {
 %s
 }
 locals {
-  project    = %q
-  device     = %q
-  vlan       = %q
-  datacenter = %q
-  server     = %q
-  nic        = %q
-  group      = %q
+%s
 }
-%s`, w.settings, sim.MetalProject, sim.DemoDevice, sim.DemoVLAN, sim.DemoDatacenter, sim.DemoServer, sim.DemoNIC, sim.DemoSecurityGroup, resources))
+%s`, w.settings, demoIDs, resources))
 	return w
 }
 

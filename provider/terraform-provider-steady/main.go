@@ -10,13 +10,14 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 
 	"github.com/steady-sdk/steady/provider/internal/provider"
+	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
 func main() {
 	debug := flag.Bool("debug", false, "run on its own, for a debugger, and print how to attach Terraform")
 	flag.Parse()
 	opts := providerserver.ServeOpts{Address: "registry.terraform.io/steady-sdk/steady", Debug: *debug}
-	if err := providerserver.Serve(context.Background(), provider.New, opts); err != nil {
+	if err := steadytf.Serve(context.Background(), provider.New, opts); err != nil {
 		log.Fatal(err)
 	}
 }

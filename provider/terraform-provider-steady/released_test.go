@@ -35,6 +35,19 @@ func TestReleasedStatePlansNothing(t *testing.T) {
 	w.requireEmptyPlan()
 }
 
+// The provider of commit de018d9 wrote testdata/released/ionos_metal_state.json, when Terraform 1.11.4 applied
+// ionos_metal.tf to the simulator. That file has since had the changelog's edits: a rule list became blocks, and rules state their sources.
+func TestReleasedIONOSAndMetalStatePlansNothing(t *testing.T) {
+	w := newWorkspace(t)
+	state := readFile(t, "testdata/released/ionos_metal_state.json")
+	require.Equal(t, 9, strings.Count(state, `"mode": "managed"`))
+	if w.isOpenTofu() {
+		state = strings.ReplaceAll(state, "registry.terraform.io/", "registry.opentofu.org/")
+	}
+	w.write("terraform.tfstate", state)
+	w.configure(readFile(t, "testdata/released/ionos_metal.tf")).requireEmptyPlan("-refresh=false")
+}
+
 func (w *workspace) isOpenTofu() bool { return strings.Contains(w.run("version"), "OpenTofu") }
 
 // replay sends recorded writes to the simulator, and returns each recorded id followed by its new one.

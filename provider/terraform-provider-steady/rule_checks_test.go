@@ -20,39 +20,57 @@ func (w *workspace) planText(flags ...string) string {
 	return strings.Join(strings.Fields(w.run(append([]string{"plan"}, flags...)...)), " ")
 }
 
-// asBlocks rewrites rules such as sshRule as blocks.
-func asBlocks(rules ...string) string {
-	lines := []string{onNIC}
-	for _, rule := range rules {
-		lines = append(lines, ruleBlock(rule))
-	}
-	return block("nic_firewall", lines...)
-}
-
 func TestSlipMistypedKey(t *testing.T) {
 	w := newWorkspace(t)
-	plan := w.configure(w.slip("mistyped-key")).planText()
-	require.Regexp(t, `open by omission.*"db" INGRESS IPv4 TCP allows every port and every source`, plan)
-	require.NotRegexp(t, `"ssh"[^-]* allows every`, plan)
-	require.Contains(t, plan, "192.0.2.1/3 has host bits set, and stands for all of 192.0.0.0/3")
-
-	failure := w.configure(asBlocks(`{ name = "db", protocol = "TCP", sourceIp = "10.0.0.0/8", port = 5432 }`)).fails("plan")
+	require.Contains(t, w.configure(block("nic_firewall", onNIC, "rules = []")).fails("plan"), `"rules" is not expected here`)
+	failure := w.configure(ruleSetConfig(`{ name = "db", protocol = "TCP", sourceIp = "10.0.0.0/8", port = 5432 }`)).fails("plan")
 	require.Regexp(t, `"sourceIp" is not expected here`, failure)
 	require.Regexp(t, `"port" is not expected here`, failure)
-	require.Regexp(t, `host bits.*"slip"`, w.configure(asBlocks(sshRule, `{ name = "slip", protocol = "TCP", source_ip = "192.0.2.1/3" }`)).fails("plan"))
-	require.Contains(t, w.configure(block("nic_firewall", onNIC, "rules = []", `rule { protocol = "ANY" }`)).fails("plan"), "not both")
+	require.Regexp(t, `host bits.*"slip"`, w.configure(ruleSetConfig(sshRule, `{ name = "slip", protocol = "TCP", source_ip = "192.0.2.1/3" }`)).fails("plan"))
+	require.Contains(t, w.configure(ruleConfig(`protocol = "ICMP"`, `source_ip = "192.0.2.1/3"`)).fails("plan"), "stands for all of 192.0.0.0/3")
+	require.Contains(t, w.configure(ruleConfig(`protocol = "GRE"`, `source_ip = "0.0.0.0"`)).fails("plan"), "write 0.0.0.0/0")
 }
+
+const statesItsSource = "an ingress rule states its source"
 
 func TestSlipNullAddress(t *testing.T) {
 	w := newWorkspace(t)
 	w.configure(w.slip("null-address")).apply()
 	require.NotContains(t, w.planText(), "widen")
-	plan := w.planText("-var", "type=layer2-bonded")
-	require.Regexp(t, `source_ip = "[\d.]+" -> null`, plan)
-	require.Regexp(t, `A firewall rule widens.*port 5432 from [\d.]+ becomes INGRESS IPv4 TCP port 5432 It`, plan)
 	require.Regexp(t, "A firewall rule may widen.*source_ip that is not known", w.planText("-var", "type=hybrid"))
-	w.run("apply", "-auto-approve", "-var", "type=layer2-bonded")
-	w.requireEmptyPlan("-var", "type=layer2-bonded")
+	w.ClearRequests()
+	require.Contains(t, w.fails("apply", "-auto-approve", "-var", "type=layer2-bonded"), statesItsSource)
+	require.Empty(t, w.Writes())
+}
+
+func TestNullNeverOpensARule(t *testing.T) {
+	const turnsNull = "terraform_data.later.output.value"
+	const egressRule = `{ name = "out", protocol = "ANY", type = "EGRESS", target_ip = "10.0.0.1" }`
+	for name, c := range map[string]struct{ rule, old, edited, message string }{
+		"source": {sshRule, `"198.51.100.0/24"`, turnsNull, statesItsSource},
+		"ports":  {sshRule, "22", turnsNull, "would lose its ports"},
+		"target": {egressRule, `"10.0.0.1"`, turnsNull, "would lose its target"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorkspace(t)
+			config := func(rule string) string {
+				lines := strings.Split(strings.Trim(rule, "{ }"), ", ")
+				return ruleConfig(lines...) + groupConfig(`name = "db"`, ruleBlock(rule))
+			}
+			w.configure(config(c.rule)).apply()
+			w.ClearRequests()
+			failure := w.configure(later("{ value = null }") + config(strings.ReplaceAll(c.rule, c.old, c.edited))).applyFails()
+			require.Equal(t, 2, strings.Count(failure, c.message), failure)
+			require.Empty(t, w.Writes())
+		})
+	}
+}
+
+func TestImportedRuleThatIsOpenToAllSaysSo(t *testing.T) {
+	w := newWorkspace(t)
+	id := w.IONOS.AddRule(sim.DemoNIC, sim.IONOSRule{Protocol: "GRE", IPVersion: "IPv6"}).ID
+	w.configure(ruleConfig(`protocol = "GRE"`, `source_ip = "::/0"`)).run("import", "steady_firewall_rule.x", nicPath+"/"+id)
+	w.requireEmptyPlan()
 }
 
 func TestSlipLateValidation(t *testing.T) {
@@ -63,11 +81,9 @@ func TestSlipLateValidation(t *testing.T) {
 	}
 
 	const later = `resource "terraform_data" "n" { input = 80 }`
-	unknownEnd := `{ protocol = "TCP", port_range_start = 80, port_range_end = terraform_data.n.output }`
-	for _, form := range []func(...string) string{asBlocks, ruleSetConfig} {
-		w.configure(later + form(unknownEnd)).run("plan")
-		require.Contains(t, w.configure(later+form(strings.Replace(unknownEnd, "80", "0", 1))).fails("plan"), "0 is not between")
-	}
+	unknownEnd := `{ protocol = "TCP", source_ip = "10.0.0.1", port_range_start = 80, port_range_end = terraform_data.n.output }`
+	w.configure(later + ruleSetConfig(unknownEnd)).run("plan")
+	require.Contains(t, w.configure(later+ruleSetConfig(strings.Replace(unknownEnd, "80", "0", 1))).fails("plan"), "0 is not between")
 	failure = w.configure(later + peerConfig("peer_asn = terraform_data.n.output", `ip_address = "nowhere"`)).fails("plan")
 	require.Contains(t, failure, `"nowhere" is not an IP address`)
 }
@@ -90,29 +106,16 @@ func TestSlipDroppedSettings(t *testing.T) {
 	w.requireEmptyPlan()
 }
 
-func TestRuleBlocksAndTheListAreInterchangeable(t *testing.T) {
-	const address = "steady_nic_firewall.x"
+func TestRuleBlocksIgnoreOrderAndSpelling(t *testing.T) {
 	const pong = `{ protocol = "ICMP", icmp_type = 0, source_ip = "10.0.0.1" }`
 	w := newWorkspace(t)
-	w.configure(ruleSetConfig(sshRule, adminRule)).apply()
-	require.Contains(t, w.configure(asBlocks(adminRule, sshRule)).planText(), "No changes")
-
-	w.configure(asBlocks(adminRule, sshRule, pong)).apply()
-	require.Nil(t, w.state(address).Attributes["rules"])
+	w.configure(ruleSetConfig(adminRule, sshRule, pong)).apply()
 	require.Len(t, w.IONOS.Rules(sim.DemoNIC), 3)
-	w.configure(asBlocks(strings.Replace(pong, "10.0.0.1", "10.0.0.1/32", 1), sshRule, adminRule)).requireEmptyPlan()
+	w.configure(ruleSetConfig(strings.Replace(pong, "10.0.0.1", "10.0.0.1/32", 1), sshRule, adminRule)).requireEmptyPlan()
 
 	w.IONOS.AddRule(sim.DemoNIC, sim.IONOSRule{Name: "stray", Protocol: "GRE"})
 	require.Regexp(t, `- rule \{[^}]*"stray"`, w.planText())
-	w.apply()
-	w.run("state", "rm", address)
-	w.run("import", address, nicPath)
-	w.requireEmptyPlan()
-
-	w.configure(asBlocks(sshRule)).apply()
-	w.configure(ruleSetConfig(sshRule, pong)).apply()
-	w.requireEmptyPlan()
-	w.configure(asBlocks()).apply()
+	w.configure(ruleSetConfig()).apply()
 	require.Empty(t, w.IONOS.Rules(sim.DemoNIC))
 	w.requireEmptyPlan()
 }
@@ -120,14 +123,14 @@ func TestRuleBlocksAndTheListAreInterchangeable(t *testing.T) {
 func TestPlanSaysWhenARuleInASetWidens(t *testing.T) {
 	const widens, may = "A firewall rule widens", "A firewall rule may widen"
 	w := newWorkspace(t)
-	w.configure(asBlocks(sshRule, adminRule)).apply()
+	w.configure(ruleSetConfig(sshRule, adminRule)).apply()
 	edit := func(pairs ...string) string {
-		return asBlocks(strings.NewReplacer(pairs...).Replace(sshRule), adminRule)
+		return ruleSetConfig(strings.NewReplacer(pairs...).Replace(sshRule), adminRule)
 	}
 	const later = `resource "terraform_data" "x" { input = "10.0.0.1" }`
 	for name, c := range map[string]struct{ config, want string }{
 		"narrower":          {edit("/24", "/25"), ""},
-		"another rule":      {asBlocks(sshRule, adminRule, `{ name = "dns", protocol = "UDP" }`), ""},
+		"another rule":      {ruleSetConfig(sshRule, adminRule, `{ name = "dns", protocol = "UDP", source_ip = "10.0.0.1" }`), ""},
 		"wider":             {edit("100.0/24", "0.0/16"), widens},
 		"wider and renamed": {edit("end = 22", "end = 23", "ssh", "shell"), widens},
 		"unknown source":    {later + edit(`"198.51.100.0/24"`, "terraform_data.x.output"), may},
@@ -156,7 +159,7 @@ func TestPlanSaysWhenADirectionIsNotFiltered(t *testing.T) {
 	nic.FirewallType = "BIDIRECTIONAL"
 	w.IONOS.SetNIC(sim.DemoNIC, nic)
 	require.NotContains(t, w.planText(), "no effect")
-	adopting := asBlocks(sshRule, adminRule)
+	adopting := ruleSetConfig(sshRule, adminRule)
 	require.NotContains(t, w.configure(adopting).planText(), "stop filtering")
 	require.Contains(t, w.configure(strings.Replace(adopting, onNIC, onNIC+"\nfirewall_direction = \"INGRESS\"", 1)).planText(), "stop filtering")
 }
@@ -167,13 +170,13 @@ func TestFirewallThatIsOffIsDrift(t *testing.T) {
 		nic, _ := w.IONOS.NIC(sim.DemoNIC)
 		return nic
 	}
-	config := asBlocks(sshRule, adminRule)
+	config := ruleSetConfig(sshRule, adminRule)
 	w.configure(config).apply()
 	nic := nicState()
 	nic.FirewallActive = false
 	w.IONOS.SetNIC(sim.DemoNIC, nic)
 	require.Regexp(t, "firewall_active = false -> true.*The firewall is off", w.planText())
-	require.Contains(t, w.configure(ruleConfig(`protocol = "GRE"`)).planText(), "The rule has no effect")
+	require.Contains(t, w.configure(ruleConfig(`protocol = "ICMP"`)).planText(), "The rule has no effect")
 	w.configure(config).apply()
 	require.True(t, nicState().FirewallActive)
 
@@ -187,15 +190,11 @@ func TestFirewallThatIsOffIsDrift(t *testing.T) {
 
 // The state has the rules in another order, and the unknown value turns out to be what it was.
 func TestFinalPlanAgreesWithTheFirst(t *testing.T) {
-	for name, form := range map[string]func(...string) string{"list": ruleSetConfig, "blocks": asBlocks} {
-		t.Run(name, func(t *testing.T) {
-			w := newWorkspace(t)
-			w.configure(ruleSetConfig(adminRule, sshRule)).apply()
-			w.ClearRequests()
-			unknownSSH := strings.Replace(sshRule, `"198.51.100.0/24"`, "terraform_data.x.output", 1)
-			w.configure(`resource "terraform_data" "x" { input = "198.51.100.0/24" }` + form(unknownSSH, adminRule)).apply()
-			require.Empty(t, w.Writes())
-			w.requireEmptyPlan()
-		})
-	}
+	w := newWorkspace(t)
+	w.configure(ruleSetConfig(adminRule, sshRule)).apply()
+	w.ClearRequests()
+	unknownSSH := strings.Replace(sshRule, `"198.51.100.0/24"`, "terraform_data.later.output", 1)
+	w.configure(later(`"198.51.100.0/24"`) + ruleSetConfig(unknownSSH, adminRule)).apply()
+	require.Empty(t, w.Writes())
+	w.requireEmptyPlan()
 }

@@ -42,6 +42,24 @@ func TestGroupRuleMovesAndImports(t *testing.T) {
 	w.requireEmptyPlan()
 }
 
+func TestPacketsResourcesMove(t *testing.T) {
+	w := newWorkspace(t)
+	const backend = "00000000-0000-4000-8000-00000000b002"
+	w.writeOldState(map[string]string{
+		"packet_device_network_type.x": fmt.Sprintf(`{"id":%[1]q, "device_id":%[1]q, "type":"hybrid"}`, hybridDevice),
+		"packet_vlan.x":                fmt.Sprintf(`{"id":%q, "project_id":%q, "facility":"dfw2", "vxlan":1001, "description":"backend"}`, backend, sim.MetalProject),
+		"packet_port_vlan_attachment.x": fmt.Sprintf(
+			`{"id":"a-port:a-vlan", "device_id":%q, "port_name":"eth1", "vlan_id":%q, "vlan_vnid":1001, "native":false, "force_bond":false}`, hybridDevice, backend),
+	})
+	config := typeConfig("local.hybrid_device", "hybrid") + vlanConfig(`description = "backend"`) +
+		block("port_vlan_attachment", "device_id = steady_device_network_type.x.id", `port_name = "eth1"`, "vlan_number = steady_vlan.x.vxlan")
+	for _, name := range []string{"device_network_type.x", "vlan.x", "port_vlan_attachment.x"} {
+		config += moved("packet_"+name, "steady_"+name)
+	}
+	require.Contains(t, w.configure(config).run("apply", "-auto-approve"), "0 added, 0 changed, 0 destroyed")
+	require.Empty(t, w.Writes())
+}
+
 func TestGarbageInOldStateIsNamed(t *testing.T) {
 	w := newWorkspace(t)
 	w.configure(ruleConfig(`protocol = "ICMP"`)).writeOldState(map[string]string{"steady_firewall_rule.x": oldRule("id", `"echo"`)})

@@ -43,11 +43,14 @@ func readFile(t *testing.T, name string) string {
 // No scenario's name begins with another's, since each finds its tokens by that.
 func TestUnderTerraform(t *testing.T) {
 	l := newLab(t)
+	t.Run("life cycles", func(t *testing.T) {
+		t.Parallel()
+		l.runLifeCycles(t)
+	})
 	for name, scenario := range map[string]func(*testing.T, *workspace){
 		"walkthrough":             followThePage,
 		"update and replace":      updateAndReplace,
 		"import":                  importToken,
-		"drift and deletion":      driftAndDeletion,
 		"revoked login":           revokedLogin,
 		"unknown policy":          unknownPolicy,
 		"lost reply":              lostReply,
@@ -111,24 +114,6 @@ func importToken(t *testing.T, w *workspace) {
 	require.Equal(t, []string{"web"}, names(updated.Policies))
 	require.Equal(t, made.ServiceIdentities, updated.ServiceIdentities)
 	require.WithinDuration(t, *made.ExpirationTime, *updated.ExpirationTime, 0)
-	w.destroy()
-}
-
-func driftAndDeletion(t *testing.T, w *workspace) {
-	w.configure("", webPolicy)
-	w.apply()
-	token := w.onlyToken()
-	token.Policies = append(token.Policies, &api.ACLLink{Name: "db"})
-	_, _, err := w.admin.TokenUpdate(token, nil)
-	require.NoError(t, err)
-	require.Contains(t, w.run(2, "plan", "-detailed-exitcode"), `- policy { - name = "db" -> null }`)
-	w.apply()
-	require.Equal(t, []string{"web"}, names(w.onlyToken().Policies))
-
-	_, err = w.admin.TokenDelete(token.AccessorID, nil)
-	require.NoError(t, err)
-	w.apply()
-	require.NotEqual(t, token.AccessorID, w.onlyToken().AccessorID)
 	w.destroy()
 }
 

@@ -16,6 +16,7 @@ resource "steady_nic_firewall" "web" {
     content {
       name             = rule.key
       protocol         = "TCP"
+      source_ip        = "0.0.0.0/0"
       port_range_start = rule.value
       port_range_end   = rule.value
     }

@@ -32,14 +32,16 @@ func KeyInDoubt(err error) string {
 
 // KeyIsStored adds to the error of a create in doubt what happens next.
 func KeyIsStored(err error) error {
-	return fmt.Errorf("%w\n\nIts key is in the state: the next apply looks for it, and replaces it if it exists", err)
+	return fmt.Errorf("%w\n\nIts key is in the state: the next run looks for it", err)
 }
 
 // Stored is what the state knows of an object.
 type Stored struct {
 	// ID is empty if the create's outcome is unknown.
 	ID, Key string
-	Poll    resilient.PollPolicy
+	// SettledAt, if it is set, is when every read shows the object's last write.
+	SettledAt time.Time
+	Poll      resilient.PollPolicy
 	// Find returns the ids of the objects that carry a plain key.
 	Find func(ctx context.Context, key string) ([]string, error)
 }
@@ -59,10 +61,13 @@ func (s Stored) doubtEnds() time.Time {
 }
 
 // Read calls read with the object's id, which it looks up by the key if the state has none.
-// It believes that the object is gone only once a create in doubt can no longer show.
+// It believes that the object is gone only once its last write can no longer be hidden or late.
 func Read[T any](ctx context.Context, s Stored, read func(ctx context.Context, id string) (T, error)) (T, error) {
 	var none T
 	until := s.doubtEnds()
+	if s.SettledAt.After(until) {
+		until = s.SettledAt
+	}
 	attempt := func() (T, error) {
 		id, err := s.locate(ctx)
 		if err != nil {
@@ -74,10 +79,16 @@ func Read[T any](ctx context.Context, s Stored, read func(ctx context.Context, i
 	if !IsGone(err) || !time.Now().Before(until) {
 		return v, err
 	}
-	if err := resilient.WaitOut(ctx, resilient.Notice{For: resilient.ForWriteInDoubt, Until: until}); err != nil {
-		return none, fmt.Errorf("waiting for %s: %w", resilient.ForWriteInDoubt, err)
+	defer resilient.Announce(ctx, resilient.Notice{For: resilient.ForReads, Until: until})()
+	for IsGone(err) && time.Now().Before(until) {
+		select {
+		case <-time.After(min(s.Poll.WithDefaults().MaxInterval, time.Until(until))):
+		case <-ctx.Done():
+			return none, fmt.Errorf("waiting for %s: %w", resilient.ForReads, ctx.Err())
+		}
+		v, err = attempt()
 	}
-	return attempt()
+	return v, err
 }
 
 func (s Stored) locate(ctx context.Context) (string, error) {

@@ -37,6 +37,8 @@ type Operation[C, T any] struct {
 	Requests Requests[C, T]
 	Call     C
 	Poll     resilient.PollPolicy
+	// NewKey, if it is set, gives the key of a create, just before that is sent.
+	NewKey func() string
 }
 
 // Plan is what a create or an update is to achieve.
@@ -65,6 +67,9 @@ func (o Operation[C, T]) Create(ctx context.Context, plan Plan[T]) (Created[T], 
 	key := uuid.NewString()
 	if err := o.checkIsNew(ctx, key); err != nil {
 		return Created[T]{}, err
+	}
+	if o.NewKey != nil {
+		key = o.NewKey()
 	}
 	made, err := o.createOnce(ctx, want, key)
 	if !o.exists(made) {
@@ -103,10 +108,10 @@ func (o Operation[C, T]) checkIsNew(ctx context.Context, key string) error {
 	return nil
 }
 
-// createOnce uses key in place of the one that [resilient.CreateOnce] makes up. Given as
-// Creation.Key, it would count as one that an earlier call may have used, and be waited for.
+// createOnce gives key as a new one. As Creation.Key it would count as one that an earlier call may have used, and be waited for.
 func (o Operation[C, T]) createOnce(ctx context.Context, want T, key string) (T, error) {
 	var returned T
+	ctx = resilient.WithKeySource(ctx, func() string { return key })
 	made, err := resilient.CreateOnce(ctx, resilient.Creation[T]{
 		Create: func(ctx context.Context, _ string) (T, error) {
 			var err error
@@ -120,13 +125,6 @@ func (o Operation[C, T]) createOnce(ctx context.Context, want T, key string) (T,
 		ID:   o.Requests.ID,
 		Poll: o.Poll,
 	})
-	if doubt, ok := errors.AsType[*resilient.OutcomeUnknownError](err); ok {
-		_, failedAt := resilient.SplitKey(doubt.Key)
-		doubt.Key = resilient.KeyInDoubt(key, failedAt)
-	}
-	if duplicates, ok := errors.AsType[*resilient.DuplicateError](err); ok {
-		duplicates.Key = key
-	}
 	if !o.exists(made) {
 		return returned, err // An SDK may return an object beside an error, such as one whose job failed.
 	}

@@ -40,6 +40,8 @@ type clients struct {
 	gceDefaults gceDefaults
 	// unusable says why a back end cannot be called, if it cannot.
 	unusable [apiCount]error
+
+	ruleOwners ruleOwners
 }
 
 func unconfigured() *clients {

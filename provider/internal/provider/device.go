@@ -13,13 +13,14 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 
 	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
 func device() steadytf.Resource[*clients] {
 	s := schemas{
 		"id":               text(computed, "The device's id."),
-		"project_id":       address(required, "The project's id."),
+		"project_id":       parent(required, "The project's id."),
 		"plan":             text(required, "A slug, such as `c3.small.x86`. Another plan forces a replacement.", slug),
 		"metro":            text(required, "A code, such as `da`, in either case. Another metro forces a replacement.", slug),
 		"operating_system": text(required, "A slug, such as `ubuntu_24_04`. Another one forces a replacement.", slug),
@@ -38,7 +39,7 @@ func device() steadytf.Resource[*clients] {
 		Name: "device",
 		Schema: schema.Schema{
 			MarkdownDescription: "A bare-metal server. Creating it waits until it is active. It starts as `layer3`: see `steady_device_network_type`. " +
-				"A `moved` block takes over an `equinix_metal_device`." +
+				"A `moved` block takes over a `packet_device`, a `metal_device` or an `equinix_metal_device`." +
 				importedBy("its id, or by `PROJECT_ID/HOSTNAME`"),
 			Attributes: s,
 		},
@@ -48,24 +49,24 @@ func device() steadytf.Resource[*clients] {
 			"plan": {}, "metro": {}, "operating_system": {}, "hostname": {}, "description": {}, "tags": {},
 			"billing_cycle": {}, "user_data": {API: "userdata"}, "locked": {Default: false},
 		}),
-		Rules: steadytf.FixedRules[*clients](steady.DeviceDrift()),
-		Plan: func(_ context.Context, c *steadytf.Call[*clients]) error {
-			return refuseLoss(c, "This resource has no argument for them. To replace the device without them, run `terraform taint` on it first.")
-		},
-		Create: createDevice,
-		Find:   findDevicesByKey,
-		Read:   readDevice,
-		Update: updateDevice,
-		Delete: deleteDevice,
-		Import: idForms("id", "project_id/hostname"),
-		Movers: fromEquinix("device", fromEquinixDevice),
+		Rules:   steadytf.FixedRules[*clients](steady.DeviceDrift()),
+		Parents: []string{"project_id"},
+		Plan:    planDevice,
+		Create:  createDevice,
+		Find:    findDevicesByKey,
+		Resume:  awaitDevice,
+		Read:    readDevice,
+		Update:  updateDevice,
+		Delete:  deleteDevice,
+		Import:  idForms("id", "project_id/hostname"),
+		Movers:  fromMetalProviders("device", fromMetalDevice),
 	}
 }
 
-var uuid = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
+var uuidPattern = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
 
 var slug = stringCheck{"Not a slug", func(value string) string {
-	if value == "" || uuid.MatchString(value) {
+	if value == "" || uuidPattern.MatchString(value) {
 		return "Give the short name, not the id. The API reports the name, so an id would force a replacement on every plan."
 	}
 	return ""
@@ -120,20 +121,48 @@ func createDevice(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Ob
 	if err := c.Decode(&req); err != nil {
 		return nil, err
 	}
+	storeNotes(c, notes{Unfinished: true})
 	d, _, err := c.Client.Devices.Create(ctx, c.Text("project_id"), req)
 	if d == nil {
 		return nil, err
 	}
-	if err != nil {
-		return foundDevice(c, d), err
+	if err == nil {
+		return waitUntilActive(ctx, c, d)
 	}
+	return foundDevice(c, d), err
+}
+
+// waitUntilActive returns the device beside any error, so that it is stored.
+func waitUntilActive(ctx context.Context, c *steadytf.Call[*clients], d *steady.Device) (*steadytf.Object, error) {
 	active, err := c.Client.Devices.WaitUntilActive(ctx, d.ID, nil)
 	if err == nil {
 		d = active
 	} else if errors.Is(err, steady.ErrProvisionFailed) {
 		d.State = steady.DeviceFailed
 	}
+	storeNotes(c, notes{Unfinished: err != nil})
 	return foundDevice(c, d), err
+}
+
+func awaitDevice(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
+	d, err := liveDevice(ctx, c, c.Text("id"))
+	if err != nil {
+		return nil, err
+	}
+	return waitUntilActive(ctx, c, d)
+}
+
+// planDevice also finishes a create that was stopped: the update waits for the device, and one that has failed is replaced.
+func planDevice(_ context.Context, c *steadytf.Call[*clients]) error {
+	if c.Prior != nil && storedNotes(c).Unfinished {
+		for _, name := range append(slices.Collect(maps.Keys(managementAddresses)), "state", "root_password") {
+			c.Attributes[name] = drift.Unknown
+		}
+		if c.Prior.Text("state") == string(steady.DeviceFailed) {
+			c.RequiresReplace = append(c.RequiresReplace, "state")
+		}
+	}
+	return refuseLoss(c, "This resource has no argument for them. To replace the device without them, run `terraform taint` on it first.")
 }
 
 // vanished reports whether err is the 403 of a device that failed to provision
@@ -179,7 +208,8 @@ func readDevice(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Obje
 	if err != nil {
 		return nil, err
 	}
-	storeNotes(c, notes{Lost: unmodelledSettings(d)})
+	isReady := d.State == steady.DeviceActive || d.State == steady.DeviceInactive
+	storeNotes(c, notes{Lost: unmodelledSettings(d), Unfinished: storedNotes(c).Unfinished && !isReady})
 	return foundDevice(c, d), nil
 }
 
@@ -202,6 +232,11 @@ func updateDevice(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Ob
 	var want steady.DeviceCreateRequest
 	if err := c.Decode(&want); err != nil {
 		return nil, err
+	}
+	if storedNotes(c).Unfinished {
+		if _, err := awaitDevice(ctx, c); err != nil {
+			return nil, err
+		}
 	}
 	req := steady.DeviceUpdateRequest{Description: &want.Description, Tags: append([]string{}, want.Tags...), Locked: &want.Locked}
 	for name, field := range map[string]**string{"hostname": &req.Hostname, "billing_cycle": &req.BillingCycle, "user_data": &req.UserData} {

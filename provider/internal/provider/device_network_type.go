@@ -17,7 +17,7 @@ import (
 func deviceNetworkType() steadytf.Resource[*clients] {
 	s := schemas{
 		"id":        text(computed, "The device's id, known only once the type reads back. Give it to attachments as their `device_id`."),
-		"device_id": address(required, "The device's id."),
+		"device_id": parent(required, "The device's id."),
 		"type": text(required, "`layer3`, `hybrid`, `hybrid-bonded`, `layer2-bonded` or `layer2-individual`. A half-converted device reads as `mixed`.",
 			stringvalidator.OneOf(networkTypeNames()...)),
 		"detach_vlans": flag(optional, "Allows dropping, for good, VLANs that are in the way and that no dependent attachment manages."),
@@ -31,7 +31,7 @@ func deviceNetworkType() steadytf.Resource[*clients] {
 				"Destroying this resource leaves the ports as they are.\n\n" +
 				"`layer3` and `hybrid-bonded` are the same here: an attachment on `bond0` makes one into the other, which is no drift. " +
 				"Changing the type replaces the attachments that use its `id`, so their VLANs come off before the conversion and go back after it. " +
-				"A `moved` block takes over an `equinix_metal_device_network_type`." +
+				"A `moved` block takes over a `packet_device_network_type`, a `metal_device_network_type` or an `equinix_metal_device_network_type`." +
 				importedBy("the device's id"),
 			Attributes: s,
 		},
@@ -42,13 +42,15 @@ func deviceNetworkType() steadytf.Resource[*clients] {
 			Path: "type", Canon: drift.Strings(func(t string) string { return string(steady.NetworkType(t).Base()) }),
 		})),
 		ErrorFields: steadytf.Fields{"device_id": {API: "device"}, "detach_vlans": {API: "VLANs"}, "release_ips": {}},
+		Parents:     []string{"device_id"},
+		Movable:     true,
 		Plan:        planAddresses,
 		Create:      convertDevice,
 		Read:        readNetworkType,
 		Update:      convertDevice,
 		Delete:      func(context.Context, *steadytf.Call[*clients]) error { return nil },
 		Import:      idForms("device_id"),
-		Movers:      fromEquinix("device_network_type"),
+		Movers:      fromMetalProviders("device_network_type"),
 	}
 }
 
@@ -70,6 +72,10 @@ func isLayer2(networkType string) bool {
 func planAddresses(_ context.Context, c *steadytf.Call[*clients]) error {
 	if c.Action == drift.None {
 		return nil
+	}
+	wanted, current := steady.NetworkType(c.Text("type")), steady.NetworkType(c.Prior.Text("type"))
+	if c.Prior != nil && wanted.Base() != current.Base() {
+		c.ReplaceDependents() // Their VLANs may be in the way.
 	}
 	c.Attributes["id"] = drift.Unknown
 	for name := range managementAddresses {

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -13,6 +14,11 @@ func orImport(err error, id string) error {
 		return fmt.Errorf("%w\n\nIf it exists and is yours, import it with the id %s", err, id)
 	}
 	return err
+}
+
+// mayHaveAttached reports whether an attachment whose create has failed must be stored, so that a destroy can remove it.
+func mayHaveAttached(err error) bool {
+	return errors.Is(err, steady.ErrOutcomeUnknown) || errors.Is(err, context.Canceled)
 }
 
 // faultsIn returns the errors of type E among those that a Validate method has joined.

@@ -1,7 +1,10 @@
 package provider
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"strings"
 
@@ -23,11 +26,11 @@ func ruleSchema(ipVersion use) schemas {
 		"type":             text(defaulted, "`INGRESS`, the default, or `EGRESS`."),
 		"ip_version":       text(ipVersion, "`IPv4` or `IPv6`. Default: that of the addresses, or else `IPv4`."),
 		"source_mac":       text(optional, "Such as `aa:bb:cc:dd:ee:ff`. Unset allows any."),
-		"source_ip":        text(optional, "An address or CIDR block. Unset allows any."),
+		"source_ip":        text(optional, "An address or CIDR block. An ingress rule other than ICMP needs it or `source_mac`: write `0.0.0.0/0` or `::/0` for any."),
 		"target_ip":        text(optional, "An address or CIDR block. Unset allows any."),
 		"icmp_type":        number(optional, "0 to 254, where 0 is echo reply. Unset allows every type."),
 		"icmp_code":        number(optional, "0 to 254. Unset allows every code."),
-		"port_range_start": number(optional, "1 to 65535. Give both ends, or neither for every port."),
+		"port_range_start": number(optional, "1 to 65535. Give both ends, or neither for every port. A rule that has ports cannot lose them: give 1 and 65535 instead."),
 		"port_range_end":   number(optional, "1 to 65535."),
 	}
 }
@@ -44,15 +47,15 @@ func firewallRule() steadytf.Resource[*clients] {
 	maps.Copy(s, schemas{
 		"id":                text(computed, "The rule's id."),
 		"create_key":        text(computed, "Set only after a create whose outcome is unknown: the key by which the next run finds the rule."),
-		"datacenter_id":     address(required, "The data center's id."),
-		"server_id":         address(optional, "The server's id, for a rule on a NIC.", stringvalidator.AlsoRequires(path.MatchRoot("nic_id"))),
-		"nic_id":            address(optional, "The NIC's id.", stringvalidator.AlsoRequires(path.MatchRoot("server_id"))),
-		"security_group_id": address(optional, "A security group's id, in place of a server and NIC.", stringvalidator.ExactlyOneOf(path.MatchRoot("nic_id"))),
+		"datacenter_id":     parent(required, "The data center's id."),
+		"server_id":         parent(optional, "The server's id, for a rule on a NIC.", stringvalidator.AlsoRequires(path.MatchRoot("nic_id"))),
+		"nic_id":            parent(optional, "The NIC's id.", stringvalidator.AlsoRequires(path.MatchRoot("server_id"))),
+		"security_group_id": parent(optional, "A security group's id, in place of a server and NIC.", stringvalidator.ExactlyOneOf(path.MatchRoot("nic_id"))),
 	})
 	return steadytf.Resource[*clients]{
 		Name: "firewall_rule",
 		Schema: schema.Schema{
-			MarkdownDescription: "One rule of a NIC or a security group on IONOS Cloud. " +
+			MarkdownDescription: "One rule of a NIC or a security group on IONOS Cloud. The plan fails if a `steady_nic_firewall` or `steady_security_group` owns all the rules there. " +
 				"A `moved` block takes over an `ionoscloud_firewall` or an `ionoscloud_nsg_firewallrule`." +
 				importedBy("`[LOCATION:]DATACENTER_ID/SERVER_ID/NIC_ID/RULE_ID` or `[LOCATION:]DATACENTER_ID/SECURITY_GROUP_ID/RULE_ID`"),
 			Attributes: s,
@@ -61,19 +64,22 @@ func firewallRule() steadytf.Resource[*clients] {
 		Poll:     pollPolicy,
 		Fields:   steadytf.FixedFields(ruleFields),
 		Rules:    steadytf.FixedRules[*clients](steady.FirewallRuleDrift()),
+		Parents:  []string{"datacenter_id", "server_id", "nic_id", "security_group_id"},
+		Movable:  true,
 		Validate: validateRule,
 		Plan:     planRule,
 		Create:   createRule,
 		Find:     findRulesByKey,
+		Resume:   resumeRule,
 		Read:     readRule,
 		Update:   updateRule,
 		Delete:   deleteRule,
 		Import:   ionosID("datacenter_id/server_id/nic_id/id", "datacenter_id/security_group_id/id"),
 		// Version 0 is the shape that the IONOS provider stores.
-		Upgrades: []drift.Step{fromIONOSRule},
+		Upgrades: []drift.Step{fromIONOSRule, spellOut},
 		Movers: []resource.StateMover{
-			steadytf.StateMover("ionoscloud_firewall", fromIONOSRule),
-			steadytf.StateMover("ionoscloud_nsg_firewallrule", fromIONOSRule),
+			steadytf.StateMover("ionoscloud_firewall", fromIONOSRule, spellOut),
+			steadytf.StateMover("ionoscloud_nsg_firewallrule", fromIONOSRule, spellOut),
 		},
 	}
 }
@@ -95,21 +101,37 @@ func validateRule(c *steadytf.Call[*clients]) error {
 	if err := c.Decode(&spec); err != nil {
 		return err
 	}
-	return spec.Validate()
+	var faults []error
+	for _, problem := range ruleProblems(c.Attributes, spec) {
+		faults = append(faults, problem)
+	}
+	return errors.Join(faults...)
+}
+
+func ruleOwnerID(c *steadytf.Call[*clients]) string {
+	return cmp.Or(c.Text("security_group_id"), c.Text("nic_id"))
 }
 
 func planRule(ctx context.Context, c *steadytf.Call[*clients]) error {
-	warnOfHostBits(c, c.Config)
-	if c.Prior != nil {
+	if err := c.Client.ruleOwners.claimOne(ruleOwnerID(c)); err != nil {
+		return err
+	}
+	if c.Prior != nil && c.Action != drift.None {
 		old, err := ruleSpec(c.Prior)
 		if err != nil {
 			return err
 		}
-		var widened widenings
-		if c.Action != drift.None {
-			widened.add([]steady.FirewallRuleSpec{old}, c.Config)
+		if err := lostToNull(old, c.Config); err != nil {
+			return err
 		}
+		var widened widenings
+		widened.add([]steady.FirewallRuleSpec{old}, c.Config)
 		widened.report(c)
+	}
+	if c.Prior != nil && storedNotes(c).Failed {
+		c.Diagnostics.AddWarning("The rule is not in effect", "IONOS lists it as FAILED, so it will be made again.")
+		c.Attributes["id"] = drift.Unknown
+		c.RequiresReplace = append(c.RequiresReplace, "id")
 	}
 	if c.Prior == nil || c.Refreshed {
 		warnOfNoEffect(c, liveFirewall(ctx, c))
@@ -144,7 +166,15 @@ func createRule(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Obje
 	if err := c.Decode(&spec); err != nil {
 		return nil, err
 	}
+	unlock, err := c.Client.ruleOwners.lock(ctx, ruleOwnerID(c))
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	rule, _, err := c.Client.Firewall.Create(ctx, ruleOwner(c), spec)
+	if rule != nil {
+		c.Client.ruleOwners.keep(rule.ID)
+	}
 	return foundRule(rule), err
 }
 
@@ -155,7 +185,23 @@ func findRulesByKey(ctx context.Context, c *steadytf.Call[*clients], key string)
 
 func readRule(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
 	rule, err := c.Client.Firewall.GetConsistent(ctx, ruleOwner(c), c.Text("id"))
-	return foundRule(rule), err
+	if err != nil {
+		return nil, err
+	}
+	storeNotes(c, notes{Failed: !rule.InEffect()})
+	found, attributes := foundRule(rule), spelledOut(rule)
+	found.Document = ruleFields.ToAPI(attributes)
+	if isImport := c.Attributes["protocol"] == nil; isImport {
+		found.Attributes["source_ip"] = attributes["source_ip"] // The rules would keep the null of an import, which means the same.
+	}
+	return found, nil
+}
+
+func resumeRule(_ context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
+	if storedNotes(c).Failed {
+		return nil, fmt.Errorf("an earlier run has made the rule, and IONOS lists it as FAILED: %w", steady.ErrRequestFailed)
+	}
+	return nil, nil
 }
 
 func updateRule(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
@@ -168,6 +214,14 @@ func updateRule(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Obje
 }
 
 func deleteRule(ctx context.Context, c *steadytf.Call[*clients]) error {
-	_, err := c.Client.Firewall.Delete(ctx, ruleOwner(c), c.Text("id"))
+	unlock, err := c.Client.ruleOwners.lock(ctx, ruleOwnerID(c))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if c.Client.ruleOwners.isKept(c.Text("id")) {
+		return nil // A steady_nic_firewall has adopted it in this run.
+	}
+	_, err = c.Client.Firewall.Delete(ctx, ruleOwner(c), c.Text("id"))
 	return err
 }

@@ -3,7 +3,6 @@ package provider
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 
@@ -26,7 +26,7 @@ func instanceTemplate() steadytf.Resource[*clients] {
 	return steadytf.Resource[*clients]{
 		Name: "instance_template",
 		Schema: schema.Schema{
-			MarkdownDescription: "A global Compute Engine instance template. It cannot be updated, so every true change forces a replacement, and so does a value that is not known until apply. " +
+			MarkdownDescription: "A global Compute Engine instance template. It cannot be updated, so every true change forces a replacement, and so does a setting that is not known until apply. " +
 				"Another spelling of an image, a network or a scope is no change, nor is a family's new image.\n\n" +
 				"It takes the arguments of `google_compute_instance_template`, and a `moved` block takes one over." +
 				importedBy("its `id`, or by `[PROJECT/]NAME`"),
@@ -40,6 +40,8 @@ func instanceTemplate() steadytf.Resource[*clients] {
 		Rules:       templateRules,
 		Validate:    validateTemplate,
 		Plan:        planTemplate,
+		Parents:     []string{"project"},
+		Named:       nameTemplate,
 		Create:      createTemplate,
 		Read:        readTemplate,
 		Update:      updateTemplate,
@@ -79,11 +81,19 @@ const (
 	maxNamePrefix = maxNameLength - minNameSuffix
 )
 
-// uniqueName returns a name that starts with the prefix. If there is room for the time, such names sort by age.
-func uniqueName(prefix string) string {
+// nameTemplate names a template that has only a prefix, or not even that.
+func nameTemplate(c *steadytf.Call[*clients], key string) steadytf.Attributes {
+	return steadytf.Attributes{"name": cmp.Or(c.Text("name"), uniqueName(c.Text("name_prefix"), key))}
+}
+
+// uniqueName returns a name that starts with the prefix, and that a later run can work out from the
+// key again. If there is room for the time, such names sort by age.
+func uniqueName(prefix, key string) string {
 	prefix = cmp.Or(prefix, "terraform-")
-	random := strings.ToLower(rand.Text()[:minNameSuffix])
-	withTime := prefix + time.Now().UTC().Format("20060102150405") + random
+	random := key[len(key)-minNameSuffix:]
+	id, _ := uuid.Parse(key) // The glue has made it.
+	madeAt := time.Unix(id.Time().UnixTime())
+	withTime := prefix + madeAt.UTC().Format("20060102150405") + random
 	if len(withTime) > maxNameLength {
 		return prefix + random
 	}
@@ -114,9 +124,6 @@ func resolveImages(ctx context.Context, c *steadytf.Call[*clients], from string)
 }
 
 func createTemplate(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
-	if c.Text("name") == "" {
-		c.Attributes["name"] = uniqueName(c.Text("name_prefix"))
-	}
 	if err := resolveImages(ctx, c, "source_image"); err != nil {
 		return nil, err
 	}

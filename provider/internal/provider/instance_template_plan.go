@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/gce"
 	"github.com/steady-sdk/steady/provider/internal/lifecycle"
@@ -287,7 +289,7 @@ func withStandIns(c *steadytf.Call[*clients]) steadytf.Attributes {
 	known := maps.Clone(c.Config)
 	known["region"] = c.Attributes["region"]
 	if known.Text("name") == "" {
-		known["name"] = uniqueName(known.Text("name_prefix"))
+		known["name"] = uniqueName(known.Text("name_prefix"), uuid.Nil.String())
 	}
 	tags, _ := known["tags"].([]any)
 	known["tags"] = slices.DeleteFunc(slices.Clone(tags), func(tag any) bool { return tag == drift.Unknown })

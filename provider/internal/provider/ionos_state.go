@@ -30,9 +30,17 @@ func fromIONOSRule(state map[string]any) error {
 	return nil
 }
 
+// listToBlocks upgrades a steady_nic_firewall that may hold its rules in the attribute "rules".
+func listToBlocks(state map[string]any) error {
+	if len(objects(state["rules"])) > 0 {
+		state["rule"] = state["rules"]
+	}
+	return spellOutBlocks(state)
+}
+
 // ruleToSet makes a set of one rule. The next refresh adds the NIC's others.
 func ruleToSet(state map[string]any) error {
-	state["rules"], state["id"] = []any{maps.Clone(state)}, ruleSetID(state)
+	state["rule"], state["id"] = []any{maps.Clone(state)}, ruleSetID(state)
 	delete(state, "timeouts") // They were for one rule.
 	return nil
 }
@@ -52,7 +60,7 @@ func serverToSet(state map[string]any) error {
 			}
 		}
 	}
-	state["server_id"], state["nic_id"], state["rules"] = state["id"], state["primary_nic"], append([]any{}, rules...)
+	state["server_id"], state["nic_id"], state["rule"] = state["id"], state["primary_nic"], append([]any{}, rules...)
 	state["id"] = ruleSetID(state)
 	delete(state, "timeouts") // They were for the server.
 	return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -18,10 +19,6 @@ import (
 )
 
 func nicFirewall() steadytf.Resource[*clients] {
-	// It is computed so that a configuration with blocks can leave it as an import stored it.
-	rules := objectList(optional, "The rules as a list, in place of `rule` blocks. Prefer the blocks: Terraform drops a mistyped key here without a word, "+
-		"so the plan warns of each rule that allows every port or source by omission.", ruleSchema(optional)).(schema.ListNestedAttribute)
-	rules.Computed = true
 	direction := text(defaulted, "The traffic that the firewall filters: `INGRESS`, `EGRESS` or `BIDIRECTIONAL`. Unset, it stays as it is.",
 		stringvalidator.OneOf(string(steady.DirectionIngress), string(steady.DirectionEgress), string(steady.DirectionBidirectional)))
 	direction.PlanModifiers = []planmodifier.String{stringplanmodifier.UseStateForUnknown()}
@@ -30,44 +27,38 @@ func nicFirewall() steadytf.Resource[*clients] {
 		Name: "nic_firewall",
 		Schema: schema.Schema{
 			MarkdownDescription: "The firewall of a NIC on IONOS Cloud, with all its rules. No change cuts traffic that both the old and the new rules allow. " +
-				"A rule added outside Terraform is planned for removal, so do not mix it with `steady_firewall_rule` on one NIC. " +
+				"A rule added outside Terraform is planned for removal, and the plan fails if the NIC also has a `steady_firewall_rule`. " +
 				"Creating it adopts the rules that it lists, and fails if the NIC has others: import it instead. " +
 				"Destroying it deletes every rule, and leaves the firewall on or off.\n\n" +
 				"A `moved` block takes over an `ionoscloud_firewall`, or the inline rules of an `ionoscloud_server`. The server itself then leaves the state, and keeps running." +
 				importedBy("`[LOCATION:]DATACENTER_ID/SERVER_ID/NIC_ID`"),
 			Attributes: schemas{
 				"id":                 text(computed, "`DATACENTER_ID/SERVER_ID/NIC_ID`."),
-				"datacenter_id":      address(required, "The data center's id."),
-				"server_id":          address(required, "The server's id."),
-				"nic_id":             address(required, "The NIC's id."),
+				"datacenter_id":      parent(required, "The data center's id."),
+				"server_id":          parent(required, "The server's id."),
+				"nic_id":             parent(required, "The NIC's id."),
 				"firewall_active":    flag(defaulted, "Default `true`, so a firewall that is off shows in the plan. It is turned on only once its rules are in place."),
 				"firewall_direction": direction,
-				"rules":              rules,
 			},
 		},
-		Ready:  needs(ionosAPI),
-		Poll:   pollPolicy,
-		Fields: steadytf.FixedFields(steadytf.Fields{"rules": {Fields: ruleFields}, "firewall_active": {API: "firewallActive", Default: true}}),
-		Validate: func(c *steadytf.Call[*clients]) error {
-			if c.Attributes["rules"] != nil && len(objects(c.Attributes["rule"])) > 0 {
-				return &drift.PathError{Path: drift.Path{"rules"}, Err: errors.New("give either rule blocks or this list, not both")}
-			}
-			return nil
-		},
-		Plan:   planNICFirewall,
-		Create: syncNIC,
-		Read:   readNICFirewall,
-		Update: syncNIC,
-		Delete: func(ctx context.Context, c *steadytf.Call[*clients]) error {
-			_, err := c.Client.Firewall.Sync(ctx, nicOf(c), nil, &steady.SyncOptions{Prune: true})
-			return err
-		},
-		Import: ionosID("datacenter_id/server_id/nic_id"),
+		Ready:    needs(ionosAPI),
+		Poll:     pollPolicy,
+		Fields:   steadytf.FixedFields(steadytf.Fields{"firewall_active": {API: "firewallActive", Default: true}}),
+		Parents:  []string{"datacenter_id", "server_id", "nic_id"},
+		Movable:  true,
+		Adopts:   true,
+		Plan:     planNICFirewall,
+		Create:   syncNIC,
+		Read:     readNICFirewall,
+		Update:   syncNIC,
+		Delete:   deleteNICRules,
+		Import:   ionosID("datacenter_id/server_id/nic_id"),
+		Upgrades: []drift.Step{listToBlocks},
 		Movers: []resource.StateMover{
-			steadytf.StateMover("ionoscloud_firewall", fromIONOSRule, ruleToSet),
-			steadytf.StateMover("ionoscloud_server", serverToSet),
-			steadytf.StateMover("ionoscloud_vcpu_server", serverToSet),
-			steadytf.StateMover("ionoscloud_cube_server", serverToSet),
+			steadytf.StateMover("ionoscloud_firewall", fromIONOSRule, ruleToSet, spellOutBlocks),
+			steadytf.StateMover("ionoscloud_server", serverToSet, spellOutBlocks),
+			steadytf.StateMover("ionoscloud_vcpu_server", serverToSet, spellOutBlocks),
+			steadytf.StateMover("ionoscloud_cube_server", serverToSet, spellOutBlocks),
 		},
 	})
 }
@@ -81,12 +72,9 @@ func ruleSetID(a steadytf.Attributes) string {
 }
 
 func planNICFirewall(ctx context.Context, c *steadytf.Call[*clients]) error {
-	if c.Config["rules"] == nil {
-		c.Attributes["rules"] = nil
+	if err := c.Client.ruleOwners.claimAll(c.Text("nic_id"), c.Config); err != nil {
+		return err
 	}
-	warnOfOmissions(c, objects(c.Config["rules"]))
-	warnOfHostBits(c, objects(c.Config["rules"])...)
-
 	before := c.Prior
 	if c.Prior == nil {
 		before = liveFirewall(ctx, c)
@@ -95,7 +83,7 @@ func planNICFirewall(ctx context.Context, c *steadytf.Call[*clients]) error {
 	switch active := c.Attributes["firewall_active"]; {
 	case wasActive == false && active == true:
 		detail := "The NIC's firewall is off, so all traffic passes now. This plan turns it on, and then only its rules and security groups let traffic through."
-		if rulesIn(c.Attributes) != drift.Unknown && len(objects(rulesIn(c.Attributes))) == 0 {
+		if c.Attributes["rule"] != drift.Unknown && len(objects(c.Attributes["rule"])) == 0 {
 			detail += " It has no rules, so without a security group it shuts everything out."
 		}
 		c.Diagnostics.AddWarning("The firewall is off", detail+" To leave it off, set firewall_active = false.")
@@ -128,14 +116,15 @@ func liveFirewall(ctx context.Context, c *steadytf.Call[*clients]) steadytf.Attr
 // refuseRemovals guards a create, whose plan did not show the rules that the NIC has already.
 func refuseRemovals(plan *steady.NICSyncResult) error {
 	for _, change := range plan.Rules.Changes {
-		if change.Old != nil {
+		if change.Old != nil && change.Old.InEffect() {
 			return fmt.Errorf("%w: the NIC has a rule that is not listed: %v", steady.ErrConflict, change.Old)
 		}
 	}
 	return nil
 }
 
-// syncNIC stores nothing after an error, since running it again finishes the job.
+// syncNIC stores nothing after an error, since running it again finishes the job. A create
+// that was stopped after its first write is stored, so that a destroy can follow.
 func syncNIC(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
 	rules, err := desiredRules(c)
 	if err != nil {
@@ -146,15 +135,31 @@ func syncNIC(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object,
 		want.Active = steady.Some(active)
 	}
 	opts := &steady.NICSyncOptions{Prune: true}
+	hasBegun := false
 	if c.Prior == nil {
-		opts.Approve = refuseRemovals
+		opts.Approve = func(plan *steady.NICSyncResult) error {
+			err := refuseRemovals(plan)
+			hasBegun = err == nil
+			return err
+		}
 	}
+	unlock, err := c.Client.ruleOwners.lock(ctx, c.Text("nic_id"))
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	result, err := c.Client.Firewall.SyncNIC(ctx, nicOf(c), want, opts)
+	if hasBegun && errors.Is(err, context.Canceled) {
+		return &steadytf.Object{Attributes: steadytf.Attributes{"id": ruleSetID(c.Attributes)}}, err
+	}
 	if err != nil && c.Prior == nil {
 		return nil, orImport(err, ruleSetID(c.Attributes))
 	}
 	if err != nil {
 		return nil, err
+	}
+	for _, rule := range result.Rules.Rules {
+		c.Client.ruleOwners.keep(rule.ID)
 	}
 	var findings []string
 	for _, warning := range result.Warnings {
@@ -187,15 +192,30 @@ func readNICFirewall(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf
 	asObject(f.Document)["firewallActive"] = nic.FirewallActive
 	f.Attributes["id"] = ruleSetID(c.Attributes)
 	f.Attributes["firewall_direction"] = orNull(string(nic.FirewallDirection))
-
-	// The state holds the rules in one form. After an import that is the list, the only one that both kinds of configuration can keep.
-	if len(objects(c.Attributes["rule"])) > 0 {
-		f.Attributes["rules"] = nil
-		return f, nil
-	}
-	f.Attributes["rule"] = nil
-	if len(rules) == 0 {
-		f.Attributes["rules"] = []any{}
-	}
 	return f, nil
+}
+
+// deleteNICRules deletes every rule but those that another resource has made in this run.
+func deleteNICRules(ctx context.Context, c *steadytf.Call[*clients]) error {
+	unlock, err := c.Client.ruleOwners.lock(ctx, c.Text("nic_id"))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	rules, err := c.Client.Firewall.ListConsistent(ctx, nicOf(c))
+	if err != nil {
+		return err
+	}
+	others := slices.DeleteFunc(slices.Clone(rules), func(rule *steady.FirewallRule) bool { return c.Client.ruleOwners.isKept(rule.ID) })
+	if len(others) == len(rules) {
+		// A sync sends its deletes together, and also finds a rule whose create is still queued.
+		_, err = c.Client.Firewall.Sync(ctx, nicOf(c), nil, &steady.SyncOptions{Prune: true})
+		return err
+	}
+	for _, rule := range others {
+		if _, err := c.Client.Firewall.Delete(ctx, nicOf(c), rule.ID); err != nil {
+			return resilient.HideNotFound(err)
+		}
+	}
+	return nil
 }

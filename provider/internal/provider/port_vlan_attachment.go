@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -21,14 +22,14 @@ func portVLANAttachment() steadytf.Resource[*clients] {
 		Name: "port_vlan_attachment",
 		Schema: schema.Schema{
 			MarkdownDescription: "One VLAN on one port of a device. Writes to a device hold its lock, so attachments can be applied in parallel. " +
-				"A `moved` block takes over an `equinix_metal_port_vlan_attachment`." +
+				"A `moved` block takes over a `packet_port_vlan_attachment`, a `metal_port_vlan_attachment` or an `equinix_metal_port_vlan_attachment`." +
 				importedBy("`DEVICE_ID/PORT_NAME/VLAN`, where `VLAN` is an id or a number"),
 			Attributes: schemas{
 				"id":        text(computed, "`DEVICE_ID/PORT_NAME/VLAN_ID`."),
-				"device_id": address(required, "The `id` of the device's `steady_device_network_type`, or of a device that stays `layer3`."),
-				"port_name": address(required, "Such as `bond0` or `eth1`."),
-				"vlan_id": text(defaulted, "The VLAN's id. Set this or `vlan_number`. Another VLAN forces a replacement.",
-					stringvalidator.LengthAtLeast(1), notAVLANNumber, stringvalidator.ExactlyOneOf(path.MatchRoot("vlan_number"))),
+				"device_id": parent(required, "The `id` of the device's `steady_device_network_type`, or of a device that stays `layer3`."),
+				"port_name": parent(required, "Such as `bond0` or `eth1`."),
+				"vlan_id": text(defaulted, "The VLAN's id. Set this or `vlan_number`. If both are set, they must agree. Another VLAN forces a replacement.",
+					stringvalidator.LengthAtLeast(1), notAVLANNumber, stringvalidator.AtLeastOneOf(path.MatchRoot("vlan_number"))),
 				"vlan_number": number(defaulted, "The VLAN's number, in the device's project and metro.", int64validator.Between(1, 4094)),
 				"native":      flag(defaulted, "Whether it is the port's untagged VLAN. Unset, it stays as it is, since some switches choose one themselves."),
 			},
@@ -42,6 +43,9 @@ func portVLANAttachment() steadytf.Resource[*clients] {
 			drift.Rule{Path: "vlan_number", Mode: drift.Assigned, Replace: drift.Always},
 		)),
 		ErrorFields: steadytf.Fields{"device_id": {API: "device"}, "port_name": {API: "Port"}, "vlan_id": {API: "VLANs"}},
+		Parents:     []string{"device_id", "port_name", "vlan_id", "vlan_number"},
+		Movable:     true,
+		Adopts:      true,
 		Create:      attach,
 		Read:        readAttachment,
 		Update:      attach,
@@ -53,7 +57,7 @@ func portVLANAttachment() steadytf.Resource[*clients] {
 			return err
 		},
 		Import: parseAttachmentID,
-		Movers: fromEquinix("port_vlan_attachment", fromEquinixAttachment),
+		Movers: fromMetalProviders("port_vlan_attachment", fromMetalAttachment),
 	}
 }
 
@@ -99,11 +103,33 @@ func attach(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, 
 	if err != nil {
 		return nil, err
 	}
+	if err := checkVLANNumber(ctx, c); err != nil {
+		return nil, err
+	}
 	d, err := c.Client.Devices.AttachVLAN(ctx, c.Text("device_id"), a)
+	if c.Prior == nil && mayHaveAttached(err) {
+		return &steadytf.Object{Attributes: steadytf.Attributes{"id": attachmentID(c, a), "vlan_id": a.VLANID}}, err
+	}
 	if err != nil {
 		return nil, err
 	}
 	return foundAttachment(ctx, c, d, a)
+}
+
+// checkVLANNumber is for a configuration that names its VLAN twice, as a generated one does.
+func checkVLANNumber(ctx context.Context, c *steadytf.Call[*clients]) error {
+	if c.Config["vlan_id"] == nil || c.Config["vlan_number"] == nil {
+		return nil
+	}
+	v, err := c.Client.VLANs.GetConsistent(ctx, c.Config.Text("vlan_id"), nil)
+	if err != nil || v.VXLAN == integer(c.Config["vlan_number"]) {
+		return err
+	}
+	return &drift.PathError{Path: drift.Path{"vlan_number"}, Err: fmt.Errorf("the VLAN that vlan_id names has the number %d", v.VXLAN)}
+}
+
+func attachmentID(c *steadytf.Call[*clients], a steady.Attachment) string {
+	return c.Text("device_id") + "/" + a.Port + "/" + a.VLANID
 }
 
 func readAttachment(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
@@ -124,7 +150,7 @@ func foundAttachment(ctx context.Context, c *steadytf.Call[*clients], d *steady.
 		return nil, steady.ErrNotFound
 	}
 	document := map[string]any{"native": port.IsNative(a.VLANID), "vlan_id": a.VLANID}
-	f := &steadytf.Object{Document: document, Attributes: steadytf.Attributes{"id": c.Text("device_id") + "/" + a.Port + "/" + a.VLANID}}
+	f := &steadytf.Object{Document: document, Attributes: steadytf.Attributes{"id": attachmentID(c, a)}}
 
 	// A port need not show a VLAN's number. It never changes, so it is read at most once.
 	vlanNumber := integer(c.Attributes["vlan_number"])

@@ -18,6 +18,10 @@ type notes struct {
 	Asked json.RawMessage `json:"asked,omitempty"`
 	// Held is the document that was last read, for an object that was made elsewhere.
 	Held json.RawMessage `json:"held,omitempty"`
+	// Unfinished says that the create of a device was stopped before it became active.
+	Unfinished bool `json:"unfinished,omitempty"`
+	// Failed says that the create of a rule has FAILED, so that it is listed and has no effect.
+	Failed bool `json:"failed,omitempty"`
 }
 
 func storedNotes(c *steadytf.Call[*clients]) notes {
@@ -27,9 +31,9 @@ func storedNotes(c *steadytf.Call[*clients]) notes {
 }
 
 func storeNotes(c *steadytf.Call[*clients], n notes) {
-	c.Private = nil
-	if n.Exists || n.Lost != nil || n.Asked != nil || n.Held != nil {
-		c.Private, _ = json.Marshal(n) // It holds only strings and JSON.
+	c.Private, _ = json.Marshal(n) // It holds only plain values and JSON.
+	if string(c.Private) == "{}" {
+		c.Private = nil
 	}
 }
 

@@ -19,6 +19,11 @@ func needs(backEnd api) func(*clients) error {
 // pollPolicy is the provider block's.
 func pollPolicy(c *clients) resilient.PollPolicy { return c.poll }
 
+// namedByThePlan is the Named of a resource whose arguments are all that Read needs.
+func namedByThePlan(*steadytf.Call[*clients], string) steadytf.Attributes {
+	return steadytf.Attributes{}
+}
+
 // importedBy ends a resource's description.
 func importedBy(id string) string { return "\n\nImport it by " + id + "." }
 

@@ -156,6 +156,8 @@ func routerBGPPeer() steadytf.Resource[*clients] {
 		Rules:    steadytf.FixedRules[*clients](gce.PeerRules()),
 		Validate: validatePeer,
 		Plan:     planPeer,
+		Parents:  []string{"project", "region", "router"},
+		Named:    namedByThePlan,
 		Create:   createPeer,
 		Read:     readPeer,
 		Update:   updatePeer,

@@ -14,8 +14,7 @@ import (
 
 // A resource that owns a whole set of rules takes them as "rule" blocks, in which
 // Terraform refuses a mistyped key. In a nested attribute it drops one in silence,
-// and an omitted key allows more. steady_nic_firewall also has such an attribute,
-// "rules", which was released first.
+// and an omitted key allows more.
 
 // withRuleBlocks adds the blocks to a resource, with their rules, checks and warnings.
 func withRuleBlocks(own steadytf.Resource[*clients]) steadytf.Resource[*clients] {
@@ -30,31 +29,16 @@ func withRuleBlocks(own steadytf.Resource[*clients]) steadytf.Resource[*clients]
 		maps.Copy(fields, own.Fields(a))
 		return fields
 	}
-	r.Validate = func(c *steadytf.Call[*clients]) error {
-		err := validateRuleSet(c)
-		if own.Validate != nil {
-			err = errors.Join(err, own.Validate(c))
-		}
-		return err
-	}
+	r.Validate = validateRuleSet
 	r.Plan = func(ctx context.Context, c *steadytf.Call[*clients]) error {
 		if c.Prior != nil {
-			warnOfWiderRules(c, rulesIn(c.Prior), rulesIn(c.Config))
-		}
-		if own.Plan == nil {
-			return nil
+			if err := checkEditedRules(c, c.Prior["rule"], c.Config["rule"]); err != nil {
+				return err
+			}
 		}
 		return own.Plan(ctx, c)
 	}
 	return r
-}
-
-// rulesIn returns the list of rules, in whichever form a has them. It may be unknown.
-func rulesIn(a steadytf.Attributes) any {
-	if a["rules"] != nil {
-		return a["rules"]
-	}
-	return a["rule"]
 }
 
 // ruleSpec converts one rule. An unknown value counts as unset.
@@ -67,7 +51,7 @@ func ruleSpec(rule steadytf.Attributes) (steady.FirewallRuleSpec, error) {
 // desiredRules returns the rules of a plan.
 func desiredRules(c *steadytf.Call[*clients]) ([]steady.FirewallRuleSpec, error) {
 	var specs []steady.FirewallRuleSpec
-	for _, rule := range objects(rulesIn(c.Attributes)) {
+	for _, rule := range objects(c.Attributes["rule"]) {
 		spec, err := ruleSpec(rule)
 		if err != nil {
 			return nil, err
@@ -77,18 +61,19 @@ func desiredRules(c *steadytf.Call[*clients]) ([]steady.FirewallRuleSpec, error)
 	return specs, nil
 }
 
-// foundRules returns an object with these rules. Its document is a map[string]any, to which the caller may add.
+// foundRules returns an object with the rules that are in effect. Its document is a map[string]any, to which the caller may add.
 func foundRules(rules []*steady.FirewallRule) *steadytf.Object {
-	var specs []steady.FirewallRuleSpec
+	var specs []map[string]any
 	for _, rule := range rules {
-		specs = append(specs, rule.FirewallRuleSpec)
+		if rule.InEffect() {
+			specs = append(specs, ruleFields.ToAPI(spelledOut(rule)))
+		}
 	}
 	return &steadytf.Object{Document: map[string]any{"rules": specs}, Attributes: steadytf.Attributes{}}
 }
 
 func validateRuleSet(c *steadytf.Call[*clients]) error {
-	inBlocks := c.Attributes["rules"] == nil
-	list, _ := rulesIn(c.Attributes).([]any)
+	list, _ := c.Attributes["rule"].([]any)
 	var faults []error
 	var known []steady.FirewallRuleSpec
 	for i, item := range list {
@@ -100,10 +85,7 @@ func validateRuleSet(c *steadytf.Call[*clients]) error {
 		if err != nil {
 			return err
 		}
-		problems := faultsIn[*steady.ValidationError](spec.Validate())
-		if inBlocks {
-			problems = append(problems, hostBits(rule)...)
-		}
+		problems := ruleProblems(rule, spec)
 		for _, problem := range problems {
 			// A block has no position that a reader could count to, so the rule is quoted.
 			located := &steady.ValidationError{Field: fmt.Sprintf("rules[%d].%s", i, problem.Field), Reason: problem.Reason}

@@ -1,8 +1,8 @@
 package provider
 
 import (
+	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 
@@ -18,58 +18,11 @@ func warn(c *steadytf.Call[*clients], summary, advice string, findings []string)
 	}
 }
 
-// hostBits finds blocks such as 192.0.2.1/3, which usually come from a slip in the length.
-func hostBits(rule steadytf.Attributes) []*steady.ValidationError {
-	var faults []*steady.ValidationError
-	for _, name := range []string{"source_ip", "target_ip"} {
-		block, err := netip.ParsePrefix(rule.Text(name))
-		if err == nil && block != block.Masked() {
-			reason := fmt.Sprintf("%v has host bits set, and stands for all of %v: write that, or %v for the one address", block, block.Masked(), block.Addr())
-			faults = append(faults, &steady.ValidationError{Field: ruleFields[name].API, Reason: reason})
-		}
-	}
-	return faults
-}
-
-// warnOfHostBits is for the forms that were released without refusing them.
-func warnOfHostBits(c *steadytf.Call[*clients], rules ...steadytf.Attributes) {
-	var findings []string
-	for _, rule := range rules {
-		for _, fault := range hostBits(rule) {
-			findings = append(findings, fault.Reason)
-		}
-	}
-	warn(c, "An address block has host bits set", "", findings)
-}
-
-// warnOfOmissions is for rules in a nested attribute, where a mistyped key looks like an omitted one.
-func warnOfOmissions(c *steadytf.Call[*clients], rules []steadytf.Attributes) {
-	var findings []string
-	for _, rule := range rules {
-		var open []string
-		hasPorts := rule["protocol"] == string(steady.ProtocolTCP) || rule["protocol"] == string(steady.ProtocolUDP)
-		if hasPorts && rule["port_range_start"] == nil {
-			open = append(open, "every port")
-		}
-		if rule["type"] == string(steady.DirectionEgress) {
-			if rule["target_ip"] == nil {
-				open = append(open, "every target")
-			}
-		} else if rule["source_ip"] == nil && rule["source_mac"] == nil {
-			open = append(open, "every source")
-		}
-		if spec, err := ruleSpec(rule); err == nil && len(open) > 0 {
-			findings = append(findings, fmt.Sprintf("%v allows %s", spec, strings.Join(open, " and ")))
-		}
-	}
-	warn(c, "A firewall rule is open by omission", "Terraform drops a mistyped key inside `rules` without a word. Use `rule` blocks, where it refuses one. "+
-		`If this is meant, the blocks do not warn, and neither do "0.0.0.0/0", "::/0" or the ports 1 to 65535.`, findings)
-}
-
 const mayWidenSummary = "A firewall rule may widen"
 
-// warnOfWiderRules compares each new or edited rule with the old rules that it takes the place of.
-func warnOfWiderRules(c *steadytf.Call[*clients], before, after any) {
+// checkEditedRules compares each new or edited rule with the old rules that it takes the place of.
+// It warns of one that widens, and refuses one that does so by a null.
+func checkEditedRules(c *steadytf.Call[*clients], before, after any) error {
 	list, _ := after.([]any)
 	if len(objects(before)) > 0 && (after == drift.Unknown || slices.Contains(list, drift.Unknown)) {
 		c.Diagnostics.AddWarning(mayWidenSummary, "The rules are not known until apply, so they may allow more than the existing ones do.")
@@ -91,6 +44,7 @@ func warnOfWiderRules(c *steadytf.Call[*clients], before, after any) {
 		}
 	}
 	var widened widenings
+	var faults []error
 	for _, rule := range objects(after) {
 		spec := widest(rule)
 		if existing[spec.String()] && steadytf.Known(rule) {
@@ -102,10 +56,14 @@ func warnOfWiderRules(c *steadytf.Call[*clients], before, after any) {
 			if sameName || rule["name"] == drift.Unknown || !old.Widens(spec) {
 				replaced = append(replaced, old)
 			}
+			if sameName {
+				faults = append(faults, lostToNull(old, rule))
+			}
 		}
 		widened.add(replaced, rule)
 	}
 	widened.report(c)
+	return errors.Join(faults...)
 }
 
 // widenings are the rules that allow more than before, and those that may once their values are known.
@@ -132,7 +90,7 @@ func (w *widenings) add(replaced []steady.FirewallRuleSpec, rule steadytf.Attrib
 
 func (w *widenings) report(c *steadytf.Call[*clients]) {
 	warn(c, "A firewall rule widens", "It will allow traffic that it does not allow now.", w.certain)
-	warn(c, mayWidenSummary, "A value that turns out to be null allows anything.", w.possible)
+	warn(c, mayWidenSummary, "The apply stops if a source or a port turns out to be null.", w.possible)
 }
 
 // unknownTraffic names the unknown attributes that decide what a rule allows.

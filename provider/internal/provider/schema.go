@@ -41,6 +41,11 @@ func address(u use, doc string, checks ...validator.String) schema.Attribute {
 	return a
 }
 
+// parent is a string that a resource lists in its Parents.
+func parent(u use, doc string, checks ...validator.String) schema.Attribute {
+	return text(u, doc+" Changing it forces a replacement.", append(checks, stringvalidator.LengthAtLeast(1))...)
+}
+
 func secret(u use, doc string) schema.Attribute {
 	a := text(u, doc)
 	a.Sensitive = true

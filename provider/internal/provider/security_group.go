@@ -2,11 +2,13 @@ package provider
 
 import (
 	"context"
+	"errors"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 
 	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
@@ -16,25 +18,31 @@ func securityGroup() steadytf.Resource[*clients] {
 		Schema: schema.Schema{
 			MarkdownDescription: "A security group on IONOS Cloud, with all its rules. No change cuts traffic that both the old and the new rules allow, " +
 				"and the plan warns of a rule that widens. A rule added outside Terraform is planned for removal, " +
-				"so do not mix it with `steady_firewall_rule` on one group. `steady_security_group_attachment` puts it on a NIC or a server." +
+				"and the plan fails if the group also has a `steady_firewall_rule`. `steady_security_group_attachment` puts it on a NIC or a server." +
 				importedBy("`[LOCATION:]DATACENTER_ID/SECURITY_GROUP_ID`"),
 			Attributes: schemas{
 				"id":            text(computed, "The group's id."),
-				"datacenter_id": address(required, "The data center's id."),
+				"datacenter_id": parent(required, "The data center's id."),
 				"name":          text(required, "1 to 60 characters. It need not be unique, and changes in place.", stringvalidator.UTF8LengthBetween(1, 60)),
 				"description":   text(optional, "Free text of at most 300 characters.", stringvalidator.UTF8LengthAtMost(300)),
 				"create_key":    text(computed, "Set only after a create whose outcome is unknown: the key by which the next run finds the group."),
 			},
 		},
-		Ready:  needs(ionosAPI),
-		Poll:   pollPolicy,
-		Fields: steadytf.FixedFields(steadytf.Fields{"name": {}, "description": {}}),
-		Create: createSecurityGroup,
-		Find:   findSecurityGroupsByKey,
-		Read:   readSecurityGroup,
-		Update: updateSecurityGroup,
-		Delete: deleteSecurityGroup,
-		Import: ionosID("datacenter_id/id"),
+		Ready:   needs(ionosAPI),
+		Poll:    pollPolicy,
+		Fields:  steadytf.FixedFields(steadytf.Fields{"name": {}, "description": {}}),
+		Parents: []string{"datacenter_id"},
+		Movable: true,
+		Plan: func(_ context.Context, c *steadytf.Call[*clients]) error {
+			return c.Client.ruleOwners.claimAll(c.Text("id"), c.Config)
+		},
+		Create:   createSecurityGroup,
+		Find:     findSecurityGroupsByKey,
+		Read:     readSecurityGroup,
+		Update:   updateSecurityGroup,
+		Delete:   deleteSecurityGroup,
+		Import:   ionosID("datacenter_id/id"),
+		Upgrades: []drift.Step{spellOutBlocks},
 	})
 }
 
@@ -52,6 +60,7 @@ func createSecurityGroup(ctx context.Context, c *steadytf.Call[*clients]) (*stea
 	if group == nil {
 		return nil, err
 	}
+	err = errors.Join(err, c.Client.ruleOwners.claimAll(group.GroupID, c.Config))
 	// A group that has an id is stored even beside an error, or it would leak.
 	return &steadytf.Object{Attributes: steadytf.Attributes{"id": group.GroupID}}, err
 }

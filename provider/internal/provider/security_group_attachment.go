@@ -17,24 +17,25 @@ func securityGroupAttachment() steadytf.Resource[*clients] {
 		Schema: schema.Schema{
 			MarkdownDescription: "One security group on one NIC or server on IONOS Cloud. The other groups there stay, whoever attached them. " +
 				"Creating it adopts a group that is attached already, and destroying it detaches only this group.\n\n" +
-				"Attachments of one provider block share a lock, so they can be applied in parallel. The API only replaces the whole set of groups, " +
-				"so two runs, or two provider blocks, must not change the same NIC or server at once. " +
 				"To swap one group for another without a gap, set `create_before_destroy`." +
 				importedBy("`[LOCATION:]DATACENTER_ID/SERVER_ID/NIC_ID/SECURITY_GROUP_ID` or, on a server, `[LOCATION:]DATACENTER_ID/SERVER_ID/SECURITY_GROUP_ID`"),
 			Attributes: schemas{
 				"id":                text(computed, "The id that imports it."),
-				"datacenter_id":     address(required, "The id of the data center that holds both the group and the server."),
-				"server_id":         address(required, "The server's id."),
-				"nic_id":            address(optional, "The id of one of the server's NICs. Unset, the group is attached to the server, and all its NICs inherit it."),
-				"security_group_id": address(required, "The group's id."),
+				"datacenter_id":     parent(required, "The id of the data center that holds both the group and the server."),
+				"server_id":         parent(required, "The server's id."),
+				"nic_id":            parent(optional, "The id of one of the server's NICs. Unset, the group is attached to the server, and all its NICs inherit it."),
+				"security_group_id": parent(required, "The group's id."),
 			},
 		},
-		Ready:  needs(ionosAPI),
-		Poll:   pollPolicy,
-		Fields: steadytf.FixedFields(steadytf.Fields{}),
-		Plan:   planGroupAttachment,
-		Create: attachGroup,
-		Read:   readGroupAttachment,
+		Ready:   needs(ionosAPI),
+		Poll:    pollPolicy,
+		Fields:  steadytf.FixedFields(steadytf.Fields{}),
+		Parents: []string{"datacenter_id", "server_id", "nic_id", "security_group_id"},
+		Movable: true,
+		Adopts:  true,
+		Plan:    planGroupAttachment,
+		Create:  attachGroup,
+		Read:    readGroupAttachment,
 		// Only the timeouts can change in place.
 		Update: func(_ context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
 			return foundGroupAttachment(c), nil
@@ -70,12 +71,12 @@ func planGroupAttachment(ctx context.Context, c *steadytf.Call[*clients]) error 
 	return nil
 }
 
-// attachGroup stores nothing after an error, since running it again finishes the job.
 func attachGroup(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
-	if _, err := c.Client.Firewall.AttachSecurityGroups(ctx, groupMember(c), c.Text("security_group_id")); err != nil {
+	_, err := c.Client.Firewall.AttachSecurityGroups(ctx, groupMember(c), c.Text("security_group_id"))
+	if err != nil && !mayHaveAttached(err) {
 		return nil, err
 	}
-	return foundGroupAttachment(c), nil
+	return foundGroupAttachment(c), err
 }
 
 func readGroupAttachment(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {

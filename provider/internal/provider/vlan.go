@@ -18,28 +18,29 @@ func vlan() steadytf.Resource[*clients] {
 		Name: "vlan",
 		Schema: schema.Schema{
 			MarkdownDescription: "A VLAN in a metro. The API refuses to delete one that is still on a port. " +
-				"A `moved` block takes over an `equinix_metal_vlan`." +
+				"A `moved` block takes over a `packet_vlan`, a `metal_vlan` or an `equinix_metal_vlan`." +
 				importedBy("its id, or by `PROJECT_ID/METRO/NUMBER`"),
 			Attributes: schemas{
 				"id":          text(computed, "The VLAN's id."),
-				"project_id":  address(required, "The project's id."),
+				"project_id":  parent(required, "The project's id."),
 				"metro":       text(required, "A code, such as `da`, in either case. Another metro forces a replacement.", slug),
 				"vxlan":       number(defaulted, "Its number, 2 to 3999. Default: the next free one. Another number forces a replacement.", int64validator.Between(2, 3999)),
 				"description": text(optional, "Free text."),
 				"tags":        textSet("The VLAN's tags."),
 			},
 		},
-		Ready:  needs(metalAPI),
-		Poll:   pollPolicy,
-		Fields: steadytf.FixedFields(steadytf.Fields{"metro": {}, "vxlan": {}, "description": {}, "tags": {}}),
-		Rules:  steadytf.FixedRules[*clients](steady.VLANDrift()),
-		Create: createVLAN,
-		Find:   findVLANsByKey,
-		Read:   readVLAN,
-		Update: updateVLAN,
-		Delete: deleteVLAN,
-		Import: parseVLANID,
-		Movers: fromEquinix("vlan"),
+		Ready:   needs(metalAPI),
+		Poll:    pollPolicy,
+		Fields:  steadytf.FixedFields(steadytf.Fields{"metro": {}, "vxlan": {}, "description": {}, "tags": {}}),
+		Rules:   steadytf.FixedRules[*clients](steady.VLANDrift()),
+		Parents: []string{"project_id"},
+		Create:  createVLAN,
+		Find:    findVLANsByKey,
+		Read:    readVLAN,
+		Update:  updateVLAN,
+		Delete:  deleteVLAN,
+		Import:  parseVLANID,
+		Movers:  fromMetalProviders("vlan"),
 	}
 }
 

@@ -41,12 +41,31 @@ resource "steady_nic_firewall" "web" {
   server_id     = local.server
   nic_id        = local.nic
 
-  rules = [
-    { name = "https", protocol = "TCP", source_ip = "0.0.0.0/0", port_range_start = 443, port_range_end = 443 },
-    { name = "ssh", protocol = "TCP", source_ip = "198.51.100.0/24", port_range_start = 22, port_range_end = 22 },
-    { name = "old-admin", protocol = "TCP", port_range_start = 8443, port_range_end = 8443 },
-    { protocol = "UDP", source_ip = "2001:DB8::1/32" },
-  ]
+  rule {
+    name             = "https"
+    protocol         = "TCP"
+    source_ip        = "0.0.0.0/0"
+    port_range_start = 443
+    port_range_end   = 443
+  }
+  rule {
+    name             = "ssh"
+    protocol         = "TCP"
+    source_ip        = "198.51.100.0/24"
+    port_range_start = 22
+    port_range_end   = 22
+  }
+  rule {
+    name             = "old-admin"
+    protocol         = "TCP"
+    source_ip        = "0.0.0.0/0"
+    port_range_start = 8443
+    port_range_end   = 8443
+  }
+  rule {
+    protocol  = "UDP"
+    source_ip = "2001:db8::/32"
+  }
 }
 
 resource "steady_router_bgp_peer" "office" {

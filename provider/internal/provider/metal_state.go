@@ -7,16 +7,20 @@ import (
 	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
-// fromEquinix takes over one of the Equinix provider's resources. Most of its attributes have our names.
-func fromEquinix(name string, steps ...drift.Step) []resource.StateMover {
+// fromMetalProviders takes over a resource of the vendor's three providers, which differ in their prefix. Most of its attributes have our names.
+func fromMetalProviders(name string, steps ...drift.Step) []resource.StateMover {
 	common := func(state map[string]any) error {
 		clearZeros(state)
 		return nil
 	}
-	return []resource.StateMover{steadytf.StateMover("equinix_metal_"+name, append([]drift.Step{common}, steps...)...)}
+	var movers []resource.StateMover
+	for _, prefix := range []string{"packet_", "metal_", "equinix_metal_"} {
+		movers = append(movers, steadytf.StateMover(prefix+name, append([]drift.Step{common}, steps...)...))
+	}
+	return movers
 }
 
-func fromEquinixDevice(state map[string]any) error {
+func fromMetalDevice(state map[string]any) error {
 	for name := range managementAddresses {
 		state[name] = state["access_"+name]
 	}
@@ -24,7 +28,7 @@ func fromEquinixDevice(state map[string]any) error {
 	return nil
 }
 
-func fromEquinixAttachment(state map[string]any) error {
+func fromMetalAttachment(state map[string]any) error {
 	a := steadytf.Attributes(state)
 	state["vlan_number"] = state["vlan_vnid"]
 	state["id"] = a.Text("device_id") + "/" + a.Text("port_name") + "/" + a.Text("vlan_id")
