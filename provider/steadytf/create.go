@@ -149,7 +149,8 @@ func (x *creation[C]) createNamed(ctx context.Context) (*Object, error) {
 	maps.Copy(c.Attributes, known)
 	_, err := x.Read(ctx, c.readOf(c.Settle(nil)))
 	if err == nil {
-		return x.Create(ctx, c) // It knows whether to refuse, to wait or to take the object over.
+		c.NameTaken = true
+		return x.Create(ctx, c) // It knows whether to refuse, or to take the object over.
 	}
 	if !lifecycle.IsGone(err) {
 		return nil, err

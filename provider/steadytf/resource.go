@@ -139,6 +139,8 @@ type Call[C any] struct {
 	// Refreshed is true in a Plan that follows a read of the object. It is false
 	// under -refresh=false, and when Terraform plans again during the apply.
 	Refreshed bool
+	// NameTaken is true in the Create of a resource that has Named, if Read has just found such an object.
+	NameTaken bool
 	// Private is JSON that Terraform keeps with the state and never shows. Plan,
 	// Create, Read and Update may replace it. Terraform plans a replacement in two
 	// calls, and the second, which has no Prior, gets what the first one left here.

@@ -164,6 +164,20 @@ func TestPlanSaysWhenADirectionIsNotFiltered(t *testing.T) {
 	require.Contains(t, w.configure(strings.Replace(adopting, onNIC, onNIC+"\nfirewall_direction = \"INGRESS\"", 1)).planText(), "stop filtering")
 }
 
+func TestIgnoredDirectionIsNotWritten(t *testing.T) {
+	w := newWorkspace(t)
+	config := func(rules ...string) string {
+		return strings.Replace(ruleSetConfig(rules...), onNIC, onNIC+"\nfirewall_direction = \"INGRESS\"\nlifecycle { ignore_changes = [firewall_direction] }", 1)
+	}
+	w.configure(config(sshRule, adminRule)).apply()
+	nic, _ := w.IONOS.NIC(sim.DemoNIC)
+	nic.FirewallType = "BIDIRECTIONAL"
+	w.IONOS.SetNIC(sim.DemoNIC, nic)
+	w.configure(config(sshRule)).apply()
+	nic, _ = w.IONOS.NIC(sim.DemoNIC)
+	require.Equal(t, "BIDIRECTIONAL", nic.FirewallType)
+}
+
 func TestFirewallThatIsOffIsDrift(t *testing.T) {
 	w := newWorkspace(t)
 	nicState := func() sim.IONOSNICState {

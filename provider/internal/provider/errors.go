@@ -8,10 +8,10 @@ import (
 	"github.com/steady-sdk/steady"
 )
 
-// orImport adds the way out to the error of a create that may have met, or left, an object with this id.
+// orImport adds the way out to the error of a create that has met an object with this id.
 func orImport(err error, id string) error {
-	if errors.Is(err, steady.ErrConflict) || errors.Is(err, steady.ErrOutcomeUnknown) || errors.Is(err, steady.ErrNotConverged) {
-		return fmt.Errorf("%w\n\nIf it exists and is yours, import it with the id %s", err, id)
+	if errors.Is(err, steady.ErrConflict) {
+		return fmt.Errorf("%w\n\nIf it is yours, import it with the id %s", err, id)
 	}
 	return err
 }

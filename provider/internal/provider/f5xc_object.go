@@ -12,10 +12,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 
-	"github.com/steady-sdk/steady"
 	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/f5xc"
-	"github.com/steady-sdk/steady/provider/internal/lifecycle"
 	"github.com/steady-sdk/steady/provider/steadytf"
 	"github.com/steady-sdk/steady/resilient"
 )
@@ -36,7 +34,7 @@ func (o f5xcObject) resource(name, doc, volterraType string) steadytf.Resource[*
 	maps.Copy(spec.Attributes, schemas{
 		"id":          text(computed, "`NAMESPACE/NAME`."),
 		"name":        address(required, "The object's name."),
-		"namespace":   address(required, "Its namespace."),
+		"namespace":   parent(required, "Its namespace."),
 		"description": text(defaulted, "Free text."),
 		"labels":      f5xcMap("Its labels. Those that begin with `ves.io/` are the platform's, unless you set them."),
 		"annotations": f5xcMap("Its annotations."),
@@ -62,9 +60,14 @@ func (o f5xcObject) resource(name, doc, volterraType string) steadytf.Resource[*
 		ErrorFields: culprits,
 		Validate:    o.validate,
 		Plan:        o.plan,
-		Create:      o.create,
-		Read:        o.read,
-		Update:      o.update,
+		Parents:     []string{"namespace"},
+		Named: func(c *steadytf.Call[*clients], _ string) steadytf.Attributes {
+			return steadytf.Attributes{"id": f5xcID(c.Attributes)}
+		},
+		Create: o.create,
+		Resume: o.resume,
+		Read:   o.read,
+		Update: o.update,
 		Delete: func(ctx context.Context, c *steadytf.Call[*clients]) error {
 			return o.service(c.Client).Delete(ctx, c.Text("namespace"), c.Text("name"))
 		},
@@ -185,29 +188,30 @@ func (o f5xcObject) applied(c *steadytf.Call[*clients], got *f5xc.Object) *stead
 	return &steadytf.Object{Attributes: known}
 }
 
-// create stores every object that it may have made. So it first makes sure that
-// the name is free, lest a lost request put someone else's object in the state.
+// create sends nothing if the name is taken, lest a lost refusal put someone else's object in the state.
 func (o f5xcObject) create(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
 	want, err := o.wanted(c)
 	if err != nil {
 		return nil, err
 	}
 	service, id := o.service(c.Client), f5xcID(c.Attributes)
-	_, err = o.get(ctx, c)
-	if err == nil {
+	if c.NameTaken {
 		return nil, orImport(fmt.Errorf("%s: %w", id, f5xc.ErrExists), id)
 	}
-	if !lifecycle.IsGone(err) {
-		return nil, err
-	}
 	got, err := service.Create(ctx, want)
-	if got == nil && errors.Is(err, steady.ErrOutcomeUnknown) && !errors.Is(err, f5xc.ErrExists) {
-		got = &want // If it was not made, the next refresh drops it.
-	}
 	if got == nil {
 		return nil, orImport(err, id)
 	}
 	return o.applied(c, got), err
+}
+
+// resume returns the server's values for those that the plan left unknown, which a refresh does not fill in.
+func (o f5xcObject) resume(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
+	got, err := o.get(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	return o.applied(c, got), nil
 }
 
 func (o f5xcObject) update(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {

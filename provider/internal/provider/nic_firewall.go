@@ -130,7 +130,10 @@ func syncNIC(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object,
 	if err != nil {
 		return nil, err
 	}
-	want := steady.NICFirewall{Rules: rules, Direction: steady.Direction(c.Config.Text("firewall_direction"))}
+	want := steady.NICFirewall{Rules: rules}
+	if c.Config["firewall_direction"] != nil {
+		want.Direction = steady.Direction(c.Text("firewall_direction")) // Only the plan has ignore_changes applied.
+	}
 	if active, known := c.Attributes["firewall_active"].(bool); known {
 		want.Active = steady.Some(active)
 	}

@@ -121,8 +121,8 @@ func checkVLANNumber(ctx context.Context, c *steadytf.Call[*clients]) error {
 	if c.Config["vlan_id"] == nil || c.Config["vlan_number"] == nil {
 		return nil
 	}
-	v, err := c.Client.VLANs.GetConsistent(ctx, c.Config.Text("vlan_id"), nil)
-	if err != nil || v.VXLAN == integer(c.Config["vlan_number"]) {
+	v, err := c.Client.VLANs.GetConsistent(ctx, c.Text("vlan_id"), nil)
+	if err != nil || v.VXLAN == integer(c.Attributes["vlan_number"]) {
 		return err
 	}
 	return &drift.PathError{Path: drift.Path{"vlan_number"}, Err: fmt.Errorf("the VLAN that vlan_id names has the number %d", v.VXLAN)}

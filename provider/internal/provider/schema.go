@@ -75,13 +75,6 @@ func textMap(doc string) schema.Attribute {
 	return schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: doc, Validators: []validator.Map{mapvalidator.NoNullValues()}}
 }
 
-func objectList(u use, doc string, nested schemas) schema.Attribute {
-	return schema.ListNestedAttribute{
-		Required: u.required, Optional: u.optional, MarkdownDescription: doc,
-		NestedObject: schema.NestedAttributeObject{Attributes: nested}, Validators: []validator.List{listvalidator.NoNullValues()},
-	}
-}
-
 func readOnlyTexts(doc string) schema.Attribute {
 	return schema.SetAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: doc}
 }
