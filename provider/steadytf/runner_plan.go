@@ -11,6 +11,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/steady-sdk/steady/provider/internal/journal"
 )
 
 func (r *runner[C]) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
@@ -99,6 +101,7 @@ func (r *runner[C]) plan(ctx context.Context, c *Call[C], req resource.ModifyPla
 	}
 	c.Refreshed = r.refreshed.take(req.State.Raw)
 	defer c.usePrivate(ctx, resp.Private)()
+	journal.OfProcess().Forget(c.record.Key) // Under -refresh=false no read has done so.
 	if c.Prior == nil {
 		noteGoingAway(c.record.ID) // Only the second half of a replacement has one.
 	}

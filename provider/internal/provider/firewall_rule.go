@@ -191,7 +191,8 @@ func readRule(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object
 	storeNotes(c, notes{Failed: !rule.InEffect()})
 	found, attributes := foundRule(rule), spelledOut(rule)
 	found.Document = ruleFields.ToAPI(attributes)
-	if isImport := c.Attributes["protocol"] == nil; isImport {
+	isImport := c.Attributes["protocol"] == nil
+	if isImport {
 		found.Attributes["source_ip"] = attributes["source_ip"] // The rules would keep the null of an import, which means the same.
 	}
 	return found, nil
