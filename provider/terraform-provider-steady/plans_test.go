@@ -25,7 +25,7 @@ func TestWhatAnEditPlans(t *testing.T) {
 			{`10.0.0.1"`, `10.0.0.1/32"`, "no-op"}, {"10.0.0.1", "2001:db8::1", "update"}, {"TCP", "UDP", replace},
 		}},
 		"rule set": {"nic_firewall", ruleSetConfig(sshRule, adminRule), [][3]string{
-			{sshRule + ",\n" + adminRule, adminRule + ",\n" + sshRule, "no-op"}, {"TCP", "UDP", "update"},
+			{ruleBlock(sshRule) + "\n" + ruleBlock(adminRule), ruleBlock(adminRule) + "\n" + ruleBlock(sshRule), "no-op"}, {"TCP", "UDP", "update"},
 		}},
 		"peer": {"router_bgp_peer", peerConfig("peer_asn = 1", "advertised_route_priority = 0", "bfd { multiplier = 6 }"), [][3]string{
 			{"bfd { multiplier = 6 }", "", "update"}, {"advertised_route_priority = 0", "", "update"}, {"if-0", "if-1", replace},

@@ -18,7 +18,7 @@ import (
 )
 
 // everyAPI has one resource for each back end.
-var everyAPI = deviceConfig(`user_data = "top-secret"`) + ruleConfig(`protocol = "ANY"`) + peerConfig("peer_asn = 65001") + poolConfig()
+var everyAPI = deviceConfig(`user_data = "top-secret"`) + ruleConfig(`protocol = "ICMP"`) + peerConfig("peer_asn = 65001") + poolConfig()
 
 func TestSettingsWinOverTheEnvironment(t *testing.T) {
 	w := newWorkspace(t)
@@ -65,7 +65,7 @@ environments:
 `, w.Token(), w.IONOS.URL())
 	require.NoError(t, os.Mkdir(filepath.Join(w.dir, ".ionos"), 0o700))
 	w.write(".ionos/config", file)
-	rule := ruleConfig(`protocol = "GRE"`)
+	rule := ruleConfig(`protocol = "ICMP"`)
 	failure := w.configure(rule).applyFails()
 	require.Contains(t, failure, "401")
 	require.NotContains(t, failure, "revoked-token")
@@ -95,7 +95,7 @@ func TestIONOSCertificateCanBePinned(t *testing.T) {
 	defer server.Close()
 	pinned := func(fingerprint [sha256.Size]byte) *workspace {
 		w.settings = quickSettings + fmt.Sprintf("\nionos_url = %q\nionos_pinned_cert = \"%x\"", server.URL, fingerprint)
-		return w.configure(ruleConfig(`protocol = "GRE"`))
+		return w.configure(ruleConfig(`protocol = "ICMP"`))
 	}
 	require.Contains(t, pinned(sha256.Sum256([]byte("another certificate"))).applyFails(), "pinned")
 	require.Empty(t, w.Requests())
@@ -148,12 +148,12 @@ func TestErrorsPointAtTheirAttribute(t *testing.T) {
 		"id for a slug": {config: block("vlan", "project_id = local.project", "metro = local.vlan"), want: line + "metro.*short name"},
 		"port":          {config: typeConfig("local.device", "layer3") + attachmentConfig("eth9"), want: line + `port_name.*no port "eth9"`},
 		"rule":          {config: ruleConfig(`protocol = "ICMP"`, "icmp_type = 255"), want: line + "icmp_type"},
-		"rule in a set": {config: ruleSetConfig(sshRule, "{\nprotocol = \"TCP\"\nsource_ip = \"nowhere\"\n}"), want: line + "rules.*rules.1..source_ip"},
-		"rule twice":    {config: ruleSetConfig(sshRule, sshRule), want: line + "rules.*the same rule"},
+		"rule in a set": {config: ruleSetConfig(sshRule, "{\nprotocol = \"TCP\"\nsource_ip = \"nowhere\"\n}"), want: `source_ip.*"nowhere" is not an IP address.*The rule is: INGRESS`},
+		"rule twice":    {config: ruleSetConfig(adminRule, strings.Replace(adminRule, "protocol", `ip_version = "IPv4", protocol`, 1)), want: "the same rule"},
 		"peer":          {config: peerConfig("peer_asn = 1", `advertised_groups = ["ALL_SUBNETS"]`), want: line + "advertised_groups.*CUSTOM"},
 		"image":         {config: templateConfig("no-such-image"), want: `At disk\[0\].source_image.*no-such-image`},
 		"Metal refuses": {config: deviceConfig(), refusal: "operating_system is not available", want: line + "operating_system"},
-		"IONOS refuses": {config: ruleConfig(`protocol = "TCP"`, `target_ip = "10.0.0.1"`),
+		"IONOS refuses": {config: ruleConfig(`protocol = "ICMP"`, `target_ip = "10.0.0.1"`),
 			refusal: "[(root).properties.targetIp] The address is not the NIC's", want: line + "target_ip"},
 		"F5 XC refuses": {config: block("origin_pool", `name = "a"`, `namespace = "b"`, "port = 81", multiline(`origin_servers { public_ip { ip = "192.0.2.1" } }`)),
 			refusal: "spec.port is not allowed", want: line + "port"},

@@ -20,7 +20,35 @@ func vendorFile(t *testing.T, parts ...string) string {
 		t.Skip("it needs the state that the vendors' providers wrote, in " + vendorStates)
 	}
 	text := readFile(t, filepath.Join(append([]string{vendorStates}, parts...)...))
-	return strings.NewReplacer("local.dc", "local.datacenter", "local.nsg", "local.group").Replace(text)
+	text = strings.NewReplacer("local.dc", "local.datacenter", "local.nsg", "local.group").Replace(text)
+	if filepath.Base(parts[len(parts)-1]) == "main.tf" {
+		return withUpgradeSteps(text)
+	}
+	return text
+}
+
+var (
+	ruleList      = regexp.MustCompile(`(?s)rules = \[(.*?)\n *\]`)
+	listedRule    = regexp.MustCompile(`\{ .* \}`)
+	ruleBody      = regexp.MustCompile(`(?s)(resource "steady_firewall_rule" "\w+"|rule) \{\n.*?\n\}`)
+	needsNoSource = regexp.MustCompile(`source_|"ICMP|"EGRESS"`)
+)
+
+// withUpgradeSteps makes the changelog's edits to a configuration of IONOS rules: blocks for a list, and a source for each.
+func withUpgradeSteps(config string) string {
+	config = ruleList.ReplaceAllStringFunc(config, func(list string) string {
+		var blocks []string
+		for _, rule := range listedRule.FindAllString(list, -1) {
+			blocks = append(blocks, ruleBlock(rule))
+		}
+		return strings.Join(blocks, "\n")
+	})
+	return ruleBody.ReplaceAllStringFunc(config, func(rule string) string {
+		if needsNoSource.MatchString(rule) {
+			return rule
+		}
+		return strings.Replace(rule, "{\n", "{\nsource_ip = \"0.0.0.0/0\"\n", 1)
+	})
 }
 
 var (
