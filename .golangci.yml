@@ -101,12 +101,12 @@ linters:
             - pkg: github.com/steady-sdk/steady/internal
               desc: programs use the public API only
         login:
-          files: ["$all", "!${base-path}/ironic/*.go"]
+          files: ["$all", "!${base-path}/ironic/*.go", "!${base-path}/bench/ironic/**"] # The bench compares with it.
           deny:
             - pkg: github.com/gophercloud
               desc: only package ironic uses gophercloud, for logging in
         command-line:
-          files: ["$all", "!${base-path}/cmd/**", "!${base-path}/internal/{ionosconfig,osconfig}/**"] # The vendors' own configuration files are YAML.
+          files: ["$all", "!${base-path}/cmd/**", "!${base-path}/internal/{ionosconfig,osconfig}/**", "!${base-path}/ironic/internal/hostconfig/**"] # The vendors' own configuration files are YAML, and so is netplan.
           deny:
             - pkg: github.com/spf13
               desc: library users must not compile the command line's dependencies

@@ -5,7 +5,8 @@
 // [NodeService.ConvertNetworkType] returns nil only once Neutron's bindings show
 // the goal, and a call that failed or was stopped is finished by making it again.
 //
-// The calls need an operator's rights: Neutron shows VLAN numbers and bindings to nobody else.
+// Most calls need an operator's rights: Neutron shows VLAN numbers and bindings to nobody else.
+// A tenant can attach and detach tagged VLANs: see [NodeService.AttachVLAN].
 package ironic
 
 import (
@@ -104,7 +105,7 @@ func WithHTTPClient(hc *http.Client) Option { return func(c *config) { c.setting
 func WithRetry(p resilient.RetryPolicy) Option { return func(c *config) { c.settings.Retry = p } }
 
 // WithPolling sets the pace of every wait, and how long reads may stay stale.
-// Its Timeout bounds the wait for each step, and for a locked node.
+// Its Timeout bounds the wait for each step, and for a locked node. The default of its Confirmations is 1 here.
 func WithPolling(p resilient.PollPolicy) Option { return func(c *config) { c.settings.Poll = p } }
 
 // WithRateLimit keeps the requests to each service, retries included, under perSecond.

@@ -18,6 +18,7 @@ import (
 const maxNameLength = 255
 
 // ConvertOptions say what a node's ports hold after a conversion, and what it may do to get there.
+// The other calls that change a node take them too, but for VLANs, NativeVLANs and BondMode.
 //
 // A network is given by id, name or VLAN number. A port is given by name, extra.name,
 // MAC or id, and those with no name are eth0, eth1... in MAC order. Port groups are
@@ -38,7 +39,7 @@ type ConvertOptions struct {
 	// DropLinks allows taking a live link down for a moment where the request does not
 	// itself say so. networking-generic-switch needs that for a link's first tagged VLAN.
 	DropLinks bool
-	// ChangeBonds allows changing a bond's members. That puts the node in maintenance for a
+	// ChangeBonds allows changing a bond's members or mode. That puts the node in maintenance for a
 	// moment and drops the bond's link, and not every switch driver follows it. It implies DropLinks.
 	ChangeBonds bool
 	// Rebind attaches the links again although the records agree, to repair a switch that missed
@@ -58,8 +59,8 @@ type ConvertOptions struct {
 	// DryRun observes and checks as usual, and returns the plan as Remaining. It writes nothing and takes no lease.
 	DryRun bool
 
-	// Approve is shown the plan before any of it is sent. The node is then read again,
-	// and a plan that has changed is shown again. Its error ends the call with no write.
+	// Approve is shown the plan before any of it is sent. If another call has changed
+	// the node meanwhile, a plan that has grown is shown again. Its error ends the call with no write.
 	Approve func(n *Node, plan []Step) error
 	// Verify is the caller's own check, such as a ping. It is called once the switch should have the goal, even
 	// if there was nothing to do, and its error rolls the conversion back. It stands in for the subports' status.
@@ -81,6 +82,20 @@ type Conversion struct {
 	// RolledBack is set if they have put the node back as the call found it.
 	Rollback   []Step `json:"rollback,omitempty"`
 	RolledBack bool   `json:"rolled_back,omitempty"`
+	// Planned is the node as a dry run expects it to end, for [NodeService.HostConfig]. A VLAN whose
+	// Neutron port is yet to be made has no NeutronPort, and [AnyAddress] if Neutron is to choose its address.
+	Planned *Node `json:"planned,omitempty"`
+
+	// A dry run keeps what it has read, for [FleetOptions.Reuse].
+	view     *api.View
+	snapshot *api.Snapshot
+}
+
+// ChangesLinks reports whether a step that remains would change what the node's links are or carry.
+// Otherwise the node is as wanted, and only marks and unused objects are left to tidy up.
+func (c *Conversion) ChangesLinks() bool {
+	tidying := []StepKind{StepMarkPort, StepUnmarkPort, StepDeletePort, StepDeleteTrunk, StepDeleteBond, StepRememberBond, StepForgetBond, StepEndLease}
+	return slices.ContainsFunc(c.Remaining, func(s Step) bool { return !slices.Contains(tidying, s.Kind) })
 }
 
 // ConvertNetworkType takes a node, given by name or id, to a network type. It reads
@@ -101,23 +116,7 @@ type Conversion struct {
 // Only the switch changes: the server's own network configuration is up to the caller. On a node that is
 // available or manageable, the call sets only the bonds, and removes what earlier conversions have left.
 func (s *NodeService) ConvertNetworkType(ctx context.Context, node string, to steady.NetworkType, o *ConvertOptions) (*Conversion, error) {
-	return s.convert(ctx, node, to, o, func() error { return nil })
-}
-
-// convert calls admit before its first write, if it has any to make.
-func (s *NodeService) convert(ctx context.Context, node string, to steady.NetworkType, o *ConvertOptions, admit func() error) (*Conversion, error) {
-	node = strings.TrimSpace(node)
-	c := &conversion{options: *cmp.Or(o, &ConvertOptions{}), result: notStarted(node), admit: admit}
-	c.request = c.options.request(to)
-	if err := cmp.Or(c.options.Validate(to), rest.CheckID("node", node)); err != nil {
-		return c.result, err
-	}
-	var err error
-	c.cloud, err = s.session.connect(ctx)
-	if err != nil {
-		return c.result, err
-	}
-	return c.result, c.run(ctx, node)
+	return s.change(ctx, node, o.request(to), o, o.Validate(to))
 }
 
 func notStarted(node string) *Conversion {
@@ -129,11 +128,8 @@ func (o *ConvertOptions) Validate(to steady.NetworkType) error {
 	if err := to.Validate(); err != nil || o == nil {
 		return err
 	}
-	// These are the modes of Linux's bonding driver, by name and by number. Ironic accepts any text.
-	modes := []string{"balance-rr", "active-backup", "balance-xor", "broadcast", "802.3ad", "balance-tlb", "balance-alb"}
-	isNumber := len(o.BondMode) == 1 && o.BondMode >= "0" && o.BondMode <= "6"
-	if o.BondMode != "" && !isNumber && !slices.Contains(modes, o.BondMode) {
-		return rest.Invalid("BondMode", "%q is not one of %s", o.BondMode, strings.Join(modes, ", "))
+	if o.BondMode != "" && (plan.BondMode(o.BondMode) == "" || o.BondMode != strings.ToLower(o.BondMode)) {
+		return rest.Invalid("BondMode", "%q is not one of %s", o.BondMode, strings.Join(plan.BondModes, ", "))
 	}
 	for port, vlans := range o.VLANs {
 		if len(vlans) > api.MaxVLAN {
@@ -144,11 +140,23 @@ func (o *ConvertOptions) Validate(to steady.NetworkType) error {
 }
 
 func (o *ConvertOptions) request(to steady.NetworkType) plan.Request {
+	o = cmp.Or(o, &ConvertOptions{})
 	return plan.Request{
 		Type: to, ManagementNetwork: o.ManagementNetwork, VLANs: o.VLANs, NativeVLANs: o.NativeVLANs,
 		BondMode: o.BondMode, ChangeBonds: o.ChangeBonds, DetachVLANs: o.DetachVLANs,
 		DropLinks: o.DropLinks, Rebind: o.Rebind, TrunkNovaPort: o.TrunkNovaPort, TrustSubports: o.TrustDriver || o.Verify != nil,
 	}
+}
+
+// requestWithoutGoal is for a call whose arguments state its goal. It refuses the options that state a conversion's.
+func (o *ConvertOptions) requestWithoutGoal(action plan.Action) (plan.Request, error) {
+	request := o.request("")
+	if len(request.VLANs) > 0 || len(request.NativeVLANs) > 0 || request.BondMode != "" {
+		return request, rest.Invalid("options", "VLANs, NativeVLANs and BondMode are only for a conversion to a type")
+	}
+	err := checkNetworks(request)
+	request.Action = action
+	return request, err
 }
 
 // networksOf returns every network that a request names.
@@ -158,17 +166,27 @@ func networksOf(r plan.Request) []string {
 	for _, vlans := range r.VLANs {
 		refs = append(refs, vlans...)
 	}
+	for _, vlan := range r.LaidOutVLANs() {
+		refs = append(refs, vlan.Network)
+	}
 	return refs
 }
 
 func checkNetworks(r plan.Request) error {
 	for _, ref := range networksOf(r) {
-		switch {
-		case strings.TrimSpace(ref) == "":
-			return rest.Invalid("network", "it is empty: want an id, a name or a VLAN number")
-		case utf8.RuneCountInString(ref) > maxNameLength:
-			return rest.Invalid("network", "it is longer than %d characters", maxNameLength)
+		if err := checkNetwork(ref); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+func checkNetwork(ref string) error {
+	switch {
+	case strings.TrimSpace(ref) == "":
+		return rest.Invalid("network", "it is empty: want an id, a name or a VLAN number")
+	case utf8.RuneCountInString(ref) > maxNameLength:
+		return rest.Invalid("network", "it is longer than %d characters", maxNameLength)
 	}
 	return nil
 }

@@ -13,33 +13,31 @@ import (
 
 // rollBack puts the node back as it was before a conversion that has failed with cause. It returns cause,
 // and says what has become of the node. A failure of its own is only quoted, so that cause decides the error's kind.
-func (c *conversion) rollBack(ctx context.Context, before *plan.State, cause error) error {
+func (c *conversion) rollBack(ctx context.Context, before *plan.State, planned []plan.Step, cause error) error {
 	if errors.Is(cause, api.ErrLeaseLost) {
 		return cause
 	}
 	ctx, cancel := api.WithGrace(ctx, api.LongGrace)
 	defer cancel()
-	portIDs := slices.Collect(maps.Keys(before.NeutronPorts))
-	snapshot, err := c.cloud.ObserveIdle(ctx, c.nodeID, portIDs...)
+	scope := api.Scope{Trunks: true, Ports: slices.Sorted(maps.Keys(before.NeutronPorts))}
+	snapshot, err := c.view.ObserveIdle(ctx, before.NodeID, scope)
 	if err != nil {
 		return fmt.Errorf("%w; the node could not be read to roll it back: %s", cause, err.Error())
 	}
 	c.noteNode(snapshot)
 
-	writer := c.cloud.NewWriter(c.nodeID)
+	writer := c.view.NewWriter(snapshot, c.lease)
 	isRejected := errors.Is(cause, ErrVerifyFailed) && !c.foundUnfinished
 	if !isRejected && !plan.IsWorthRollingBack(snapshot.State, before) {
 		return c.leaveAsItIs(ctx, writer, cause)
 	}
-	steps := plan.Rollback(snapshot.State, before, c.request.TrustSubports)
+	steps := plan.Rollback(snapshot.State, before, planned, c.request.TrustSubports)
 	if len(steps) == 0 {
 		c.noteRolledBack()
 		return cause
 	}
 	err = c.undo(ctx, writer, steps)
-	if after, readErr := c.cloud.ObserveIdle(ctx, c.nodeID); readErr == nil {
-		c.noteNode(after)
-	}
+	_ = c.readAgain(ctx) // It only brings the result up to date.
 	if err != nil {
 		return c.leaveAsItIs(ctx, writer, fmt.Errorf("%w; rolling back failed too: %s", cause, err.Error()))
 	}

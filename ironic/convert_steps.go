@@ -1,6 +1,7 @@
 package ironic
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +20,8 @@ var ErrVerifyFailed = errors.New("the node failed its check")
 // does not, unless that keeps Verify from passing: the next call resumes from there.
 func (c *conversion) carryOut(ctx context.Context, steps []plan.Step) error {
 	before := c.snapshot.State
-	writer := c.cloud.NewWriter(c.nodeID)
+	writer := c.view.NewWriter(c.snapshot, c.lease)
+	c.isInPlace = plan.AreInPlace(steps)
 	err := c.prepare(ctx, writer, inPhase(steps, plan.Prepare))
 	if err != nil && ctx.Err() != nil {
 		return err
@@ -32,7 +34,7 @@ func (c *conversion) carryOut(ctx context.Context, steps []plan.Step) error {
 	}
 	isOnlyInterrupted := ctx.Err() != nil && errors.Is(err, ctx.Err()) && c.result.InDoubt == nil && c.options.Verify == nil
 	if err != nil && !isOnlyInterrupted {
-		return c.rollBack(ctx, before, err)
+		return c.rollBack(ctx, before, steps, err)
 	}
 	if err != nil {
 		return err
@@ -45,7 +47,7 @@ func (c *conversion) carryOut(ctx context.Context, steps []plan.Step) error {
 	if c.options.Verify != nil && len(cleanUp) == 0 {
 		return nil // The node has been confirmed already.
 	}
-	return c.confirm(ctx, func(plan.Step) bool { return true })
+	return c.confirm(ctx, writer, func(plan.Step) bool { return true })
 }
 
 func inPhase(steps []plan.Step, phase plan.Phase) []plan.Step {
@@ -97,7 +99,7 @@ func (c *conversion) check(ctx context.Context, writer *api.Writer) error {
 		return err
 	}
 	remaining := c.result.Remaining
-	if err := c.confirm(ctx, func(step plan.Step) bool { return step.Phase != plan.CleanUp }); err != nil {
+	if err := c.confirm(ctx, writer, func(step plan.Step) bool { return step.Phase != plan.CleanUp }); err != nil {
 		return err
 	}
 	c.result.Remaining = remaining
@@ -144,12 +146,13 @@ func (c *conversion) noteFailed(step plan.Step, cause error) error {
 	return fmt.Errorf("could not %s: %w", failed, cause)
 }
 
-// confirm reads the whole node again, by other routes than the steps did, until no step that counts is left to do.
-func (c *conversion) confirm(ctx context.Context, counts func(plan.Step) bool) error {
+// confirm plans again, until no step that counts is left to do. If no link has moved, it goes by what the steps
+// have read back. Otherwise, or if that falls short, it reads the whole node, by other routes than the steps did.
+func (c *conversion) confirm(ctx context.Context, writer *api.Writer, counts func(plan.Step) bool) error {
 	request := c.request
 	request.Rebind, request.DropLinks = false, true
 	lastSeen := ""
-	_, err := c.cloud.WaitFor(ctx, c.nodeID, func(snapshot *api.Snapshot) bool {
+	isDone := func(snapshot *api.Snapshot) bool {
 		steps, err := c.plan(snapshot, request)
 		left := slices.IndexFunc(steps, counts)
 		if err != nil {
@@ -158,6 +161,13 @@ func (c *conversion) confirm(ctx context.Context, counts func(plan.Step) bool) e
 			lastSeen = "it is still necessary to " + newStep(steps[left]).String()
 		}
 		return err == nil && left < 0
-	})
-	return rest.DescribeTimeout(err, "the node to read back as "+string(c.request.Type), lastSeen)
+	}
+	if c.isInPlace {
+		readBack, err := writer.Result(ctx)
+		if err == nil && isDone(readBack) {
+			return nil
+		}
+	}
+	_, err := c.view.WaitFor(ctx, c.snapshot.Node.ID, scopeFor(c.request), isDone)
+	return rest.DescribeTimeout(err, "the node to read back as "+cmp.Or(string(c.request.Type), "wanted"), lastSeen)
 }

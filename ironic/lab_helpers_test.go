@@ -61,12 +61,15 @@ func isStep(req *http.Request) bool {
 	if req.Method == http.MethodDelete && path.Dir(req.URL.Path) == "/v2.0/ports" {
 		return req.Header.Get("If-Match") != ""
 	}
+	if req.Method == http.MethodPut && path.Dir(req.URL.Path) == "/v2.0/trunks" {
+		return false
+	}
 	if !isWrite(req) || req.Body == nil {
 		return isWrite(req)
 	}
 	body, _ := io.ReadAll(req.Body) // It is in memory.
 	req.Body = io.NopCloser(bytes.NewReader(body))
-	return !bytes.Contains(body, []byte("lease for"))
+	return !bytes.Contains(body, []byte(`"lease for`))
 }
 
 // watchedClient is a client of the lab that keeps a list of its writes.

@@ -44,9 +44,7 @@ func TestLabStoppedAfterEachWrite(t *testing.T) {
 				if limit > len(plan) {
 					continue
 				}
-				for _, lease := range node.Leases() { // TestLabDeadHoldersLeaseEnds waits for one.
-					node.Do(http.MethodDelete, "/v2.0/ports/"+lease.Text("id"), nil)
-				}
+				node.EndLeases() // TestLabDeadHoldersLeaseEnds waits for one.
 				result := newLabClient(t).convert(t, node, to)
 				assert.ElementsMatch(t, sentences(plan[limit:]), sentences(result.Steps), "the new client does just the rest")
 				assert.Equal(t, []string{firstAddress(management)}, result.Node.Management.Addresses)

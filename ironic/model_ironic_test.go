@@ -17,9 +17,15 @@ func (m *model) serveIronic(r *http.Request, path []string, body any) (int, any)
 	case route == "GET nodes" && path[1] == "" && m.projectScope && query.Has("project"):
 		return 403, "baremetal:node:list_all is disallowed by policy"
 	case route == "GET nodes" && path[1] == "":
-		return 200, doc{"nodes": []doc{}}
+		return 200, m.page("nodes", slices.DeleteFunc(append([]doc{}, m.objects["v1/nodes"]...), m.hidesNode), r)
 	case path[0] == "nodes":
 		return m.serveNode(r, path, body)
+	case route == "POST portgroups":
+		group := m.add("v1/portgroups", doc{"mode": "active-backup", "standalone_ports_supported": true, "internal_info": doc{}})
+		maps.Copy(group, body.(map[string]any))
+		return 201, group
+	case r.Method == http.MethodGet && path[1] == "" && !query.Has("node"):
+		return 200, m.page(path[0], append([]doc{}, m.objects["v1/"+path[0]]...), r)
 	case r.Method == http.MethodGet && path[1] == "":
 		return 200, doc{path[0]: append([]doc{}, m.where("v1/"+path[0], "node_uuid", query.Get("node"))...)}
 	}
@@ -29,11 +35,25 @@ func (m *model) serveIronic(r *http.Request, path []string, body any) (int, any)
 		return 404, "it could not be found"
 	case r.Method == http.MethodGet:
 		return 200, link
-	case m.find("v1/nodes", "uuid", link["node_uuid"])["maintenance"] != true:
-		return 409, "the node is not in maintenance"
+	case r.Method == http.MethodDelete:
+		m.objects["v1/portgroups"] = slices.DeleteFunc(m.objects["v1/portgroups"], func(d doc) bool { return d["uuid"] == path[1] })
+		return 204, nil
 	}
-	link["portgroup_uuid"] = body.([]any)[0].(map[string]any)["value"]
+	operation := doc(body.([]any)[0].(map[string]any))
+	field, isExtra := strings.CutPrefix(operation.text("path"), "/extra/")
+	switch {
+	case isExtra:
+		link["extra"].(doc)[field] = operation["value"]
+	case field != "/mode" && m.find("v1/nodes", "uuid", link["node_uuid"])["maintenance"] != true:
+		return 409, "the node is not in maintenance"
+	default:
+		link[field[1:]] = operation["value"]
+	}
 	return 200, link
+}
+
+func (m *model) hidesNode(node doc) bool {
+	return m.projectScope && node["owner"] != "operators" && node["lessee"] != "operators"
 }
 
 func (m *model) serveNode(r *http.Request, path []string, body any) (int, any) {
@@ -41,7 +61,7 @@ func (m *model) serveNode(r *http.Request, path []string, body any) (int, any) {
 	if node == nil {
 		node = m.node(path[1])
 	}
-	if node == nil || (m.projectScope && node["owner"] != "operators" && node["lessee"] != "operators") {
+	if node == nil || m.hidesNode(node) {
 		return 404, "it could not be found"
 	}
 	fields, _ := body.(map[string]any)

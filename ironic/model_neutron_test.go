@@ -17,7 +17,7 @@ func (m *model) serveNeutron(r *http.Request, path []string, body any) (int, any
 	switch route := r.Method + " " + path[0] + " " + path[2]; {
 	case r.Method == http.MethodGet && path[1] == "":
 		isHidden := func(d doc) bool { return m.systemScope || !passesFilters(d, r) }
-		return 200, doc{path[0]: slices.DeleteFunc(append([]doc{}, m.objects[collection]...), isHidden)}
+		return 200, m.page(path[0], slices.DeleteFunc(append([]doc{}, m.objects[collection]...), isHidden), r)
 	case route == "POST ports ":
 		return 201, doc{kind: m.createPort(fields)}
 	case route == "POST trunks ":
@@ -28,6 +28,11 @@ func (m *model) serveNeutron(r *http.Request, path []string, body any) (int, any
 		return 200, doc{kind: object}
 	case path[0] == "ports":
 		return m.changePort(r, path, object, fields)
+	case !matchesRevision(r, object):
+		return 412, "the revision differs"
+	case route == "PUT trunks ":
+		m.update(object, fields)
+		return 200, doc{kind: object}
 	case route == "DELETE trunks ":
 		delete(m.find("v2.0/ports", "id", object["port_id"]), "trunk_details")
 		m.remove(collection, object["id"])
@@ -46,7 +51,7 @@ func passesFilters(object doc, r *http.Request) bool {
 		if key == "tags-any" {
 			values, wanted = object["tags"].([]string), strings.Split(wanted[0], ",")
 		}
-		if key != "fields" && key != "limit" && !slices.ContainsFunc(values, func(v string) bool { return slices.Contains(wanted, v) }) {
+		if key != "fields" && key != "limit" && key != "marker" && !slices.ContainsFunc(values, func(v string) bool { return slices.Contains(wanted, v) }) {
 			return false
 		}
 	}
@@ -55,12 +60,18 @@ func passesFilters(object doc, r *http.Request) bool {
 
 func (m *model) createPort(fields doc) doc {
 	port := m.add("v2.0/ports", doc{
-		"project_id": "operators", "status": "DOWN", "tags": []string{}, "revision_number": 0, "created_at": time.Now().UTC().Format(time.RFC3339),
+		"mac_address": fmt.Sprintf("fa:16:3e:00:%02x:%02x", m.made/256%256, m.made%256), "project_id": "operators", "status": "DOWN", "tags": []string{}, "revision_number": 0, "created_at": time.Now().UTC().Format(time.RFC3339),
 		"binding:host_id": "", "binding:vif_type": "unbound", "binding:vnic_type": "normal", "binding:profile": doc{},
-		"fixed_ips": []doc{{"ip_address": fmt.Sprintf("192.0.2.%d", m.made%250)}},
+		"fixed_ips": []doc{m.freeAddress(fields["network_id"])},
 	})
 	m.update(port, fields)
 	return port
+}
+
+// freeAddress is in the subnet that [model.addNetwork] makes.
+func (m *model) freeAddress(network any) doc {
+	m.made++
+	return doc{"ip_address": fmt.Sprintf("10.%d.%d.%d", m.vlanOf(doc{"network_id": network})/10, 1+m.made/250, 1+m.made%250)}
 }
 
 func (m *model) update(port, fields doc) {
@@ -68,8 +79,12 @@ func (m *model) update(port, fields doc) {
 	port["revision_number"], port["updated_at"] = port["revision_number"].(int)+1, time.Now().UTC().Format(time.RFC3339)
 }
 
-func (m *model) changePort(r *http.Request, path []string, port, fields doc) (int, any) {
+func matchesRevision(r *http.Request, object doc) bool {
 	condition := r.Header.Get("If-Match")
+	return condition == "" || condition == fmt.Sprint("revision_number=", object["revision_number"])
+}
+
+func (m *model) changePort(r *http.Request, path []string, port, fields doc) (int, any) {
 	switch {
 	case path[2] == "tags":
 		tags := slices.DeleteFunc(slices.Clone(port["tags"].([]string)), func(tag string) bool { return tag == path[3] })
@@ -78,7 +93,7 @@ func (m *model) changePort(r *http.Request, path []string, port, fields doc) (in
 		}
 		m.update(port, doc{"tags": tags})
 		return 204, nil
-	case condition != "" && condition != fmt.Sprint("revision_number=", port["revision_number"]):
+	case !matchesRevision(r, port):
 		return 412, "the revision differs"
 	case r.Method == http.MethodDelete && m.isInTrunk(port["id"]):
 		return 409, "the port is in use in a trunk"
@@ -90,6 +105,9 @@ func (m *model) changePort(r *http.Request, path []string, port, fields doc) (in
 		return 403, "update_port:binding:profile is disallowed by policy"
 	case fields["binding:host_id"] != nil, fields["binding:vnic_type"] != nil:
 		m.unbind(port)
+	}
+	if ips, _ := fields["fixed_ips"].([]any); len(ips) > 0 && ips[0].(map[string]any)["subnet_id"] != nil {
+		fields["fixed_ips"] = []doc{m.freeAddress(port["network_id"])}
 	}
 	m.update(port, fields)
 	return 200, doc{"port": port}
@@ -112,7 +130,8 @@ func (m *model) createTrunk(fields doc) (int, any) {
 	}
 	trunk, parent := m.add("v2.0/trunks", fields), m.find("v2.0/ports", "id", fields["port_id"])
 	trunk["sub_ports"], trunk["status"] = []doc{}, "DOWN"
-	parent["trunk_details"] = doc{"trunk_id": trunk["id"]}
+	trunk["revision_number"], trunk["updated_at"] = 0, time.Now().UTC().Format(time.RFC3339)
+	parent["trunk_details"] = doc{"trunk_id": trunk["id"], "sub_ports": []doc{}}
 	if m.liveTrunks {
 		trunk["status"] = "ACTIVE"
 		for _, wire := range m.wiresOf(parent) {
@@ -122,7 +141,7 @@ func (m *model) createTrunk(fields doc) (int, any) {
 	return 201, doc{"trunk": trunk}
 }
 
-// changeSubports only logs a failure of the driver, as Neutron does.
+// changeSubports only logs a failure of the driver, as Neutron does. Like Neutron 26, it leaves the trunk's revision as it is.
 func (m *model) changeSubports(trunk doc, adding bool, subports []any) (int, any) {
 	parent := m.find("v2.0/ports", "id", trunk["port_id"])
 	for _, item := range subports {
@@ -131,6 +150,8 @@ func (m *model) changeSubports(trunk doc, adding bool, subports []any) (int, any
 		switch {
 		case adding && (m.isInTrunk(sub["port_id"]) || m.find("v2.0/ports", "id", sub["port_id"]) == nil):
 			return 409, "the port is in use in a trunk"
+		case adding && slices.ContainsFunc(subportsOf(trunk), func(other doc) bool { return other["segmentation_id"] == sub["segmentation_id"] }):
+			return 409, "the tag is in use in the trunk"
 		case adding:
 			trunk["sub_ports"] = append(subportsOf(trunk), sub)
 			m.tag(parent, sub, !m.silent)
@@ -143,6 +164,7 @@ func (m *model) changeSubports(trunk doc, adding bool, subports []any) (int, any
 			trunk["sub_ports"] = slices.Delete(subportsOf(trunk), i, i+1)
 		}
 	}
+	parent["trunk_details"].(doc)["sub_ports"] = slices.Clone(subportsOf(trunk))
 	return 200, trunk
 }
 

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -22,7 +23,7 @@ import (
 // labs show. Its switch is set as networking-generic-switch sets one, and keeps its tags at an unplug.
 type model struct {
 	*sim.Proxy
-	t       *testing.T
+	t       testing.TB
 	clients atomic.Int32
 
 	mu      sync.Mutex
@@ -54,7 +55,7 @@ type wire struct {
 }
 
 // newModel has the networks management (VLAN 10), web (100), db (200) and backup (300).
-func newModel(t *testing.T, o sim.Options) *model {
+func newModel(t testing.TB, o sim.Options) *model {
 	m := &model{t: t, objects: map[string][]doc{}, wires: map[string]*wire{}, driver: "genericswitch", refusedPorts: map[string]bool{}}
 	for i, name := range []string{"management", "web", "db", "backup"} {
 		m.addNetwork(name, doc{"provider:network_type": "vlan", "provider:physical_network": "rack1", "provider:segmentation_id": max(10, 100*i)})
@@ -91,8 +92,8 @@ func (m *model) where(collection, key string, value any) []doc {
 }
 
 func (m *model) find(collection, key string, value any) doc {
-	if found := m.where(collection, key, value); len(found) > 0 {
-		return found[0]
+	if i := slices.IndexFunc(m.objects[collection], func(d doc) bool { return d[key] == value }); i >= 0 {
+		return m.objects[collection][i]
 	}
 	return nil
 }
@@ -104,6 +105,21 @@ func (m *model) remove(collection string, id any) {
 func (m *model) addNetwork(name string, fields doc) {
 	network := m.add("v2.0/networks", doc{"name": name, "mtu": 1500})
 	maps.Copy(network, fields)
+	prefix := fmt.Sprint("10.", m.vlanOf(doc{"network_id": network["id"]})/10)
+	subnet := m.add("v2.0/subnets", doc{"network_id": network["id"], "cidr": prefix + ".0.0/16", "gateway_ip": prefix + ".0.1"})
+	network["subnets"] = []any{subnet["id"]}
+}
+
+// page cuts a listing by its limit and marker, and says in both services' ways that a full page may not be the last.
+func (m *model) page(collection string, objects []doc, r *http.Request) doc {
+	if marker := r.URL.Query().Get("marker"); marker != "" {
+		objects = objects[1+slices.IndexFunc(objects, func(d doc) bool { return d["id"] == marker || d["uuid"] == marker }):]
+	}
+	limit, err := strconv.Atoi(r.URL.Query().Get("limit"))
+	if err != nil || len(objects) < limit {
+		return doc{collection: objects}
+	}
+	return doc{collection: objects[:limit], "next": "more", collection + "_links": []doc{{"rel": "next"}}}
 }
 
 func (m *model) network(name string) doc { return m.find("v2.0/networks", "name", name) }
@@ -130,7 +146,9 @@ func (m *model) linksOf(node doc) []doc {
 }
 
 func (m *model) setState(name, state string) {
-	time.Sleep(time.Hour)
+	if m.node(name)["provision_state"] != nil {
+		time.Sleep(time.Hour)
+	}
 	maps.Copy(m.node(name), doc{"provision_state": state, "provision_updated_at": time.Now().UTC().Format(time.RFC3339Nano)})
 }
 

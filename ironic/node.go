@@ -42,6 +42,8 @@ type Node struct {
 	LacksRights string `json:"lacks_rights,omitempty"`
 	// Unfinished is set if a conversion has turned maintenance on and not off again.
 	Unfinished bool `json:"unfinished,omitempty"`
+
+	hidesPorts bool // Some of its Neutron ports are missing, because the login cannot see them.
 }
 
 // ManagementPort is the Neutron port that holds a node's management addresses.
@@ -66,8 +68,9 @@ type Port struct {
 	SwitchPort      string `json:"switch_port,omitempty"`
 
 	// A bond has these.
-	Members []string `json:"members,omitempty"`
-	Mode    string   `json:"mode,omitempty"`
+	Members    []string          `json:"members,omitempty"`
+	Mode       string            `json:"mode,omitempty"`
+	Properties map[string]string `json:"properties,omitempty"`
 
 	// Native is the untagged network, which may be the management network. It is nil if there is none.
 	Native *VLAN  `json:"native,omitempty"`
@@ -84,6 +87,8 @@ type VLAN struct {
 	Tag         int      `json:"tag,omitempty"`
 	NeutronPort string   `json:"neutron_port"`
 	Addresses   []string `json:"addresses,omitempty"`
+	MAC         string   `json:"mac,omitempty"` // It is the Neutron port's.
+	MTU         int      `json:"mtu,omitempty"`
 }
 
 func (v VLAN) String() string {
@@ -105,6 +110,20 @@ func (n *Node) Port(name string) *Port {
 		}
 	}
 	return nil
+}
+
+// Links returns what can carry VLANs: the bonds that have members, and then the physical ports that are in none.
+func (n *Node) Links() []*Port {
+	bonds := slices.DeleteFunc(slices.Clone(n.Bonds), func(p *Port) bool { return len(p.Members) == 0 })
+	return append(bonds, slices.DeleteFunc(slices.Clone(n.Ports), func(p *Port) bool { return p.Bond != "" })...)
+}
+
+// VLANs returns the port's native VLAN, and then its tagged ones.
+func (p *Port) VLANs() []VLAN {
+	if p.Native == nil {
+		return nil
+	}
+	return append([]VLAN{*p.Native}, p.Tagged...)
 }
 
 func newSummary(n api.Node) NodeSummary {
@@ -136,8 +155,8 @@ func newNode(snapshot *api.Snapshot, managementNetwork string) *Node {
 		}
 	}
 
-	if err := snapshot.CheckBindings(); err != nil {
-		node.lackRights(err)
+	if err := snapshot.Rights(); err != nil {
+		node.LacksRights, node.hidesPorts = err.Error(), state.HidesPorts()
 		return node
 	}
 	if checkSupported(snapshot) != nil || state.Undeployed {
@@ -149,12 +168,6 @@ func newNode(snapshot *api.Snapshot, managementNetwork string) *Node {
 		node.NetworkType = steady.NetworkTypeMixed
 	}
 	return node
-}
-
-// lackRights takes back what was concluded from the part of the node that the login sees.
-func (n *Node) lackRights(refusal error) {
-	n.NetworkType, n.Problems = steady.NetworkTypeUnknown, nil
-	n.LacksRights = refusal.Error()
 }
 
 func problemsOf(state *plan.State) []string {
@@ -176,7 +189,7 @@ func problemsOf(state *plan.State) []string {
 
 func newBond(state *plan.State, link plan.Link) *Port {
 	bond := newPort(state, link, link.Aliases)
-	bond.MAC, bond.Mode = link.Group.MAC, link.Group.Mode
+	bond.MAC, bond.Mode, bond.Properties = link.Group.MAC, link.Group.Mode, link.Group.Properties
 	for _, member := range link.Ports {
 		bond.Members = append(bond.Members, member.Name)
 	}
@@ -218,5 +231,9 @@ func newPort(state *plan.State, link plan.Link, aliases []string) *Port {
 func newVLAN(state *plan.State, neutronPort string, tag int) VLAN {
 	port := state.NeutronPorts[neutronPort]
 	network := state.Network(port.Network)
-	return VLAN{NetworkID: network.ID, Name: network.Name, Number: network.VLAN, Tag: tag, NeutronPort: port.ID, Addresses: port.Addresses}
+	vlan := VLAN{NetworkID: network.ID, Name: network.Name, Number: network.VLAN, Tag: tag, Addresses: port.Addresses, MAC: port.MAC, MTU: network.MTU}
+	if !port.IsPlanned() {
+		vlan.NeutronPort = port.ID
+	}
+	return vlan
 }

@@ -23,8 +23,8 @@ type GetOptions struct {
 }
 
 // Get reads a node by name or id, with its bonds, ports, VLANs and network type:
-// GET /v1/nodes/{node}, then its ports and port groups, then their ports, trunks
-// and networks in Neutron. It returns once the readings agree.
+// GET /v1/nodes/{node}, then its ports and port groups, then their ports
+// and networks in Neutron. It reports a wrong binding only if two readings agree on it.
 //
 // The error matches [steady.ErrNotFound] only if the login sees every node. To
 // any other, a node that is gone looks like one that belongs to another project.
@@ -41,25 +41,12 @@ func (s *NodeService) Get(ctx context.Context, node string, o *GetOptions) (*Nod
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := cloud.Observe(ctx, node)
+	inventory := &inventory{InventoryOptions: InventoryOptions{ManagementNetwork: request.ManagementNetwork}, view: cloud.NewView()}
+	snapshot, err := inventory.view.Observe(ctx, node, api.Scope{})
 	if err != nil {
 		return nil, err
 	}
-	// To a tenant, another project's VIF looks like one that was deleted.
-	_, err = cloud.CheckOperator(ctx)
-	if api.IsLackOfRights(err) {
-		partial := newNode(snapshot, "")
-		partial.lackRights(err)
-		return partial, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	request.Matches, err = cloud.MatchNetworks(ctx, networksOf(request))
-	if err != nil {
-		return nil, err
-	}
-	management, err := request.ManagementNetworkOf(snapshot.State)
+	management, err := inventory.managementNetwork(ctx, snapshot)
 	if err != nil {
 		return nil, err
 	}
@@ -77,12 +64,7 @@ type ListOptions struct {
 // All yields each node once, reading pages as it needs them: GET /v1/nodes. An error is the last thing yielded.
 func (s *NodeService) All(ctx context.Context, o *ListOptions) iter.Seq2[*NodeSummary, error] {
 	return func(yield func(*NodeSummary, error) bool) {
-		nodes, err := s.listing(ctx, o)
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		for node, err := range nodes {
+		for node, err := range s.listing(ctx, o) {
 			if err != nil {
 				yield(nil, err)
 				return
@@ -100,19 +82,23 @@ func (s *NodeService) List(ctx context.Context, o *ListOptions) ([]*NodeSummary,
 	return rest.Collect(s.All(ctx, o))
 }
 
-func (s *NodeService) listing(ctx context.Context, o *ListOptions) (iter.Seq2[api.Node, error], error) {
-	if o != nil && o.PageSize < 0 {
-		return nil, rest.Invalid("PageSize", "it is negative")
-	}
+func (s *NodeService) listing(ctx context.Context, o *ListOptions) iter.Seq2[api.Node, error] {
 	query, err := rest.Query(o)
-	if err != nil {
-		return nil, err
+	if err := cmp.Or(o.validate(), err); err != nil {
+		return func(yield func(api.Node, error) bool) { yield(api.Node{}, err) }
 	}
 	cloud, err := s.session.connect(ctx)
 	if err != nil {
-		return nil, err
+		return func(yield func(api.Node, error) bool) { yield(api.Node{}, err) }
 	}
-	return cloud.Nodes(ctx, query), nil
+	return cloud.Nodes(ctx, query)
+}
+
+func (o *ListOptions) validate() error {
+	if o != nil && o.PageSize < 0 {
+		return rest.Invalid("PageSize", "it is negative")
+	}
+	return nil
 }
 
 // matches applies the filter again, because a cache that ignores the query can answer with the reply to another.

@@ -11,6 +11,9 @@ type StepKind string
 // The kinds of step.
 const (
 	StepCreateBond       = StepKind(plan.CreateBond)       // POST /v1/portgroups
+	StepDeleteBond       = StepKind(plan.DeleteBond)       // DELETE /v1/portgroups/{id}
+	StepSetBondMode      = StepKind(plan.SetBondMode)      // PATCH /v1/portgroups/{id}
+	StepForgetBond       = StepKind(plan.ForgetBond)       // PATCH /v1/ports/{id}, in extra
 	StepRememberBond     = StepKind(plan.RememberBond)     // PATCH /v1/ports/{id}, in extra
 	StepBond             = StepKind(plan.Join)             // PATCH /v1/ports/{id}
 	StepDisbond          = StepKind(plan.Leave)            // PATCH /v1/ports/{id}
@@ -20,6 +23,7 @@ const (
 	StepDetach           = StepKind(plan.Detach)           // DELETE /v1/nodes/{id}/vifs/{vif}
 	StepCreatePort       = StepKind(plan.CreatePort)       // POST /v2.0/ports
 	StepDeletePort       = StepKind(plan.DeletePort)       // DELETE /v2.0/ports/{id}
+	StepSetAddresses     = StepKind(plan.SetAddresses)     // PUT /v2.0/ports/{id}
 	StepMarkPort         = StepKind(plan.Mark)             // PUT /v2.0/ports/{id}/tags/{tag}
 	StepUnmarkPort       = StepKind(plan.Unmark)           // DELETE /v2.0/ports/{id}/tags/{tag}
 	StepResetStatus      = StepKind(plan.ResetStatus)      // PUT /v2.0/ports/{id}
@@ -28,6 +32,8 @@ const (
 	StepDeleteTrunk      = StepKind(plan.DeleteTrunk)      // DELETE /v2.0/trunks/{id}
 	StepAddSubports      = StepKind(plan.AddSubports)      // PUT /v2.0/trunks/{id}/add_subports
 	StepRemoveSubports   = StepKind(plan.RemoveSubports)   // PUT /v2.0/trunks/{id}/remove_subports
+	// StepEndLease is only ever planned. Taking the node's lease does it.
+	StepEndLease = StepKind(plan.EndLease)
 )
 
 // Step is one write of a conversion. It prints as a sentence.
@@ -37,7 +43,7 @@ type Step struct {
 	Port string `json:"port,omitempty"`
 	// NetworkID is the network of the Neutron port that the step is about, if there is one.
 	NetworkID string `json:"network_id,omitempty"`
-	// Tags are the tagged VLANs that the step adds or removes.
+	// Tags are the tagged VLANs that the step adds or removes. A tenant does not know those that it adds.
 	Tags []int `json:"tags,omitempty"`
 	// DropsLink is set if the step takes a link down, for a moment or for good.
 	DropsLink bool `json:"drops_link,omitempty"`
@@ -55,7 +61,9 @@ func newStep(s plan.Step) Step {
 		DropsLink: s.DropsLink, OnlyRecorded: s.OnlyRecorded, Description: rest.Escape(s.String()),
 	}
 	for _, sub := range s.Subports {
-		step.Tags = append(step.Tags, sub.Tag)
+		if sub.Tag != 0 {
+			step.Tags = append(step.Tags, sub.Tag)
+		}
 	}
 	return step
 }

@@ -90,6 +90,27 @@ func (n *Node) Leases() []Object {
 	return n.Get("/v2.0/ports?name=steady-lease-" + n.ID).List("ports")
 }
 
+// holds returns the trunks, of steady's or of the node's VIFs, whose descriptions have a lease in front.
+func (n *Node) holds() []Object {
+	n.t.Helper()
+	trunks := n.Get("/v2.0/trunks?name=steady-" + n.ID).List("trunks")
+	for _, vif := range n.Get(n.Path("vifs")).List("vifs") {
+		trunks = append(trunks, n.Get("/v2.0/trunks?port_id="+vif.Text("id")).List("trunks")...)
+	}
+	return slices.DeleteFunc(trunks, func(trunk Object) bool { return !strings.HasPrefix(trunk.Text("description"), "[steady lease") })
+}
+
+// EndLeases removes the leases of a process that was killed, so that the next need not wait for them to end.
+func (n *Node) EndLeases() {
+	n.t.Helper()
+	for _, lease := range n.Leases() {
+		n.Do(http.MethodDelete, "/v2.0/ports/"+lease.Text("id"), nil)
+	}
+	for _, trunk := range n.holds() {
+		n.Do(http.MethodPut, "/v2.0/trunks/"+trunk.Text("id"), Object{"trunk": Object{"description": ""}})
+	}
+}
+
 // Path returns the path of the node, or of something below it.
 func (n *Node) Path(below string) string {
 	return strings.TrimSuffix("/v1/nodes/"+n.ID+"/"+below, "/")
@@ -177,6 +198,22 @@ func (n *Node) AddVIF(network, selector, id string) Object {
 	return port
 }
 
+// AddTrunkedVIF makes a Neutron port with a trunk of these tagged networks, and attaches it as [Node.AddVIF] does. All of it is the project's.
+func (n *Node) AddTrunkedVIF(project, selector, id, native string, tagged ...string) {
+	n.t.Helper()
+	addPort := func(network string) string {
+		fields := Object{"network_id": n.NetworkID(network), "project_id": project}
+		return n.Do(http.MethodPost, "/v2.0/ports", Object{"port": fields}).At("port").Text("id")
+	}
+	var subports []Object
+	for _, network := range tagged {
+		subports = append(subports, Object{"port_id": addPort(network), "segmentation_type": "inherit"})
+	}
+	vif := addPort(native)
+	n.Do(http.MethodPost, "/v2.0/trunks", Object{"trunk": Object{"port_id": vif, "project_id": project, "description": "foreign", "sub_ports": subports}})
+	n.Do(http.MethodPost, n.Path("vifs"), Object{"id": vif, selector: id})
+}
+
 // Leftovers describes what a finished conversion should not have left: maintenance, a lease, and
 // trunks and ports of steady's that are on no link. A detached management port is not among them.
 func (n *Node) Leftovers() []string {
@@ -185,7 +222,7 @@ func (n *Node) Leftovers() []string {
 	if node := n.Get(n.Path("") + "?fields=maintenance"); node["maintenance"] == true {
 		leftovers = append(leftovers, "maintenance")
 	}
-	for range n.Leases() {
+	for range slices.Concat(n.Leases(), n.holds()) {
 		leftovers = append(leftovers, "lease")
 	}
 	for _, vif := range n.Get(n.Path("vifs")).List("vifs") {

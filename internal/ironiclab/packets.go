@@ -1,6 +1,7 @@
 package ironiclab
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net/http"
@@ -175,6 +176,21 @@ func (s *Server) Wire() string {
 func (s *Server) Configure(links ...string) {
 	s.t.Helper()
 	s.run(append([]string{"host", s.Name}, links...)...)
+}
+
+// Boot replaces the server's own network configuration with what a network_data.json says.
+func (s *Server) Boot(networkData []byte) {
+	s.t.Helper()
+	boot := exec.CommandContext(s.t.Context(), s.command, "boot", s.Name)
+	boot.Stdin = bytes.NewReader(networkData)
+	output, err := boot.CombinedOutput()
+	require.NoError(s.t, err, "%s", output)
+}
+
+// RequireAnswer fails the test unless an address answers a ping from a neighbour on the VLAN. from is that one's address, as a CIDR.
+func (s *Server) RequireAnswer(vlan int, from, address string) {
+	s.t.Helper()
+	s.run("reach", strconv.Itoa(vlan), from, address)
 }
 
 // RequirePings configures the server with these links, and fails the test unless each of their VLANs answers a ping.

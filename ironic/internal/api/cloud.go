@@ -50,10 +50,13 @@ func New(ironic, neutron rest.Config) (*Cloud, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the endpoint of Neutron: %w", err)
 	}
+	// A read passes every cache, and a conditional write or a second read under the lease guards what is planned from it.
+	poll := ironicClient.Poll
+	poll.Confirmations = max(ironic.Poll.Confirmations, 1)
 	return &Cloud{
 		ironic:    service{client: ironicClient, prefix: "v1"},
 		neutron:   service{client: neutronClient, prefix: "v2.0"},
-		poll:      ironicClient.Poll,
+		poll:      poll,
 		memory:    ironicClient.Memory,
 		anonymous: neutron.Token == nil,
 	}, nil

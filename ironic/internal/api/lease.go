@@ -20,8 +20,8 @@ const (
 	leaseTrust   = 30 * time.Second
 )
 
-// maxRaces is how often a call tries for a lease that others take first.
-const maxRaces = 10
+// MaxRaces is how often a call tries for a lease that others take first.
+const MaxRaces = 30
 
 // leaseFormat is a lease's description: how many seconds it lasts, its create key, and a count of its renewals.
 const leaseFormat = "lease for %d s, %s renewed %d times"
@@ -29,15 +29,20 @@ const leaseFormat = "lease for %d s, %s renewed %d times"
 // ErrLeaseLost means that another process has taken the node for abandoned.
 var ErrLeaseLost = fmt.Errorf("%w: this call's lease on the node has ended, so another process may be converting it", resilient.ErrConflict)
 
+// ErrAlwaysSecond ends a call that has lost [MaxRaces] races.
+var ErrAlwaysSecond = fmt.Errorf("%w: other processes took the node first, %d times in a row", resilient.ErrConflict, MaxRaces)
+
 func leaseNameFor(nodeID string) string { return "steady-lease-" + nodeID }
 
 // Lease makes a call the only one, in any process, that converts a node.
 //
 // Ironic has no conditional write, so a lease is a Neutron port that is never bound. A call makes its
 // own and then lists them all, and holds the node if it is alone. Of several, all but the first give way.
+//
+// A call that changes only tagged VLANs needs no port. It holds a trunk: see [Cloud.HoldInPlace].
 type Lease struct {
 	cloud  *Cloud
-	portID string
+	portID string // It is empty if the lease is only on trunks.
 	key    string
 
 	stopRenewing context.CancelFunc
@@ -45,12 +50,13 @@ type Lease struct {
 
 	mu        sync.Mutex
 	renewals  int
-	renewedAt time.Time // It is when the last renewal that succeeded was sent.
+	renewedAt time.Time        // It is when the last renewal that succeeded was sent.
+	trunks    map[string]trunk // They are those that the lease holds, as last seen.
 }
 
 // Acquire waits until no other call holds the node, and takes its lease. The lease's port is on the given network.
 func (c *Cloud) Acquire(ctx context.Context, nodeID, networkID string) (*Lease, error) {
-	for range maxRaces {
+	for range MaxRaces {
 		lease, err := c.newLease(ctx, nodeID, networkID)
 		if err != nil {
 			return nil, err
@@ -61,25 +67,52 @@ func (c *Cloud) Acquire(ctx context.Context, nodeID, networkID string) (*Lease, 
 		}
 		lease.Release(ctx)
 		if err == nil {
-			_, err = c.AwaitLease(ctx, nodeID)
+			_, err = c.awaitLeasePorts(ctx, nodeID)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	return nil, fmt.Errorf("%w: other processes took the node first, %d times in a row", resilient.ErrConflict, maxRaces)
+	return nil, ErrAlwaysSecond
 }
 
-// AwaitLease waits until no call holds the node. It reports whether one did.
-func (c *Cloud) AwaitLease(ctx context.Context, nodeID string) (waited bool, err error) {
+// AwaitOthers waits for the calls that a snapshot shows at work, other than that of the lease own, which may be nil.
+// It reports whether the snapshot still counts, because there were none, or all were dead from the start.
+func (c *Cloud) AwaitOthers(ctx context.Context, s *Snapshot, own *Lease) (isCurrent bool, err error) {
+	isCurrent = true
+	if s.hasLeasePort && own == nil {
+		isCurrent, err = c.awaitLeasePorts(ctx, s.Node.ID)
+	}
+	held := s.heldTrunks()
+	if err != nil || len(held) == 0 {
+		return isCurrent, err
+	}
+	wereDead, err := c.awaitHolds(ctx, held)
+	return isCurrent && wereDead, err
+}
+
+// awaitLeasePorts reports whether it found only leases that have ended.
+func (c *Cloud) awaitLeasePorts(ctx context.Context, nodeID string) (wereDead bool, err error) {
+	wereDead = true
 	_, err = c.pollLeases(ctx, nodeID, "", func(found leases) bool {
-		waited = waited || len(found.others) > 0
+		wereDead = wereDead && len(found.others) == 0 && found.ended > 0
 		return len(found.others) == 0
 	})
-	return waited, err
+	return wereDead, err
 }
 
 func (c *Cloud) pollLeases(ctx context.Context, nodeID, ownID string, done func(leases) bool) (leases, error) {
+	read := func(ctx context.Context) (leases, error) { return c.readLeases(ctx, nodeID, ownID) }
+	return waitForOthers(ctx, c, read, done, func(last leases) time.Duration {
+		if len(last.others) == 0 {
+			return 0
+		}
+		return termOf(last.others[0])
+	})
+}
+
+// waitForOthers polls until done holds. term returns that of the lease that is in the way, or 0 if none is.
+func waitForOthers[T any](ctx context.Context, c *Cloud, read func(context.Context) (T, error), done func(T) bool, term func(T) time.Duration) (T, error) {
 	policy := c.poll
 	policy.Confirmations = 1
 	notice := resilient.Notice{For: "another process to finish with the node, or for its lease to end"}
@@ -88,11 +121,9 @@ func (c *Cloud) pollLeases(ctx context.Context, nodeID, ownID string, done func(
 	}
 	defer resilient.Announce(ctx, notice)()
 
-	read := func(ctx context.Context) (leases, error) { return c.readLeases(ctx, nodeID, ownID) }
 	last, err := resilient.ReadUntil(ctx, policy, read, done)
-	if errors.Is(err, resilient.ErrNotConverged) && ctx.Err() == nil && len(last.others) > 0 {
-		return last, fmt.Errorf("%w: another process is converting the node. If that has died, its lease ends within %s",
-			resilient.ErrConflict, termOf(last.others[0]))
+	if errors.Is(err, resilient.ErrNotConverged) && ctx.Err() == nil && term(last) > 0 {
+		return last, fmt.Errorf("%w: another process is converting the node. If that has died, its lease ends within %s", resilient.ErrConflict, term(last))
 	}
 	return last, resilient.HideNotFound(err)
 }
@@ -101,6 +132,7 @@ func (c *Cloud) pollLeases(ctx context.Context, nodeID, ownID string, done func(
 type leases struct {
 	own    *neutronPort // It is nil if the caller has none, or the list does not show it yet.
 	others []neutronPort
+	ended  int // It counts those that have ended, and that the caller may not delete.
 }
 
 func (l leases) isAlone() bool { return l.own != nil && len(l.others) == 0 }
@@ -124,7 +156,7 @@ func (c *Cloud) readLeases(ctx context.Context, nodeID, ownID string) (leases, e
 		hasEnded := now.Sub(port.UpdatedAt) > termOf(port)
 		switch {
 		case port.Name != name:
-			return leases{}, badReply("Neutron ignored the filter name on its ports, as a cache that ignores the query would")
+			return leases{}, errIgnoredFilter("name")
 		case port.ID == ownID:
 			found.own = &port
 		case !hasEnded:
@@ -134,6 +166,8 @@ func (c *Cloud) readLeases(ctx context.Context, nodeID, ownID string) (leases, e
 			if err := c.deleteRevision(ctx, port); err != nil && !errors.Is(err, resilient.ErrNotFound) {
 				found.others = append(found.others, port)
 			}
+		default:
+			found.ended++
 		}
 	}
 	return found, nil
@@ -154,7 +188,7 @@ func renewalsOf(lease neutronPort) (renewals int) {
 }
 
 func (c *Cloud) newLease(ctx context.Context, nodeID, networkID string) (*Lease, error) {
-	lease := &Lease{cloud: c, renewedAt: time.Now()}
+	lease := &Lease{cloud: c, renewedAt: time.Now(), trunks: map[string]trunk{}}
 	// An interrupted create would leave a lease that the next call has to wait out.
 	createContext, cancel := WithGrace(ctx, ShortGrace)
 	defer cancel()
@@ -170,16 +204,21 @@ func (c *Cloud) newLease(ctx context.Context, nodeID, networkID string) (*Lease,
 		return nil, fmt.Errorf("taking a lease on the node: %w", resilient.HideNotFound(err))
 	}
 	lease.portID = port.ID
-
-	ctx, lease.stopRenewing = context.WithCancel(context.WithoutCancel(ctx))
-	lease.renewer.Go(func() { lease.renewUntil(ctx) })
+	lease.startRenewing(ctx)
 	return lease, nil
 }
 
-func (l *Lease) description() string {
-	term := leaseTrust + l.cloud.poll.WriteDelay()
-	return fmt.Sprintf(leaseFormat, term.Round(time.Second)/time.Second, l.key, l.renewals)
+func (l *Lease) startRenewing(ctx context.Context) {
+	ctx, l.stopRenewing = context.WithCancel(context.WithoutCancel(ctx))
+	l.renewer.Go(func() { l.renewUntil(ctx) })
 }
+
+// seconds returns how long the lease lasts after a renewal.
+func (l *Lease) seconds() int {
+	return int((leaseTrust + l.cloud.poll.WriteDelay()).Round(time.Second).Seconds())
+}
+
+func (l *Lease) description() string { return fmt.Sprintf(leaseFormat, l.seconds(), l.key, l.renewals) }
 
 func (l *Lease) renewUntil(ctx context.Context) {
 	ticker := time.NewTicker(leaseRenewal)
@@ -197,7 +236,6 @@ func (l *Lease) renewUntil(ctx context.Context) {
 // Check returns nil if a write may be sent now. It fails with [ErrLeaseLost] if another process has ended the lease.
 func (l *Lease) Check(ctx context.Context) error { return l.renewIfOlderThan(ctx, leaseTrust) }
 
-// renewIfOlderThan is PUT /v2.0/ports/{id}. Only a change of the port moves its updated_at.
 func (l *Lease) renewIfOlderThan(ctx context.Context, age time.Duration) error {
 	l.mu.Lock()
 	if time.Since(l.renewedAt) < age {
@@ -205,15 +243,44 @@ func (l *Lease) renewIfOlderThan(ctx context.Context, age time.Duration) error {
 		return nil
 	}
 	l.renewals++
-	count, body := l.renewals, map[string]any{"port": map[string]string{"description": l.description()}}
+	count, description := l.renewals, l.description()
 	l.mu.Unlock()
 
 	sentAt := time.Now()
+	err := l.renewPort(ctx, count, description)
+	if err == nil {
+		err = l.renewHolds(ctx)
+	}
+	if errors.Is(err, ErrLeaseLost) {
+		return err
+	}
+	if err != nil {
+		return fmt.Errorf("renewing the lease on the node: %w", withoutDoubt(err))
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.renewedAt = sentAt
+	return nil
+}
+
+// withoutDoubt returns the cause of a lease's write that has failed. No change of the node is in doubt.
+func withoutDoubt(err error) error {
+	if doubt, ok := errors.AsType[*resilient.OutcomeUnknownError](err); ok {
+		err = doubt.Err
+	}
+	return resilient.HideNotFound(err)
+}
+
+// renewPort is PUT /v2.0/ports/{id}. Only a change of the port moves its updated_at.
+func (l *Lease) renewPort(ctx context.Context, count int, description string) error {
+	if l.portID == "" {
+		return nil
+	}
 	policy := l.cloud.poll
 	policy.Confirmations = 1
 	_, err := resilient.Ensure(ctx, resilient.Write[neutronPort]{
-		Send:  l.cloud.neutron.sender(http.MethodPut, body, "ports", l.portID),
-		Read:  l.cloud.portReader(l.portID),
+		Send:  l.cloud.neutron.sender(http.MethodPut, map[string]any{"port": map[string]string{"description": description}}, "ports", l.portID),
+		Read:  func(ctx context.Context) (neutronPort, error) { return l.cloud.readPort(ctx, l.portID) },
 		Check: until(func(p neutronPort) bool { return renewalsOf(p) >= count }),
 		Poll:  policy, Want: "the renewed lease",
 		Repeatable: true, Guarded: true, // A renewal that lands late does no harm.
@@ -221,16 +288,7 @@ func (l *Lease) renewIfOlderThan(ctx context.Context, age time.Duration) error {
 	if errors.Is(err, resilient.ErrNotFound) {
 		return ErrLeaseLost
 	}
-	if doubt, ok := errors.AsType[*resilient.OutcomeUnknownError](err); ok {
-		err = doubt.Err // No change of the node is in doubt.
-	}
-	if err != nil {
-		return fmt.Errorf("renewing the lease on the node: %w", err)
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.renewedAt = sentAt
-	return nil
+	return err
 }
 
 // Abandon lets the lease run out, so that the next call waits for a write of this one that may still land.
@@ -244,5 +302,8 @@ func (l *Lease) Release(ctx context.Context) {
 	l.Abandon()
 	ctx, cancel := WithGrace(ctx, ShortGrace)
 	defer cancel()
-	_, _, _ = l.cloud.neutron.client.Send(ctx, l.cloud.neutron.request(http.MethodDelete, nil, "ports", l.portID))
+	l.releaseHolds(ctx)
+	if l.portID != "" {
+		_, _, _ = l.cloud.neutron.client.Send(ctx, l.cloud.neutron.request(http.MethodDelete, nil, "ports", l.portID))
+	}
 }

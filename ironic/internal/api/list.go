@@ -82,6 +82,22 @@ func decodePage[T identified](s service, collection string, reply map[string]jso
 	return page, nil
 }
 
+// listUpTo returns a whole collection. It gives up, and reports false, on one that has more than limit items.
+func listUpTo[T identified](ctx context.Context, s service, collection string, query url.Values, limit int) (_ []T, isWhole bool, _ error) {
+	if limit == 0 {
+		return nil, false, nil
+	}
+	query.Set("limit", strconv.Itoa(min(limit+1, DefaultPageSize)))
+	var items []T
+	for item, err := range list[T](ctx, s, collection, query) {
+		if err != nil || len(items) == limit {
+			return nil, false, err
+		}
+		items = append(items, item)
+	}
+	return items, true, nil
+}
+
 // listWhere returns Neutron's objects whose field has any of the values. With no values it makes no request.
 func listWhere[T identified](ctx context.Context, s service, collection string, fields []string, field string, values ...string) ([]T, error) {
 	var all []T

@@ -7,30 +7,41 @@ import (
 	"net/url"
 	"reflect"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/ironic/internal/plan"
 	"github.com/steady-sdk/steady/resilient"
 )
 
-// maxLinks bounds the ports and groups of a node, and with them the reads that one node can cause.
-const maxLinks = 64
+// maxAge is how long a snapshot may wait for its node's turn. A hold shows what other calls have done meanwhile, but not other tools.
+const maxAge = 5 * time.Minute
+
+// Scope says what a reading includes besides the node's own links, ports and networks.
+type Scope struct {
+	// Trunks adds what only a plan needs: their names, statuses and revisions.
+	Trunks bool
+	// Ports are Neutron ports, by id or name, that nothing may tie to the node.
+	Ports []string
+}
 
 // Snapshot is one reading of a node from both services.
 type Snapshot struct {
 	Node  Node
 	State *plan.State
-	// HasLease is set if another call holds the node, or held it and has died.
-	HasLease bool
 	// SmartNIC is the MAC of a port that is a smart NIC, if the node has one.
 	SmartNIC string
+	// PortMatches holds the ids of the ports that answer to each of [Scope.Ports].
+	PortMatches map[string][]string
 
-	hidesBindings bool
+	scope         Scope
+	readAt        time.Time
+	lack          error // See [Snapshot.Rights].
+	hasLeasePort  bool
 	ports, groups []link
 	neutronPorts  map[string]neutronPort
-	trunks        []trunk
-	networks      []network
+	trunks        map[string]trunk
+	networks      map[string]network
 }
 
 // Nodes lists nodes: GET /v1/nodes.
@@ -47,226 +58,161 @@ func (c *Cloud) readNode(ctx context.Context, nameOrID string) (Node, error) {
 // FindNode reads a node by name or id. It believes a 404 only if that persists, and the login sees every node.
 func (c *Cloud) FindNode(ctx context.Context, nameOrID string) (Node, error) {
 	read := func(ctx context.Context) (Node, error) { return c.readNode(ctx, nameOrID) }
-	policy := c.poll
-	policy.Confirmations = 1
-	node, err := resilient.ReadConsistent(ctx, policy, read, nil)
+	node, err := resilient.ReadConsistent(ctx, c.poll, read, nil)
 	return node, c.explainNotFound(ctx, nameOrID, err)
 }
 
-// Observe reads a node until the readings agree, and none of its parts is older than this client's writes.
-func (c *Cloud) Observe(ctx context.Context, nameOrID string) (*Snapshot, error) {
-	return c.observe(ctx, nameOrID, nil, func(*Snapshot) bool { return true })
+// Observe reads a node, until none of its parts is older than this client's writes. It believes
+// a 404 only if that persists and the login sees every node, and a wrong binding only if two readings agree.
+func (v *View) Observe(ctx context.Context, nameOrID string, scope Scope) (*Snapshot, error) {
+	return v.observe(ctx, nameOrID, scope, func(*Snapshot) bool { return true })
 }
 
-// ObserveIdle is [Cloud.Observe] that also waits for the node's lock. While Ironic
-// holds that, it may have recorded a VIF and not yet bound it. The snapshot includes
-// the Neutron ports with the given ids, even if nothing ties them to the node any more.
-func (c *Cloud) ObserveIdle(ctx context.Context, nodeID string, portIDs ...string) (*Snapshot, error) {
-	// A busy state can last for hours, and a conversion refuses it anyway.
-	isIdle := func(s *Snapshot) bool {
-		return !s.Node.isLocked() || (s.Node.ProvisionState != "active" && !s.Node.IsUndeployed())
+// ObserveIdle is [View.Observe] that also waits for the node's lock. While Ironic
+// holds that, it may have recorded a VIF and not yet bound it.
+func (v *View) ObserveIdle(ctx context.Context, nameOrID string, scope Scope) (*Snapshot, error) {
+	return v.observe(ctx, nameOrID, scope, (*Snapshot).isIdle)
+}
+
+// isIdle holds in a busy state too, since that can last for hours, and a conversion refuses it anyway.
+func (s *Snapshot) isIdle() bool {
+	return !s.Node.isLocked() || (s.Node.ProvisionState != "active" && !s.Node.IsUndeployed())
+}
+
+// IsUsable reports whether a plan for this scope can be made from a snapshot that was read earlier. s may be nil.
+func (v *View) IsUsable(s *Snapshot, scope Scope) bool {
+	if s == nil || (scope.Trunks && !s.scope.Trunks) || time.Since(s.readAt) > maxAge {
+		return false
 	}
-	return c.observe(ctx, nodeID, portIDs, isIdle)
+	isUnread := func(port string) bool { return !slices.Contains(s.scope.Ports, port) }
+	return !slices.ContainsFunc(scope.Ports, isUnread) && s.isIdle() && v.IsSettled(s)
 }
 
-func (c *Cloud) observe(ctx context.Context, nameOrID string, portIDs []string, isIdle func(*Snapshot) bool) (*Snapshot, error) {
-	read := func(ctx context.Context) (*Snapshot, error) { return c.snapshot(ctx, nameOrID, portIDs) }
+func (v *View) observe(ctx context.Context, nameOrID string, scope Scope, isIdle func(*Snapshot) bool) (*Snapshot, error) {
+	read := func(ctx context.Context) (*Snapshot, error) { return v.snapshot(ctx, nameOrID, scope) }
 	same := func(a, b *Snapshot) bool { return reflect.DeepEqual(a.State, b.State) }
-	s, err := resilient.ReadConsistent(ctx, c.poll, read, same)
-	if err != nil {
-		return nil, c.explainNotFound(ctx, nameOrID, err)
+	policy := v.poll
+	s, err := resilient.ReadConsistent(ctx, policy, read, same)
+	if err == nil && policy.Confirmations == 1 && s.lack == nil && !s.State.IsSound() {
+		policy.Confirmations = 2 // The two services may have been read on either side of a change.
+		s, err = resilient.ReadConsistent(ctx, policy, read, same)
 	}
-	if isIdle(s) && !c.isStale(s) {
-		c.noteRead(s)
+	if err != nil {
+		return nil, v.explainNotFound(ctx, nameOrID, err)
+	}
+	if isIdle(s) && v.IsSettled(s) {
+		v.noteRead(s)
 		return s, nil
 	}
-	s, err = c.waitFor(ctx, s.Node.ID, portIDs, isIdle)
-	if err != nil && s != nil && !isIdle(s) {
+	s, err = v.WaitFor(ctx, s.Node.ID, scope, isIdle)
+	switch {
+	case err == nil:
+		return s, nil
+	case s != nil && !isIdle(s):
 		return nil, rest.DescribeTimeout(err, "the node's lock", "it is held by "+rest.Printable(s.Node.Reservation))
+	case s != nil && s.isTorn():
+		return nil, rest.DescribeTimeout(err, "Neutron's ports and trunks to agree", "")
 	}
-	if err != nil {
-		return nil, rest.DescribeTimeout(err, "a reading that is as new as this client's writes", "")
-	}
-	return s, nil
+	return nil, rest.DescribeTimeout(err, "a reading that is as new as this client's writes", "")
 }
 
 // WaitFor reads a node until done holds for it. Beside an error it returns the last reading, if there is one.
-func (c *Cloud) WaitFor(ctx context.Context, nodeID string, done func(*Snapshot) bool) (*Snapshot, error) {
-	return c.waitFor(ctx, nodeID, nil, done)
-}
-
-func (c *Cloud) waitFor(ctx context.Context, nodeID string, portIDs []string, done func(*Snapshot) bool) (*Snapshot, error) {
-	read := func(ctx context.Context) (*Snapshot, error) { return c.snapshot(ctx, nodeID, portIDs) }
-	s, err := resilient.ReadUntil(ctx, c.poll, read, func(s *Snapshot) bool { return !c.isStale(s) && done(s) })
+func (v *View) WaitFor(ctx context.Context, nodeID string, scope Scope, done func(*Snapshot) bool) (*Snapshot, error) {
+	read := func(ctx context.Context) (*Snapshot, error) { return v.snapshot(ctx, nodeID, scope) }
+	s, err := resilient.ReadUntil(ctx, v.poll, read, func(s *Snapshot) bool { return v.IsSettled(s) && done(s) })
 	if err == nil {
-		c.noteRead(s)
+		v.noteRead(s)
 	}
 	return s, err
 }
 
+// snapshot reads a node once. Only the 404 of the node itself matches ErrNotFound.
+func (v *View) snapshot(ctx context.Context, nameOrID string, scope Scope) (*Snapshot, error) {
+	node, err := v.readNode(ctx, nameOrID)
+	if err != nil {
+		return nil, err
+	}
+	snapshots, err := v.survey(ctx, []Node{node}, []Scope{scope})
+	if err != nil {
+		return nil, err
+	}
+	return snapshots[0], nil
+}
+
+// ObserveMany reads nodes that have been listed, each in its scope. Some snapshots may not be settled: see [View.IsSettled].
+func (v *View) ObserveMany(ctx context.Context, nodes []Node, scopes []Scope) ([]*Snapshot, error) {
+	if len(nodes) == 0 {
+		return nil, nil
+	}
+	read := func(ctx context.Context) ([]*Snapshot, error) { return v.survey(ctx, nodes, scopes) }
+	snapshots, err := resilient.ReadConsistent(ctx, v.poll, read, nil)
+	for _, s := range snapshots {
+		if v.IsSettled(s) {
+			v.noteRead(s)
+		}
+	}
+	return snapshots, err
+}
+
+// ListFor lists the nodes, if that is the cheaper way to find so many of them. Otherwise it returns none.
+func (c *Cloud) ListFor(ctx context.Context, wanted int) ([]Node, error) {
+	nodes, _, err := listUpTo[Node](ctx, c.ironic, "nodes", url.Values{"fields": {nodeFields}}, listingLimit(wanted))
+	return nodes, err
+}
+
+// IsSettled reports whether the snapshot's parts agree, and none is older than this client's writes.
+func (v *View) IsSettled(s *Snapshot) bool { return !s.isTorn() && !v.isStale(s) }
+
+// isTorn reports whether a trunk has changed between two requests of the reading.
+func (s *Snapshot) isTorn() bool {
+	for _, parent := range s.neutronPorts {
+		shown := parent.trunk()
+		listed, isListed := s.trunks[shown.ID]
+		isMissing := func(sub subport) bool { return s.neutronPorts[sub.Port].ID == "" }
+		switch {
+		case isListed && !slices.Equal(listed.subports(), shown.subports()):
+			return true
+		case s.lack != nil || shown.ID == "": // What a tenant misses may be another project's.
+		case s.scope.Trunks && !isListed, slices.ContainsFunc(shown.Subports, isMissing):
+			return true
+		}
+	}
+	return false
+}
+
 func (c *Cloud) isStale(s *Snapshot) bool {
-	staleLink := func(l link) bool { return c.linkHistory(l.ID).IsStale(l) }
-	stalePort := func(p neutronPort) bool { return c.portHistory(p.ID).IsStale(p) }
-	staleTrunk := func(t trunk) bool { return c.trunkHistory(t.ID).IsStale(t) }
-	return c.nodeHistory(s.Node.ID).IsStale(s.Node) ||
-		slices.ContainsFunc(slices.Concat(s.ports, s.groups), staleLink) ||
-		slices.ContainsFunc(slices.Collect(maps.Values(s.neutronPorts)), stalePort) ||
-		slices.ContainsFunc(s.trunks, staleTrunk)
+	for _, p := range s.neutronPorts {
+		if c.portHistory(p.ID).IsStale(p) || (p.Trunk != nil && c.trunkHistory(p.Trunk.ID).IsStale(p.trunk())) {
+			return true
+		}
+	}
+	return c.nodeHistory(s.Node.ID).IsStale(s.Node) || slices.ContainsFunc(s.links(), func(l link) bool { return c.linkHistory(l.ID).IsStale(l) })
 }
 
 func (c *Cloud) noteRead(s *Snapshot) {
 	c.nodeHistory(s.Node.ID).NoteRead(s.Node)
-	for _, l := range slices.Concat(s.ports, s.groups) {
+	for _, l := range s.links() {
 		c.linkHistory(l.ID).NoteRead(l)
 	}
 	for _, p := range s.neutronPorts {
 		c.portHistory(p.ID).NoteRead(p)
-	}
-	for _, t := range s.trunks {
-		c.trunkHistory(t.ID).NoteRead(t)
-	}
-}
-
-// snapshot reads a node once. Only the 404 of the node itself matches ErrNotFound.
-func (c *Cloud) snapshot(ctx context.Context, nameOrID string, portIDs []string) (*Snapshot, error) {
-	node, err := c.readNode(ctx, nameOrID)
-	if err != nil {
-		return nil, err
-	}
-	s := &Snapshot{Node: node, neutronPorts: map[string]neutronPort{}}
-	s.ports, err = c.readLinks(ctx, node.ID, "ports")
-	if err != nil {
-		return nil, err
-	}
-	s.groups, err = c.readLinks(ctx, node.ID, "portgroups")
-	if err != nil {
-		return nil, err
-	}
-	for _, port := range s.ports {
-		if port.SmartNIC {
-			s.SmartNIC = port.MAC
-		}
-	}
-	if err := c.readNeutronPorts(ctx, s, portIDs); err != nil {
-		return nil, err
-	}
-	if err := c.readTrunks(ctx, s); err != nil {
-		return nil, err
-	}
-	if err := c.readNetworks(ctx, s); err != nil {
-		return nil, err
-	}
-	s.State = s.state()
-	return s, nil
-}
-
-// readLinks lists a node's ports or groups: GET /v1/ports?node=, GET /v1/portgroups?node=.
-func (c *Cloud) readLinks(ctx context.Context, nodeID, collection string) ([]link, error) {
-	var links []link
-	for l, err := range list[link](ctx, c.ironic, collection, url.Values{"node": {nodeID}, "detail": {"true"}}) {
-		switch {
-		case err != nil:
-			return nil, err
-		case l.NodeID != nodeID:
-			return nil, badReply("Ironic answered with the %s of another node, as a cache that ignores the query would", collection)
-		case len(links) == maxLinks:
-			return nil, rest.Invalid("node", "it has more than %d %s", maxLinks, collection)
-		}
-		links = append(links, l)
-	}
-	return links, nil
-}
-
-// readNeutronPorts finds the ports that are made, marked, bound or attached for the node.
-// Each filter is applied again, because acting on another node's ports would take them away from it.
-func (c *Cloud) readNeutronPorts(ctx context.Context, s *Snapshot, portIDs []string) error {
-	vifs := slices.Clone(portIDs)
-	marks := []string{plan.Claim{Owner: s.Node.ID, Role: plan.Management}.Tag()}
-	for _, l := range slices.Concat(s.ports, s.groups) {
-		vifs = append(vifs, l.InternalInfo.VIF)
-		marks = append(marks, plan.Claim{Owner: l.ID, Role: plan.Native}.Tag(), plan.Claim{Owner: l.ID, Role: plan.Tagged}.Tag())
-	}
-	slices.Sort(marks)
-	for chunk := range slices.Chunk(marks, valuesPerQuery) {
-		isMarked := func(p neutronPort) bool {
-			return slices.ContainsFunc(p.Tags, func(tag string) bool { return slices.Contains(chunk, tag) })
-		}
-		if err := c.addPorts(ctx, s, isMarked, "tags-any", strings.Join(chunk, ",")); err != nil {
-			return err
-		}
-	}
-	names := []string{nameFor(s.Node.ID), leaseNameFor(s.Node.ID)}
-	if err := c.addPorts(ctx, s, func(p neutronPort) bool { return slices.Contains(names, p.Name) }, "name", names...); err != nil {
-		return err
-	}
-	isBound := func(p neutronPort) bool { return p.Host == s.Node.ID || p.VIFType == nil }
-	if err := c.addPorts(ctx, s, isBound, "binding:host_id", s.Node.ID); err != nil {
-		return err
-	}
-	return c.addPortsByID(ctx, s, vifs)
-}
-
-func (c *Cloud) addPorts(ctx context.Context, s *Snapshot, matches func(neutronPort) bool, field string, values ...string) error {
-	ports, err := listWhere[neutronPort](ctx, c.neutron, "ports", portFields(), field, values...)
-	for _, p := range ports {
-		if !matches(p) {
-			return badReply("Neutron ignored the filter %s on its ports, as a cache that ignores the query would", field)
-		}
-		if p.Name == leaseNameFor(s.Node.ID) {
-			s.HasLease = true
-			continue
-		}
-		s.neutronPorts[p.ID] = p
-	}
-	return err
-}
-
-// addPortsByID reads those of the ports that the snapshot lacks. One that no longer exists stays missing.
-func (c *Cloud) addPortsByID(ctx context.Context, s *Snapshot, ids []string) error {
-	missing := map[string]bool{}
-	for _, id := range ids {
-		if _, known := s.neutronPorts[id]; id != "" && !known {
-			missing[id] = true
-		}
-	}
-	return c.addPorts(ctx, s, func(p neutronPort) bool { return missing[p.ID] }, "id", slices.Collect(maps.Keys(missing))...)
-}
-
-func (c *Cloud) readTrunks(ctx context.Context, s *Snapshot) (err error) {
-	var ids, subports []string
-	for _, p := range s.neutronPorts {
 		if p.Trunk != nil {
-			ids = append(ids, p.Trunk.ID)
+			c.trunkHistory(p.Trunk.ID).NoteRead(p.trunk())
 		}
 	}
-	s.trunks, err = listWhere[trunk](ctx, c.neutron, "trunks", trunkFields(), "id", ids...)
-	if err != nil {
-		return err
-	}
-	s.trunks = slices.DeleteFunc(s.trunks, func(t trunk) bool { return !slices.Contains(ids, t.ID) })
-	if len(s.trunks) != len(ids) {
-		return badReply("Neutron's ports name a trunk that it does not list")
-	}
-	for _, t := range s.trunks {
-		for _, sub := range t.Subports {
-			subports = append(subports, sub.Port)
-		}
-	}
-	if err := c.addPortsByID(ctx, s, subports); err != nil {
-		return err
-	}
-	if slices.ContainsFunc(subports, func(id string) bool { return s.neutronPorts[id].ID == "" }) {
-		return badReply("a trunk has a subport that Neutron does not list")
-	}
-	return nil
 }
 
-func (c *Cloud) readNetworks(ctx context.Context, s *Snapshot) (err error) {
+func (s *Snapshot) links() []link { return slices.Concat(s.ports, s.groups) }
+
+// vifs returns the ids of the Neutron ports that Ironic lists on the node.
+func (s *Snapshot) vifs() []string {
 	var ids []string
-	for _, p := range s.neutronPorts {
-		ids = append(ids, p.Network)
-		s.hidesBindings = s.hidesBindings || p.hidesBinding()
+	for _, l := range s.links() {
+		if l.InternalInfo.VIF != "" {
+			ids = append(ids, l.InternalInfo.VIF)
+		}
 	}
-	s.networks, err = listWhere[network](ctx, c.neutron, "networks", networkFields(), "id", ids...)
-	return err
+	return ids
 }
+
+func (s *Snapshot) isVIF(port string) bool { return slices.Contains(s.vifs(), port) }

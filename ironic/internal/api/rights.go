@@ -13,38 +13,39 @@ import (
 // Both services hide what a login may not see, and answer as if it were not there.
 var (
 	errNotOperator = rest.Invalid("credentials", "Neutron hides VLAN numbers and bindings from them (get_network:provider:segmentation_id, "+
-		"get_port:binding:host_id, get_port:binding:profile), so no result could be confirmed: log in with the admin role")
+		"get_port:binding:host_id, get_port:binding:profile), so no change of a link could be confirmed: log in with the admin role. "+
+		"A tenant can still attach and detach tagged VLANs")
 	errNoNetworks = rest.Invalid("credentials", "Neutron shows them no network (get_network), as it does to a token of system or domain scope: "+
 		"log in with the admin role on the project that owns the node")
 	errHiddenLock = rest.Invalid("credentials", "Ironic hides the node's lock from them (baremetal:node:get:reservation), so no result could be "+
 		"confirmed: log in with the admin role on the project that owns the node")
 )
 
-// IsLackOfRights reports whether err says that the login cannot see enough of Neutron.
-func IsLackOfRights(err error) bool {
-	return errors.Is(err, errNotOperator) || errors.Is(err, errNoNetworks)
-}
+// Rights returns the error that says what the login cannot see of the node, or nil.
+func (s *Snapshot) Rights() error { return s.lack }
 
-// CheckOperator refuses a login that Neutron does not show VLAN numbers. Otherwise it returns the id of some network.
-func (c *Cloud) CheckOperator(ctx context.Context) (networkID string, err error) {
-	page, err := readPage[network](ctx, c.neutron, "networks", url.Values{"limit": {"1"}, "fields": networkFields()})
+// IsTenants reports whether the login sees Neutron as a member of a project does.
+func (s *Snapshot) IsTenants() bool { return errors.Is(s.lack, errNotOperator) }
+
+// lackOfRights says what the login cannot see. Any network shows that, so it makes a request only if none has been read.
+func (v *View) lackOfRights(ctx context.Context) (lack, err error) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if len(v.networks) == 0 && !v.hasAllNetworks {
+		page, err := readPage[network](ctx, v.neutron, "networks", url.Values{"limit": {"1"}, "fields": networkFields()})
+		if err != nil {
+			return nil, resilient.HideNotFound(err)
+		}
+		v.addNetworks(page.Items)
+		v.hasAllNetworks = len(page.Items) == 0
+	}
 	switch {
-	case err != nil:
-		return "", resilient.HideNotFound(err)
-	case len(page.Items) == 0:
-		return "", errNoNetworks
-	case !page.Items[0].showsSegments():
-		return "", errNotOperator
+	case len(v.networks) == 0:
+		return errNoNetworks, nil
+	case !v.showsSegments:
+		return errNotOperator, nil
 	}
-	return page.Items[0].ID, nil
-}
-
-// CheckBindings refuses a snapshot from which Neutron has hidden them.
-func (s *Snapshot) CheckBindings() error {
-	if s.hidesBindings {
-		return errNotOperator
-	}
-	return nil
+	return nil, nil
 }
 
 // CheckLock refuses a snapshot that does not show whether Ironic is at work on the node.

@@ -19,11 +19,12 @@ func (s *Snapshot) state() *plan.State {
 	state := &plan.State{
 		NodeID: s.Node.ID, Maintenance: s.Node.Maintenance, MaintenanceReason: s.Node.MaintenanceReason,
 		Owner: s.Node.Owner, Lessee: s.Node.Lessee, Undeployed: s.Node.IsUndeployed(), DeployedAt: s.Node.ProvisionUpdatedAt.UTC(),
-		Ports: namePorts(s.ports), NeutronPorts: map[string]plan.NeutronPort{}, Networks: map[string][]plan.Network{},
+		Limited: s.lack != nil, Ports: namePorts(s.ports), NeutronPorts: map[string]plan.NeutronPort{}, Networks: map[string][]plan.Network{},
 	}
 	for _, g := range s.groups {
 		state.Groups = append(state.Groups, plan.Group{
 			ID: g.ID, MAC: g.MAC, Mode: g.Mode, Aliases: g.names(), VIF: g.InternalInfo.VIF, Dynamic: g.Dynamic, NoStandalone: !g.Standalone,
+			Properties: textsOf(g.Properties),
 		})
 	}
 	slices.SortFunc(state.Groups, func(a, b plan.Group) int { return cmp.Compare(a.ID, b.ID) })
@@ -31,35 +32,58 @@ func (s *Snapshot) state() *plan.State {
 		state.Networks[n.ID] = n.segments()
 	}
 
-	trunks, isSubport := map[string]*plan.Trunk{}, map[string]bool{}
-	for _, t := range s.trunks {
-		trunks[t.Parent] = &plan.Trunk{ID: t.ID, Ours: t.Name == nameFor(s.Node.ID), Active: t.isActive(), Failed: t.hasFailed(), Subports: t.subports()}
-		for _, sub := range t.Subports {
-			isSubport[sub.Port] = true
-		}
+	for _, p := range s.neutronPorts {
+		state.NeutronPorts[p.ID] = s.neutronPort(p)
 	}
 	for _, p := range s.neutronPorts {
-		port := s.neutronPort(p)
-		port.Trunk = trunks[p.ID]
-		port.IsSubport = isSubport[p.ID] || p.DeviceOwner == "trunk:subport"
-		state.NeutronPorts[p.ID] = port
+		for _, sub := range p.trunk().Subports {
+			port, isVisible := state.NeutronPorts[sub.Port]
+			if !isVisible {
+				port = plan.NeutronPort{ID: sub.Port, Active: true} // It is another project's, and so for that one to check.
+			}
+			port.IsSubport = true
+			state.NeutronPorts[sub.Port] = port
+		}
+	}
+	if state.Limited {
+		state.AssumeBindings()
 	}
 	state.FindLeftovers()
 	return state
+}
+
+func textsOf(properties map[string]any) map[string]string {
+	if len(properties) == 0 {
+		return nil
+	}
+	texts := map[string]string{}
+	for key, value := range properties {
+		texts[key] = fmt.Sprint(value)
+	}
+	return texts
+}
+
+// trunkOf takes the subports from the parent, which was read after the trunk.
+func (s *Snapshot) trunkOf(parent neutronPort) *plan.Trunk {
+	if parent.Trunk == nil {
+		return nil
+	}
+	t, isListed := s.trunks[parent.Trunk.ID]
+	return &plan.Trunk{
+		ID: parent.Trunk.ID, Subports: parent.trunk().subports(),
+		Ours: t.Name == nameFor(s.Node.ID), Hidden: s.scope.Trunks && !isListed, Active: t.isActive(), Failed: t.hasFailed(),
+	}
 }
 
 func (s *Snapshot) neutronPort(p neutronPort) plan.NeutronPort {
 	port := plan.NeutronPort{
 		ID: p.ID, Network: p.Network, Project: p.Project, CreatedAt: p.CreatedAt.UTC(), UpdatedAt: p.UpdatedAt.UTC(),
 		Device: p.Device, IsNovas: p.Device != "" && strings.HasPrefix(p.DeviceOwner, "compute:"),
-		Active: p.isActive(), Binding: p.binding(), Driver: p.driver(),
+		Active: p.isActive(), Binding: p.binding(), Driver: p.driver(), MAC: p.MAC, Addresses: p.addresses(),
+		IsSubport: p.DeviceOwner == "trunk:subport", Trunk: s.trunkOf(p),
 	}
-	for _, ip := range p.FixedIPs {
-		port.Addresses = append(port.Addresses, ip.Address)
-	}
-	slices.Sort(port.Addresses)
 	if p.Name == nameFor(s.Node.ID) {
-		port.MadeFor, port.MadeIn = plan.ParseDescription(p.Description)
+		port.MadeFor, port.MadeIn, port.MadeUnder = plan.ParseDescription(p.Description)
 	}
 	for _, tag := range slices.Sorted(slices.Values(p.Tags)) {
 		mark, isMark := plan.ParseMark(tag)

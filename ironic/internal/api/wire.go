@@ -79,9 +79,10 @@ type link struct {
 	SmartNIC        bool       `json:"is_smartnic"`
 
 	// A group has these.
-	Mode       string `json:"mode"`
-	Standalone bool   `json:"standalone_ports_supported"`
-	Dynamic    bool   `json:"dynamic_portgroup"`
+	Mode       string         `json:"mode"`
+	Standalone bool           `json:"standalone_ports_supported"`
+	Dynamic    bool           `json:"dynamic_portgroup"`
+	Properties map[string]any `json:"properties"`
 }
 
 func (l link) id() string { return l.ID }
@@ -116,6 +117,7 @@ type neutronPort struct {
 	Name        string    `json:"name"`
 	Description string    `json:"description"`
 	Network     string    `json:"network_id"`
+	MAC         string    `json:"mac_address"`
 	Status      string    `json:"status"`
 	Project     string    `json:"project_id"`
 	Device      string    `json:"device_id"`
@@ -128,7 +130,8 @@ type neutronPort struct {
 		Address string `json:"ip_address"`
 	} `json:"fixed_ips"`
 	Trunk *struct {
-		ID string `json:"trunk_id"`
+		ID       string    `json:"trunk_id"`
+		Subports []subport `json:"sub_ports"`
 	} `json:"trunk_details"`
 
 	Host     string  `json:"binding:host_id"`
@@ -147,7 +150,7 @@ type neutronPort struct {
 
 func portFields() []string {
 	return []string{
-		"id", "name", "description", "network_id", "status", "project_id", "device_id", "device_owner", "created_at", "updated_at",
+		"id", "name", "description", "network_id", "mac_address", "status", "project_id", "device_id", "device_owner", "created_at", "updated_at",
 		"revision_number", "tags", "fixed_ips", "trunk_details",
 		"binding:host_id", "binding:vif_type", "binding:vnic_type", "binding:vif_details", "binding:profile",
 	}
@@ -158,6 +161,24 @@ func (p neutronPort) id() string { return p.ID }
 // hidesBinding reports whether Neutron's policy has left out a part of the binding.
 func (p neutronPort) hidesBinding() bool {
 	return p.VIFType == nil || (p.Host != "" && p.Profile == nil)
+}
+
+// addresses returns them sorted.
+func (p neutronPort) addresses() []string {
+	var addresses []string
+	for _, ip := range p.FixedIPs {
+		addresses = append(addresses, ip.Address)
+	}
+	slices.Sort(addresses)
+	return addresses
+}
+
+// trunk returns as much of its trunk as the port itself shows. It is zero if the port has none.
+func (p neutronPort) trunk() trunk {
+	if p.Trunk == nil {
+		return trunk{}
+	}
+	return trunk{ID: p.Trunk.ID, Parent: p.ID, Subports: p.Trunk.Subports}
 }
 
 func (p neutronPort) isActive() bool { return p.Status == "ACTIVE" }
@@ -194,9 +215,16 @@ type trunk struct {
 	Parent   string    `json:"port_id"`
 	Status   string    `json:"status"`
 	Subports []subport `json:"sub_ports"`
+
+	Project     string    `json:"project_id"`
+	Description string    `json:"description"`
+	Revision    int       `json:"revision_number"`
+	UpdatedAt   time.Time `json:"updated_at"`
 }
 
-func trunkFields() []string { return []string{"id", "name", "port_id", "status", "sub_ports"} }
+func trunkFields() []string {
+	return []string{"id", "name", "port_id", "status", "sub_ports", "project_id", "description", "revision_number", "updated_at"}
+}
 
 func (t trunk) id() string { return t.ID }
 
@@ -229,10 +257,11 @@ type subport struct {
 }
 
 type network struct {
-	ID      string `json:"id"`
-	Name    string `json:"name"`
-	MTU     int    `json:"mtu"`
-	Project string `json:"project_id"`
+	ID      string   `json:"id"`
+	Name    string   `json:"name"`
+	MTU     int      `json:"mtu"`
+	Project string   `json:"project_id"`
+	Subnets []string `json:"subnets"`
 	segment
 	Segments []segment `json:"segments"` // A network of several segments has these in place of one of its own.
 }
@@ -245,7 +274,7 @@ type segment struct {
 }
 
 func networkFields() []string {
-	return []string{"id", "name", "mtu", "project_id", "provider:network_type", "provider:physical_network", "provider:segmentation_id", "segments"}
+	return []string{"id", "name", "mtu", "project_id", "subnets", "provider:network_type", "provider:physical_network", "provider:segmentation_id", "segments"}
 }
 
 func (n network) id() string { return n.ID }
@@ -261,7 +290,7 @@ func (n network) segments() []plan.Network {
 	}
 	var models []plan.Network
 	for _, s := range segments {
-		model := plan.Network{ID: n.ID, Name: n.Name, PhysicalNetwork: s.PhysicalNetwork, MTU: n.MTU}
+		model := plan.Network{ID: n.ID, Name: n.Name, PhysicalNetwork: s.PhysicalNetwork, MTU: n.MTU, HasSubnet: len(n.Subnets) > 0}
 		if s.Type == "vlan" {
 			model.VLAN = s.Tag
 		}
@@ -278,7 +307,7 @@ func (c *Cloud) nodeHistory(id string) resilient.History[Node] {
 
 func (c *Cloud) linkHistory(id string) resilient.History[link] {
 	return resilient.History[link]{Memory: c.memory, Key: id, State: func(l link) string {
-		return fmt.Sprintf("%q", []string{l.Group, l.InternalInfo.VIF, l.extra(lastGroupKey)})
+		return fmt.Sprintf("%q", []string{l.Group, l.InternalInfo.VIF, l.extra(lastGroupKey), l.Mode})
 	}}
 }
 

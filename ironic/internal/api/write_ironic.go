@@ -9,23 +9,31 @@ import (
 	"github.com/steady-sdk/steady/resilient"
 )
 
-func (w *Writer) linkReader(ref plan.Ref) func(context.Context) (link, error) {
-	collection := "ports"
+func collectionOf(ref plan.Ref) string {
 	if ref.IsBond {
-		collection = "portgroups"
+		return "portgroups"
 	}
-	return func(ctx context.Context) (link, error) { return get[link](ctx, w.ironic, nil, collection, ref.ID) }
+	return "ports"
+}
+
+func (w *Writer) linkReader(ref plan.Ref) func(context.Context) (link, error) {
+	return func(ctx context.Context) (link, error) {
+		return get[link](ctx, w.ironic, nil, collectionOf(ref), ref.ID)
+	}
 }
 
 // createBond is POST /v1/portgroups. The id is ours, so a second one is refused.
 func (w *Writer) createBond(ctx context.Context, step plan.Step) error {
-	body := map[string]any{"uuid": step.Link.ID, "node_uuid": w.nodeID, "address": step.MAC}
+	body := map[string]any{"uuid": step.Link.ID, "node_uuid": w.nodeID}
+	if step.MAC != "" {
+		body["address"] = step.MAC
+	}
 	if step.Binding.BondMode != "" {
 		body["mode"] = step.Binding.BondMode
 	}
 	_, err := ensure(ctx, w, resilient.Write[link]{
 		Kind:    resilient.Create,
-		Guarded: true, // No conversion deletes a group.
+		Guarded: true, // One that lands after a release makes only an empty group.
 		Send:    w.ironic.sender(http.MethodPost, body, "portgroups"),
 		Read:    w.linkReader(step.Link),
 		Check:   until(func(l link) bool { return l.NodeID == w.nodeID }),
@@ -35,31 +43,43 @@ func (w *Writer) createBond(ctx context.Context, step plan.Step) error {
 	return err
 }
 
+// deleteBond is DELETE /v1/portgroups/{id}.
+func (w *Writer) deleteBond(ctx context.Context, step plan.Step) error {
+	_, err := ensure(ctx, w, resilient.Write[link]{
+		Kind:    resilient.Delete,
+		Send:    w.ironic.sender(http.MethodDelete, nil, "portgroups", step.Link.ID),
+		Read:    w.linkReader(step.Link),
+		History: w.linkHistory(step.Link.ID),
+		Want:    "the port group to be gone",
+	})
+	return err
+}
+
 func (w *Writer) rememberBond(ctx context.Context, step plan.Step) error {
-	return w.patchPort(ctx, step.Link, "/extra/"+lastGroupKey, step.Bond.ID, func(l link) bool { return l.extra(lastGroupKey) == step.Bond.ID })
+	return w.patchLink(ctx, step.Link, "/extra/"+lastGroupKey, step.Bond.ID, func(l link) bool { return l.extra(lastGroupKey) == step.Bond.ID })
 }
 
 func (w *Writer) moveMember(ctx context.Context, step plan.Step) error {
 	if step.Kind == plan.Leave {
-		return w.patchPort(ctx, step.Link, "/portgroup_uuid", nil, func(l link) bool { return l.Group == "" })
+		return w.patchLink(ctx, step.Link, "/portgroup_uuid", nil, func(l link) bool { return l.Group == "" })
 	}
-	return w.patchPort(ctx, step.Link, "/portgroup_uuid", step.Bond.ID, func(l link) bool { return l.Group == step.Bond.ID })
+	return w.patchLink(ctx, step.Link, "/portgroup_uuid", step.Bond.ID, func(l link) bool { return l.Group == step.Bond.ID })
 }
 
-// patchPort is PATCH /v1/ports/{id} with one operation, since Ironic ignores a change of group that is not the first.
-func (w *Writer) patchPort(ctx context.Context, port plan.Ref, path string, value any, shown func(link) bool) error {
+// patchLink is PATCH /v1/ports/{id} or /v1/portgroups/{id} with one operation, since Ironic ignores a change of group that is not the first.
+func (w *Writer) patchLink(ctx context.Context, ref plan.Ref, path string, value any, shown func(link) bool) error {
 	operation := map[string]any{"op": "add", "path": path, "value": value}
 	if value == nil {
 		operation = map[string]any{"op": "remove", "path": path}
 	}
-	send := w.ironic.sender(http.MethodPatch, []any{operation}, "ports", port.ID)
+	send := w.ironic.sender(http.MethodPatch, []any{operation}, collectionOf(ref), ref.ID)
 	_, err := ensure(ctx, w, resilient.Write[link]{
 		Send:     func(ctx context.Context) (resilient.Sent, error) { return send(resilient.Idempotent(ctx)) },
-		Read:     w.linkReader(port),
+		Read:     w.linkReader(ref),
 		Check:    until(shown),
-		History:  w.linkHistory(port.ID),
-		Want:     "the port's new " + path[1:],
-		Describe: func(l link) string { return fmt.Sprintf("its group is %q", l.Group) },
+		History:  w.linkHistory(ref.ID),
+		Want:     "the new " + path[1:],
+		Describe: func(l link) string { return fmt.Sprintf("the group %q and the mode %q", l.Group, l.Mode) },
 	})
 	return err
 }

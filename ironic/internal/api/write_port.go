@@ -18,8 +18,33 @@ func (c *Cloud) readPort(ctx context.Context, id string) (neutronPort, error) {
 	return reply.Port, err
 }
 
-func (c *Cloud) portReader(id string) func(context.Context) (neutronPort, error) {
-	return func(ctx context.Context) (neutronPort, error) { return c.readPort(ctx, id) }
+func (w *Writer) portReader(id string) func(context.Context) (neutronPort, error) {
+	return func(ctx context.Context) (neutronPort, error) {
+		port, err := w.readPort(ctx, id)
+		if err == nil {
+			w.seen[id] = port
+		}
+		return port, err
+	}
+}
+
+// readPorts returns those of the ports that exist, by id.
+func (w *Writer) readPorts(ctx context.Context, ids []string) (map[string]neutronPort, error) {
+	listed, err := listWhere[neutronPort](ctx, w.neutron, "ports", portFields(), "id", ids...)
+	if err != nil {
+		return nil, err
+	}
+	ports := map[string]neutronPort{}
+	for _, id := range ids {
+		ports[id] = neutronPort{}
+	}
+	for _, port := range listed {
+		if _, isAsked := ports[port.ID]; !isAsked {
+			return nil, errIgnoredFilter("id")
+		}
+		ports[port.ID], w.seen[port.ID] = port, port
+	}
+	return ports, nil
 }
 
 // createIn posts a new object to Neutron, for a project or else for the caller's. A Neutron with no
@@ -73,23 +98,58 @@ func (c *Cloud) makePort(ctx context.Context, port newPort) (neutronPort, error)
 // createPort needs no key that a later process knows. That process waits for the lease, and then finds the port by its name.
 func (w *Writer) createPort(ctx context.Context, step plan.Step) error {
 	fields := map[string]any{"name": nameFor(w.nodeID)}
-	if step.Claim.Role != plan.Management {
-		fields["fixed_ips"] = []any{} // Left out, the port would take an address.
+	key, wantsAny := step.Claim.Key(step.Network.ID), slices.Contains(step.Addresses, plan.AnyAddress)
+	takesAny := wantsAny || (step.Claim.Role == plan.Management && len(step.Addresses) == 0)
+	if !takesAny {
+		fields["fixed_ips"] = fixedIPs(step.Addresses) // Left out, the port would take an address.
 	}
 	port, err := w.makePort(ctx, newPort{
 		network: step.Network.ID, project: step.Project, fields: fields,
-		describe: func(key string) string {
-			return plan.Description(step.Claim.Key(step.Network.ID), step.Deployment, key)
-		},
+		describe: func(createKey string) string { return plan.Description(step, createKey) },
 	})
-	w.ports[step.Claim.Key(step.Network.ID)] = port.ID
+	w.ports[key] = port.ID
+	if err == nil && wantsAny && len(port.FixedIPs) == 0 {
+		return rest.Invalid("address", "Neutron chooses none before a port is bound, as on a routed network: name one")
+	}
+	return err
+}
+
+func fixedIPs(addresses []string) []map[string]string {
+	ips := []map[string]string{}
+	for _, address := range plan.Chosen(addresses) {
+		ips = append(ips, map[string]string{"ip_address": address})
+	}
+	return ips
+}
+
+// setAddresses is PUT /v2.0/ports/{id}. There, Neutron chooses an address only from a subnet that is named.
+func (w *Writer) setAddresses(ctx context.Context, step plan.Step) error {
+	ips := fixedIPs(step.Addresses)
+	if slices.Contains(step.Addresses, plan.AnyAddress) {
+		subnets, err := w.Subnets(ctx, []string{step.Network.ID})
+		if err != nil {
+			return err
+		}
+		if len(subnets[step.Network.ID]) == 0 {
+			return rest.Invalid("address", "the login sees no subnet of the network")
+		}
+		ips = []map[string]string{{"subnet_id": subnets[step.Network.ID][0].ID}}
+	}
+	_, err := ensure(ctx, w, resilient.Write[neutronPort]{
+		Send:     w.updater(step.Port, map[string]any{"fixed_ips": ips}),
+		Read:     w.portReader(step.Port),
+		Check:    until(func(p neutronPort) bool { return plan.HasAddresses(p.addresses(), step.Addresses) }),
+		History:  w.portHistory(step.Port),
+		Want:     "the port's new addresses",
+		Describe: func(p neutronPort) string { return fmt.Sprintf("the addresses %q", p.addresses()) },
+	})
 	return err
 }
 
 // deleteRevision is DELETE /v2.0/ports/{id}, on the condition that the port has not changed since it was read.
 func (c *Cloud) deleteRevision(ctx context.Context, port neutronPort) error {
 	request := c.neutron.request(http.MethodDelete, nil, "ports", port.ID)
-	request.Header = http.Header{"If-Match": {fmt.Sprintf("revision_number=%d", port.Revision)}}
+	request.Header = ifRevision(port.Revision)
 	_, _, err := c.neutron.client.Send(ctx, request)
 	return err
 }
@@ -112,6 +172,7 @@ func (w *Writer) deletePort(ctx context.Context, step plan.Step) error {
 		Resend: func(err error) bool { return rest.Status(err) == http.StatusPreconditionFailed },
 		Poll:   w.poll, History: w.portHistory(step.Port), Want: "the port to be gone",
 	})
+	w.seen[step.Port] = neutronPort{}
 	return err
 }
 
@@ -161,7 +222,7 @@ func (w *Writer) unbind(ctx context.Context, step plan.Step) error {
 // resetStatus makes a former subport DOWN. No client may write a status, but Neutron resets
 // it at any change of the binding. So this changes the port's vnic_type, and changes it back.
 func (w *Writer) resetStatus(ctx context.Context, step plan.Step) error {
-	before, err := w.readPort(ctx, step.Port)
+	before, err := w.portReader(step.Port)(ctx)
 	if err != nil || !before.isActive() {
 		return err
 	}

@@ -22,7 +22,7 @@ func (g *goal) decideAttachments() error {
 	rebindsTarget := slices.ContainsFunc(g.targets, func(t *target) bool { return !t.untouched })
 	namesLink := slices.ContainsFunc(g.links, func(link Link) bool { return g.named[link.ID] })
 	if !rebindsTarget && !namesLink {
-		return refuse("VLANs", "only the links that are named are attached again, and none is")
+		return refuse(g.vlansField(), "only the links that are named are attached again, and none is")
 	}
 	for _, link := range g.idleLinks() {
 		if g.spareNetwork(link).ID == "" {
@@ -36,7 +36,7 @@ func (g *goal) decideAttachment(t *target) error {
 	vif := g.state.NeutronPorts[t.native.port]
 	reason := g.reasonToAttach(t)
 	if reason == "" && g.lacksTrunkMode(t) {
-		t.triesLiveTrunk = !g.mayDropLinks() && vif.Trunk == nil && vif.Driver != genericSwitch
+		t.triesLiveTrunk = (g.state.Limited || !g.mayDropLinks()) && vif.Trunk == nil && !vif.HasGenericSwitch()
 		if !t.triesLiveTrunk {
 			reason = "the switch driver sets up tagged VLANs only on a link that it has bound with its trunk"
 		}
@@ -48,8 +48,11 @@ func (g *goal) decideAttachment(t *target) error {
 	switch {
 	case t.inPlace:
 		return nil
+	case g.state.Limited:
+		return refuse("credentials", "%s has to be attached, because %s. Only an operator can do that: a tenant can change "+
+			"the tagged VLANs of a link that has had one", t.link.Name, reason)
 	case t.untouched:
-		return refuse("VLANs", "%s has to be attached again, because %s: list its VLANs", t.link.Name, reason)
+		return refuse(g.vlansField(), "%s has to be attached again, because %s: list its VLANs", t.link.Name, reason)
 	case keepsNative && vif.Binding.Active && !g.mayDropLinks():
 		return refuse("DropLinks", "%s has to go down for a moment, because %s: set DropLinks to allow it", t.link.Name, reason)
 	}

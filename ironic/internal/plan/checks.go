@@ -48,7 +48,7 @@ func (g *goal) checkBond(bond Link) error {
 	for _, p := range members {
 		if p.PhysicalNetwork != members[0].PhysicalNetwork {
 			return refuse("network type", "%s would bond %s on the physical network %q with %s on %q",
-				g.Type, members[0].Name, members[0].PhysicalNetwork, p.Name, p.PhysicalNetwork)
+				g.cause(), members[0].Name, members[0].PhysicalNetwork, p.Name, p.PhysicalNetwork)
 		}
 		if p.Group != bond.ID && p.PXE && bond.Group.NoStandalone {
 			return refuse("node", "%s cannot join %s: it has pxe_enabled, and the group does not have standalone_ports_supported", p.Name, bond.Name)
@@ -58,7 +58,10 @@ func (g *goal) checkBond(bond Link) error {
 		return nil
 	}
 	if g.membersChange(bond) {
-		return refuse("ChangeBonds", "%s changes the members of %s, which a switch driver may not follow: set ChangeBonds to allow it", g.Type, bond.Name)
+		return refuse("ChangeBonds", "%s changes the members of %s, which a switch driver may not follow: set ChangeBonds to allow it", g.cause(), bond.Name)
+	}
+	if bond.Exists && g.modes[bond.ID] != "" {
+		return refuse("ChangeBonds", "%s changes the mode of %s, which a switch driver may not follow: set ChangeBonds to allow it", g.cause(), bond.Name)
 	}
 	bound := g.state.NeutronPorts[bond.VIF].Binding
 	if bound.Active && len(members) > 0 && len(bound.SwitchPorts) != len(members) {
@@ -70,7 +73,7 @@ func (g *goal) checkBond(bond Link) error {
 // checkVIF guards what a link holds now.
 func (g *goal) checkVIF(link Link) error {
 	vif, exists := g.state.NeutronPorts[link.VIF]
-	if !exists {
+	if !exists || g.frozen[vif.ID] {
 		return nil
 	}
 	if g.state.isOnAnotherHost(vif) {
@@ -79,10 +82,10 @@ func (g *goal) checkVIF(link Link) error {
 	}
 	isWanted := g.named[link.ID] || vif.ID == g.management.ID
 	t := g.targetOf(link.ID)
-	stays := t != nil && t.untouched
+	stays := t != nil && t.native.port == vif.ID
 	if !isWanted && !stays && !g.DetachVLANs {
 		return refuse("DetachVLANs", "%s takes %s off %s: list the VLANs that %s should have, or set DetachVLANs",
-			g.Type, g.describeVLANs(vif), link.Name, link.Name)
+			g.cause(), g.describeVLANs(vif), link.Name, link.Name)
 	}
 	return nil
 }
@@ -94,7 +97,7 @@ func (g *goal) checkTarget(t *target) error {
 	if network := t.native.network; !isReachable(network, t.ports[0].PhysicalNetwork) {
 		return refuse("ManagementNetwork", "%s is on the physical network %q, and %s is on %q", network, network.PhysicalNetwork, t.link.Name, t.ports[0].PhysicalNetwork)
 	}
-	return cmp.Or(g.checkSwitchPorts(t), g.checkTags(t), g.checkTrunk(t))
+	return cmp.Or(g.checkSwitchPorts(t), g.checkTags(t), g.checkTrunk(t), g.checkAddresses(t))
 }
 
 // checkSwitchPorts refuses a link that has no switch ports of its own. The members of an LACP
@@ -108,7 +111,7 @@ func (g *goal) checkSwitchPorts(t *target) error {
 			isSame := other.SwitchPort == p.SwitchPort && other.SwitchName == p.SwitchName
 			if isSame && !hasPort(t.ports, other.ID) {
 				return refuse("network type", "%s would part %s from %s, but both name the switch port %s: split the bond on the switch, and give each port its own local_link_connection",
-					g.Type, p.Name, other.Name, p.SwitchPort)
+					g.cause(), p.Name, other.Name, p.SwitchPort)
 			}
 		}
 	}
@@ -130,13 +133,13 @@ func (g *goal) checkTags(t *target) error {
 		switch {
 		case inTrunk[Subport{s.port, s.tag}]:
 			continue
-		case taken:
-			return refuse("VLANs", "%s and %s would have the same tag on %s", other, s.network, t.link.Name)
+		case taken && s.tag != 0:
+			return refuse(g.vlansField(), "%s and %s would have the same tag on %s", other, s.network, t.link.Name)
 		case native.MTU != 0 && s.network.MTU > native.MTU:
-			return refuse("VLANs", "%s has the MTU %d, and Neutron tags nothing on %s that is above the %d of its native %s",
+			return refuse(g.vlansField(), "%s has the MTU %d, and Neutron tags nothing on %s that is above the %d of its native %s",
 				s.network, s.network.MTU, t.link.Name, native.MTU, native)
 		case port.Device != "" && !port.IsSubport:
-			return refuse("VLANs", "%s cannot be tagged on %s: its port %s belongs to the device %s, and Neutron takes no such port as a subport",
+			return refuse(g.vlansField(), "%s cannot be tagged on %s: its port %s belongs to the device %s, and Neutron takes no such port as a subport",
 				s.network, t.link.Name, port.ID, port.Device)
 		case port.Trunk != nil && !port.Trunk.Ours && !g.DetachVLANs:
 			return refuse("DetachVLANs", "to be tagged on %s, the port on %s must lose the trunk %s, which another tool made: set DetachVLANs to delete it",
@@ -164,20 +167,22 @@ func (g *goal) checkManagement() error {
 	if g.DetachVLANs {
 		return nil
 	}
+	frozen := g.frozenPorts()
 	used := g.usedPorts()
 	holder, attached := holderOf(g.links, g.management.ID)
 	isNamed := g.named[g.links[0].ID] || (attached && g.named[holder.ID])
 	var dropped []string
 	for _, s := range g.managementSubports() {
-		if _, stays := used[s.port]; !stays && !isNamed {
+		if _, stays := used[s.port]; !stays && !isNamed && !frozen[s.port] && !g.dropped[s.port] {
 			dropped = append(dropped, s.network.String())
 		}
 	}
 	if len(dropped) > 0 {
-		return refuse("DetachVLANs", "%s takes %s off bond0: list the VLANs that bond0 should have, or set DetachVLANs", g.Type, strings.Join(dropped, ", "))
+		return refuse("DetachVLANs", "%s takes %s off %[3]s: list the VLANs that %[3]s should have, or set DetachVLANs",
+			g.cause(), strings.Join(dropped, ", "), cmp.Or(holder.Name, "bond0"))
 	}
 	for _, p := range g.state.sortedNeutronPorts() {
-		if _, stays := used[p.ID]; !stays && g.isFormerManagement(p) {
+		if _, stays := used[p.ID]; !stays && !frozen[p.ID] && g.isFormerManagement(p) {
 			return refuse("DetachVLANs", "the node has another management port, %s on %s: set DetachVLANs to give it up", p.ID, g.state.Network(p.Network))
 		}
 	}

@@ -26,6 +26,8 @@ const (
 	Trusted Role = "trusted"
 	// InTransit says that the subport has left a trunk, and is on its way back into one. The owner is its tag.
 	InTransit Role = "in-transit"
+	// Returning says that the VIF comes off its link for a moment, under a request that does not name it. The owner is the link.
+	Returning Role = "returning"
 )
 
 // Claim is a fact about a Neutron port that a later process must know. It is
@@ -47,32 +49,31 @@ func (c Claim) IsJob() bool { return c.Role == Management || c.Role == Native ||
 // ParseMark reads a [Claim.Tag].
 func ParseMark(tag string) (Claim, bool) {
 	parts := strings.Split(tag, ":")
-	roles := []Role{Management, Native, Tagged, Deployment, Trunked, Trusted, InTransit}
+	roles := []Role{Management, Native, Tagged, Deployment, Trunked, Trusted, InTransit, Returning}
 	if len(parts) != 3 || parts[0] != "steady" || !slices.Contains(roles, Role(parts[2])) {
 		return Claim{}, false
 	}
 	return Claim{Owner: parts[1], Role: Role(parts[2])}, true
 }
 
-// Description is that of a new port: its [Claim.Key], its deployment, and a create key.
-func Description(key, deployment, createKey string) string {
-	return key + ":" + deployment + ":" + createKey
+// Description is that of the port that a [CreatePort] step makes: its [Claim.Key], its deployment,
+// a create key and, if it is made to be a subport of a port that exists, that port.
+func Description(step Step, createKey string) string {
+	return strings.TrimSuffix(strings.Join([]string{step.Claim.Key(step.Network.ID), step.Deployment, createKey, step.Parent}, ":"), ":")
 }
 
-// ParseDescription reads a [Description]. In the format of version 2, a description ends after the network, and deployment is empty.
-func ParseDescription(description string) (madeFor Claim, deployment string) {
+// ParseDescription reads a [Description]. In the format of version 2, a description ends after the network.
+func ParseDescription(description string) (madeFor Claim, deployment, parent string) {
 	parts := strings.Split(description, ":")
 	if len(parts) < 4 {
-		return Claim{}, ""
+		return Claim{}, "", ""
 	}
 	madeFor, _ = ParseMark(strings.Join(parts[:3], ":"))
 	if !madeFor.IsJob() {
-		return Claim{}, ""
+		return Claim{}, "", ""
 	}
-	if len(parts) > 4 {
-		deployment = parts[4]
-	}
-	return madeFor, deployment
+	parts = append(parts, "", "", "")
+	return madeFor, parts[4], parts[6]
 }
 
 func inTransit(tag int) Claim { return Claim{Owner: strconv.Itoa(tag), Role: InTransit} }

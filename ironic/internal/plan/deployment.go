@@ -67,7 +67,7 @@ func (s *State) FindLeftovers() {
 // A rebuild or a rescue gives the deployment a new name, and keeps the VIFs. An undeploy
 // detaches them all. So the names and the age of the ports that are attached count too.
 type deploymentEvidence struct {
-	name       string
+	node, name string
 	attached   map[string]bool
 	otherNames []string
 	since      time.Time
@@ -77,7 +77,7 @@ type deploymentEvidence struct {
 }
 
 func (s *State) deploymentEvidence() deploymentEvidence {
-	e := deploymentEvidence{name: s.Deployment(), attached: map[string]bool{}, since: s.DeployedAt, tenant: s.knownTenant()}
+	e := deploymentEvidence{node: s.NodeID, name: s.Deployment(), attached: map[string]bool{}, since: s.DeployedAt, tenant: s.knownTenant()}
 	vifs := s.attachedPorts()
 	isVersion2 := func(p NeutronPort) bool { return p.isClaimed() && len(p.deployments()) == 0 }
 	e.mayBeVersion2 = len(vifs) == 0 || slices.ContainsFunc(vifs, isVersion2)
@@ -99,7 +99,7 @@ func (e deploymentEvidence) includes(p NeutronPort) bool {
 	case e.attached[p.ID], slices.Contains(names, e.name):
 		return true
 	case !p.isClaimed():
-		return !p.IsSubport // It is bound to the node. A subport goes with its parent.
+		return !p.IsSubport && p.Binding.Host == e.node // A subport goes with its parent.
 	case len(names) > 0:
 		return isTenants && slices.ContainsFunc(names, func(name string) bool { return slices.Contains(e.otherNames, name) })
 	}

@@ -18,11 +18,13 @@ type goal struct {
 	links []Link
 
 	groups            map[string]string // It gives, by port id, the group that the port ends in.
+	modes             map[string]string // It gives, by group id, the mode of each bond that gets another or is created with one.
 	managementNetwork Network           // It is zero if there is none.
 	management        NeutronPort       // It is zero if there is none yet.
 	targets           []*target         // There is one for each link that ends with a VIF. Bond0's is first.
 	named             map[string]bool   // It holds the ids of the links that the request lists VLANs for.
 	frozen            map[string]bool   // It holds the ids of the Neutron ports whose bindings stay as they are, right or wrong.
+	dropped           map[string]bool   // It holds the ids of the subports that the request takes off by name.
 }
 
 // target is the end state of one link.
@@ -33,6 +35,8 @@ type target struct {
 	tagged []slot
 	// untouched is set for a link that the request does not name, and that keeps what it has.
 	untouched bool
+	// keepsVIF is set if the link keeps a VIF or subports that the request does not name, so that a later call must find the VIF by a mark.
+	keepsVIF bool
 	// inPlace is set if the link's VIF stays attached throughout.
 	inPlace bool
 	// triesLiveTrunk is set if it stays attached in the hope that the driver sets up a new trunk on a live link.
@@ -41,11 +45,12 @@ type target struct {
 
 // slot is one network on one link, and the Neutron port that puts it there.
 type slot struct {
-	network Network
-	claim   Claim
-	tag     int
-	port    string // It is an id, or the [Claim.Key] of a port that is yet to be made.
-	repair  bool   // The subport is in its trunk, and has to be added again.
+	network   Network
+	claim     Claim
+	tag       int
+	port      string   // It is an id, or the [Claim.Key] of a port that is yet to be made.
+	repair    bool     // The subport is in its trunk, and has to be added again.
+	addresses []string // The port ends with exactly these. If there are none, it keeps its own.
 }
 
 // refuse returns the error for a node that the request cannot be applied to. Its text may hold the server's.
@@ -62,19 +67,50 @@ func newGoal(s *State, r Request) (*goal, error) {
 	case cabled == 1 && r.Type == steady.NetworkTypeHybrid:
 		return nil, refuse("network type", "hybrid needs two ports with a cable, and the node has one")
 	}
-	g := &goal{Request: r, state: s, links: s.Links(), named: map[string]bool{}, frozen: map[string]bool{}}
-	g.groups = groupsUnder(r.Type, g.links)
-	if s.Undeployed {
-		return g, g.keepVIFs()
+	g := unchangedGoal(s, r)
+	setTargets := g.convert
+	switch r.Action {
+	case Sync:
+		setTargets = g.layOut
+	case AttachVLAN, DetachVLAN:
+		setTargets = g.editVLAN
+	}
+	if err := setTargets(); err != nil || s.Undeployed {
+		return g, err
+	}
+	g.fillSlots()
+	if err := g.check(); err != nil {
+		return nil, err
+	}
+	return g, g.decideAttachments()
+}
+
+// unchangedGoal has the bonds as they are, and no targets yet.
+func unchangedGoal(s *State, r Request) *goal {
+	g := &goal{
+		Request: r, state: s, links: s.Links(), groups: map[string]string{}, modes: map[string]string{},
+		named: map[string]bool{}, frozen: map[string]bool{}, dropped: map[string]bool{},
+	}
+	for _, port := range s.Ports {
+		g.groups[port.ID] = port.Group
+	}
+	return g
+}
+
+// convert sets the bonds and the targets of a [Convert].
+func (g *goal) convert() error {
+	g.groups = groupsUnder(g.Type, g.links)
+	if g.state.Undeployed {
+		return g.keepVIFs()
 	}
 	if err := g.findManagement(); err != nil {
-		return nil, err
+		return err
 	}
 
-	vlans, vlansErr := byLinkID("VLANs", g.links, r.VLANs)
-	natives, nativesErr := byLinkID("NativeVLANs", g.links, r.NativeVLANs)
+	vlans, vlansErr := byLinkID("VLANs", g.links, g.VLANs)
+	natives, nativesErr := byLinkID("NativeVLANs", g.links, g.NativeVLANs)
 	if err := errors.Join(vlansErr, nativesErr); err != nil {
-		return nil, err
+		return err
 	}
 	for _, link := range g.links {
 		var wish wish
@@ -82,14 +118,10 @@ func newGoal(s *State, r Request) (*goal, error) {
 		wish.native, wish.hasNative = natives[link.ID]
 		g.named[link.ID] = wish.hasVLANs
 		if err := g.addTarget(link, wish); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	g.fillSlots()
-	if err := g.check(); err != nil {
-		return nil, err
-	}
-	return g, g.decideAttachments()
+	return nil
 }
 
 func (g *goal) findManagement() error {
@@ -113,7 +145,7 @@ func (g *goal) findManagement() error {
 // keepVIFs is the goal for a node that is not deployed: the type's bonds, and the VIFs that wait for the next deployment.
 func (g *goal) keepVIFs() error {
 	listsVLANs := slices.ContainsFunc(slices.Collect(maps.Values(g.VLANs)), func(vlans []string) bool { return len(vlans) > 0 })
-	if listsVLANs || len(g.NativeVLANs) > 0 || g.ManagementNetwork != "" || g.Rebind {
+	if listsVLANs || len(g.NativeVLANs) > 0 || len(g.LaidOutVLANs()) > 0 || g.ManagementNetwork != "" || g.Rebind {
 		return refuse("node", "it is not deployed, and Ironic binds ports only on an active node: name no network, to set only its bonds")
 	}
 	if _, err := byLinkID("VLANs", g.links, g.VLANs); err != nil {
@@ -121,7 +153,7 @@ func (g *goal) keepVIFs() error {
 	}
 	for _, link := range g.links {
 		if link.VIF != "" && g.membersChange(link) {
-			return refuse("node", "%s changes %s, which has a VIF for the next deployment", g.Type, link.Name)
+			return refuse("node", "%s changes %s, which has a VIF for the next deployment", g.cause(), link.Name)
 		}
 		if err := g.checkBond(link); err != nil {
 			return err
@@ -300,17 +332,19 @@ func (g *goal) keepVLANs(t *target, w wish, native Network) error {
 }
 
 // managementSubports returns the management port's tagged VLANs, with those that an interrupted conversion was to put back.
-func (g *goal) managementSubports() []slot {
-	bond0 := g.links[0]
-	subports := slices.Clone(g.management.subports())
+func (g *goal) managementSubports() []slot { return g.keptSubports(g.links[0], g.management) }
+
+// keptSubports returns a VIF's tagged VLANs as slots of a link, with those that an interrupted conversion was to put back there.
+func (g *goal) keptSubports(link Link, vif NeutronPort) []slot {
+	subports := slices.Clone(vif.subports())
 	for _, p := range g.state.sortedNeutronPorts() {
-		isOnItsWay := p.transitTag() != 0 && p.has(Claim{bond0.ID, Tagged}) && !p.IsSubport && p.Binding.Host == ""
+		isOnItsWay := p.transitTag() != 0 && p.has(Claim{link.ID, Tagged}) && !p.IsSubport && p.Binding.Host == ""
 		tagIsFree := !slices.ContainsFunc(subports, func(sub Subport) bool { return sub.Tag == p.transitTag() })
 		if isOnItsWay && tagIsFree && p.ID != g.management.ID && p.Trunk == nil {
 			subports = append(subports, Subport{Port: p.ID, Tag: p.transitTag()})
 		}
 	}
-	return g.slotsOf(bond0, subports)
+	return g.slotsOf(link, subports)
 }
 
 func (g *goal) slotsOf(link Link, subports []Subport) []slot {

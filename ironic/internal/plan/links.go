@@ -10,6 +10,9 @@ import (
 // portsForTwoBonds is the number of ports from which a node gets a second bond.
 const portsForTwoBonds = 4
 
+// MaxLinks is the most ports that a node may have, and the most groups.
+const MaxLinks = 64
+
 // Link is an Ironic port or port group: something that can hold a VIF.
 type Link struct {
 	ID, Name string
@@ -172,14 +175,28 @@ func (s *State) sortByFirstPort(bonds []Link) {
 // newBond derives the group's id from the node's, so that a repeated create cannot make a second group.
 func (s *State) newBond(taken []Link) Link {
 	for n := 0; ; n++ {
-		sum := sha256.Sum256(fmt.Appendf(nil, "steady %s %d", s.NodeID, n))
-		sum[6] = sum[6]&0x0f | 0x80 // This is a UUID of version 8,
-		sum[8] = sum[8]&0x3f | 0x80 // and of the usual variant.
-		id := fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16])
+		id := s.bondID(n)
 		if !slices.ContainsFunc(taken, func(b Link) bool { return b.ID == id }) {
 			return Link{ID: id, IsBond: true, Group: Group{ID: id}}
 		}
 	}
+}
+
+func (s *State) bondID(n int) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "steady %s %d", s.NodeID, n))
+	sum[6] = sum[6]&0x0f | 0x80 // This is a UUID of version 8,
+	sum[8] = sum[8]&0x3f | 0x80 // and of the usual variant.
+	return fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16])
+}
+
+// isOurBond reports whether a conversion has made the group.
+func (s *State) isOurBond(id string) bool {
+	for n := range MaxLinks {
+		if s.bondID(n) == id {
+			return true
+		}
+	}
+	return false
 }
 
 // holderOf returns the link that a Neutron port is attached to.

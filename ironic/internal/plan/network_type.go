@@ -7,7 +7,7 @@ import (
 )
 
 func hasManagement(t steady.NetworkType) bool {
-	return t != steady.NetworkTypeLayer2Bonded && t != steady.NetworkTypeLayer2Individual
+	return t == steady.NetworkTypeLayer3 || t == steady.NetworkTypeHybrid || t == steady.NetworkTypeHybridBonded
 }
 
 // groupsUnder returns, by port id, the group that each bonded port is in under a network type.
@@ -111,6 +111,23 @@ func (s *State) Forgotten() []NeutronPort {
 	})
 }
 
+// IsSound reports whether Neutron's bindings are as Ironic's records have them.
+func (s *State) IsSound() bool {
+	return s.Undeployed || (len(s.Forgotten()) == 0 && !slices.ContainsFunc(s.Links(), func(link Link) bool { return s.Problem(link) != "" }))
+}
+
+// Carries reports whether a port that is attached or bound to the node, or a subport of one, is on one of the networks or has the tag.
+func (s *State) Carries(networks []Network, tag int) bool {
+	isOnOne := func(p NeutronPort) bool {
+		return slices.ContainsFunc(networks, func(n Network) bool {
+			return n.ID == p.Network && (tag == 0 || n.VLAN != tag || s.Network(n.ID).VLAN == tag)
+		})
+	}
+	return slices.ContainsFunc(slices.Concat(s.attachedPorts(), s.Forgotten()), func(vif NeutronPort) bool {
+		return isOnOne(vif) || slices.ContainsFunc(vif.subports(), func(sub Subport) bool { return (tag != 0 && sub.Tag == tag) || isOnOne(s.NeutronPorts[sub.Port]) })
+	})
+}
+
 // Type returns the network type that Ironic's records add up to. It does not look at the bindings.
 func (s *State) Type(managementNetwork string) steady.NetworkType {
 	if len(s.cabledPorts()) == 0 {
@@ -129,9 +146,7 @@ func (s *State) Type(managementNetwork string) steady.NetworkType {
 	for _, t := range []steady.NetworkType{
 		steady.NetworkTypeLayer3, steady.NetworkTypeHybrid, steady.NetworkTypeLayer2Bonded, steady.NetworkTypeLayer2Individual,
 	} {
-		groups := groupsUnder(t, links)
-		misplaced := slices.ContainsFunc(s.Ports, func(p Port) bool { return p.Group != groups[p.ID] })
-		if misplaced || managed != hasManagement(t) {
+		if !s.hasGroups(groupsUnder(t, links)) || managed != hasManagement(t) {
 			continue
 		}
 		if t == steady.NetworkTypeLayer3 && len(management.subports()) > 0 {

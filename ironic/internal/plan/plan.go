@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 )
 
@@ -12,6 +13,9 @@ import (
 // request plans the rest. To that end a port is marked before it comes off its
 // link, and a bond is recorded on a port before the port leaves it.
 func Plan(s *State, r Request) ([]Step, error) {
+	if r.Action == Release {
+		return release(s, r)
+	}
 	g, err := newGoal(s, r)
 	if err != nil {
 		return nil, err
@@ -41,6 +45,7 @@ func (p *planner) changeLinks() {
 	p.markTrunkMode()
 
 	p.phase = Change
+	p.setAddresses()
 	p.removeSubports()
 	p.fillTrunks()
 	p.startMaintenance()
@@ -48,6 +53,7 @@ func (p *planner) changeLinks() {
 	p.deleteTrunksOfNewSubports()
 	p.fillTrunks()
 	p.moveMembers()
+	p.setModes()
 	p.endMaintenance()
 	p.detachIf(func(Link) bool { return true })
 	p.fillTrunks()
@@ -85,12 +91,7 @@ func newPlanner(g *goal) *planner {
 		p.held[port.ID] = true
 	}
 	keep := g.lentPorts()
-	for id, isFrozen := range g.frozen {
-		keep[id] = keep[id] || isFrozen
-		for _, sub := range g.state.NeutronPorts[id].subports() {
-			keep[sub.Port] = keep[sub.Port] || isFrozen
-		}
-	}
+	maps.Copy(keep, g.frozenPorts())
 	for _, port := range g.state.sortedNeutronPorts() {
 		p.marks[port.ID] = slices.Clone(port.Marks)
 		if port.Trunk != nil {
@@ -125,7 +126,25 @@ func (p *planner) createBonds() {
 	for _, link := range p.links {
 		members := p.portsAtEnd(link)
 		if !link.Exists && len(members) > 0 {
-			p.add(Step{Kind: CreateBond, Link: link.ref(), MAC: members[0].MAC, Binding: Binding{BondMode: p.BondMode}})
+			p.add(Step{Kind: CreateBond, Link: link.ref(), MAC: p.freeMAC(members), Binding: Binding{BondMode: cmp.Or(p.modes[link.ID], p.BondMode)}})
+		}
+	}
+}
+
+// freeMAC returns the address of the first member that no group has, or "". Ironic gives no two groups the same one.
+func (p *planner) freeMAC(members []Port) string {
+	for _, member := range members {
+		if !slices.ContainsFunc(p.state.Groups, func(g Group) bool { return g.MAC == member.MAC }) {
+			return member.MAC
+		}
+	}
+	return ""
+}
+
+func (p *planner) setModes() {
+	for _, link := range p.links {
+		if link.Exists && p.modes[link.ID] != "" {
+			p.add(Step{Kind: SetBondMode, Link: link.ref(), Binding: Binding{BondMode: p.modes[link.ID]}})
 		}
 	}
 }
@@ -168,12 +187,16 @@ func (p *planner) endMaintenance() {
 	}
 }
 
+// moveMembers lets ports leave before others join, because Ironic checks a new member against those that are there.
 func (p *planner) moveMembers() {
 	for _, port := range p.movingPorts() {
-		kind := Join
-		if p.groups[port.ID] == "" {
-			kind = Leave
+		if port.Group != "" {
+			p.add(Step{Kind: Leave, Link: p.ref(port.ID), Bond: p.ref(port.Group)})
 		}
-		p.add(Step{Kind: kind, Link: p.ref(port.ID), Bond: p.ref(cmp.Or(p.groups[port.ID], port.Group))})
+	}
+	for _, port := range p.movingPorts() {
+		if group := p.groups[port.ID]; group != "" {
+			p.add(Step{Kind: Join, Link: p.ref(port.ID), Bond: p.ref(group)})
+		}
 	}
 }

@@ -20,8 +20,17 @@ func (p *planner) preparePorts() {
 		switch {
 		case comesOff && isUsed:
 			p.claim(port, job)
+			p.markReturning(port)
 		case comesOff && attached && port.Trunk != nil && port.Trunk.Ours && !port.isClaimed():
 			p.claim(port, Claim{holder.ID, Native}) // Its trunk is still to be deleted.
+		}
+	}
+}
+
+func (p *planner) markReturning(vif NeutronPort) {
+	for _, t := range p.targets {
+		if t.keepsVIF && t.native.port == vif.ID {
+			p.mark(vif, Claim{t.link.ID, Returning})
 		}
 	}
 }
@@ -29,13 +38,13 @@ func (p *planner) preparePorts() {
 func (p *planner) prepareTarget(t *target, leaving map[string]bool) {
 	parent := p.state.NeutronPorts[t.native.port]
 	inTrunk := setOf(parent.subports())
-	gainsSubports := false
+	needsMark := false
 	for _, s := range t.slots() {
 		port, exists := p.state.NeutronPorts[s.port]
 		isAdded := s.claim.Role == Tagged && (leaving[s.port] || !inTrunk[Subport{s.port, s.tag}])
-		gainsSubports = gainsSubports || isAdded
+		needsMark = needsMark || (isAdded && exists && port.MadeUnder != parent.ID)
 		if !exists {
-			p.createPort(t.link, *s)
+			p.createPort(t.link, *s, parent.ID)
 		}
 		if !exists || !isAdded {
 			continue
@@ -48,16 +57,21 @@ func (p *planner) prepareTarget(t *target, leaving map[string]bool) {
 		}
 	}
 
-	// Our subports would be out of reach if Ironic dropped their parent, as undeploying does.
-	mustBeFound := parent.ID != "" && (gainsSubports || !t.inPlace)
+	// Our subports would be out of reach if Ironic dropped their parent, as undeploying
+	// does. So the parent is marked, unless they name it themselves.
+	mustBeFound := parent.ID != "" && (needsMark || !t.inPlace)
 	passesForManagement := p.managementNetwork.ID == "" && !t.untouched && len(parent.Addresses) > 0 && p.state.isPrimary(p.links, t.link)
 	if mustBeFound || (passesForManagement && !parent.has(t.native.claim)) {
 		p.claim(parent, t.native.claim)
 	}
 }
 
-func (p *planner) createPort(link Link, s slot) {
-	p.add(Step{Kind: CreatePort, Link: link.ref(), Port: s.port, Network: s.network, Claim: s.claim, Project: p.state.Tenant(), Deployment: p.state.Deployment()})
+// createPort takes the id of the port's future parent, if that exists.
+func (p *planner) createPort(link Link, s slot, parent string) {
+	p.add(Step{
+		Kind: CreatePort, Link: link.ref(), Port: s.port, Network: s.network, Addresses: s.addresses, Claim: s.claim,
+		Parent: parent, Project: p.state.Tenant(), Deployment: p.state.Deployment(),
+	})
 }
 
 // keepDetachedManagement puts a step in front of a plan that changes anything. After a rebuild, a detached
@@ -137,7 +151,7 @@ func (p *planner) cleanUp() {
 		p.giveUp(port)
 	}
 	for _, port := range p.state.sortedNeutronPorts() {
-		if job, isUsed := p.used[port.ID]; isUsed {
+		if job, isUsed := p.used[port.ID]; isUsed && !p.frozen[port.ID] {
 			p.tidyMarks(port, job)
 		}
 	}
@@ -170,15 +184,19 @@ func (p *planner) isDeleted(port NeutronPort) bool {
 func (p *planner) giveUp(port NeutronPort) {
 	switch {
 	case p.isDeleted(port):
-		step := p.portStep(DeletePort, port)
-		step.Claim = port.MadeFor
-		if port.IsSubport {
-			step.Claim.Role = Tagged
-		}
-		p.add(step)
+		p.deletePort(port)
 	case !port.isOurs():
 		p.unmarkIf(port, func(Claim) bool { return true })
 	}
+}
+
+func (p *planner) deletePort(port NeutronPort) {
+	step := p.portStep(DeletePort, port)
+	step.Claim = port.MadeFor
+	if port.IsSubport {
+		step.Claim.Role = Tagged
+	}
+	p.add(step)
 }
 
 // tidyMarks removes the marks that say nothing true of a port that stays.

@@ -54,11 +54,16 @@ func (p *planner) addSubports(t *target, subports []Subport) {
 			p.add(p.portStep(ResetStatus, port))
 		}
 		p.parents[sub.Port], p.added[sub.Port] = t.native.port, true
-		p.trunks[t.native.port][sub.Tag] = true
+		p.trunks[t.native.port][sub.Tag] = sub.Tag != 0
 	}
 	step := Step{Kind: AddSubports, Link: t.link.ref(), Port: t.native.port, Network: t.native.network, Subports: subports, Live: t.inPlace}
 	if trunk := p.state.NeutronPorts[t.native.port].Trunk; trunk != nil {
 		step.Trunk = trunk.ID
+	}
+	for _, s := range t.tagged {
+		if s.tag == 0 && slices.Contains(subports, Subport{Port: s.port}) {
+			step.Unnumbered = append(step.Unnumbered, s.network)
+		}
 	}
 	if t.inPlace && p.TrustSubports {
 		step.OnlyRecorded = true
@@ -204,7 +209,7 @@ func (p *planner) deleteUnusedTrunks() {
 			p.deleteTrunk(port)
 		}
 	}
-	isParked := !slices.ContainsFunc(p.targets, func(t *target) bool { return t.native.port == p.management.ID })
+	isParked := !p.frozen[p.management.ID] && !slices.ContainsFunc(p.targets, func(t *target) bool { return t.native.port == p.management.ID })
 	if isParked && p.management.Trunk != nil && p.management.Trunk.Ours && !p.state.isOnAnotherHost(p.management) {
 		p.deleteTrunk(p.management)
 	}

@@ -109,7 +109,7 @@ func (p *planner) clearIdleLinks() {
 		spare := slot{network: p.spareNetwork(link), claim: Claim{link.ID, Native}}
 		spare.port = spare.key()
 		t := &target{link: link, ports: p.portsAtEnd(link), native: spare}
-		p.createPort(link, spare)
+		p.createPort(link, spare, "")
 		p.add(p.attachStep(t))
 		p.add(Step{Kind: Detach, Link: link.ref(), Port: spare.port, Network: spare.network, DropsLink: true, OnlyRecorded: true})
 		p.unused = append(p.unused, NeutronPort{ID: spare.port, Network: spare.network.ID, MadeFor: spare.claim})

@@ -27,7 +27,7 @@ var networks = []string{management, "100", "200", "300", "400"}
 
 func network(id string) plan.Network {
 	number, _ := strconv.Atoi(id)
-	return plan.Network{ID: id, Name: "net" + id, VLAN: number}
+	return plan.Network{ID: id, Name: "net" + id, VLAN: number, HasSubnet: true}
 }
 
 func newWorld(ports int) *world {
@@ -245,10 +245,12 @@ func (w *world) foreignPorts() map[string]int {
 // run plans as a new process would, and returns the world after the first limit steps, with the whole plan.
 func (w *world) run(t *testing.T, r plan.Request, limit int) (*world, []plan.Step) {
 	t.Helper()
-	steps, err := plan.Plan(w.visible(), r)
+	steps, err := plan.Plan(w.visible(broughtBy(r)...), r)
 	require.NoError(t, err)
 	return w.after(t, steps[:min(limit, len(steps))]), steps
 }
+
+func broughtBy(r plan.Request) []string { return slices.Collect(maps.Keys(r.PortMatches)) }
 
 func (w *world) after(t *testing.T, steps []plan.Step) *world {
 	t.Helper()
@@ -309,7 +311,7 @@ func trySeed(t *testing.T, seed uint64) (states int) {
 		require.Equal(t, foundReason, resumed.MaintenanceReason)
 		requireFinished(t, w, resumed, r)
 		if steps[cut-1].Phase != plan.CleanUp {
-			requireRollback(t, w, half, steps[:cut])
+			requireRollback(t, w, half, steps, cut)
 		}
 	}
 	return max(len(steps)-1, 0)
@@ -371,17 +373,26 @@ func requireKeptPorts(t *testing.T, start, end *world, steps []plan.Step) {
 }
 
 // requireRollback checks that a node which was sound gets its bonds, its VLANs and its ports back.
-func requireRollback(t *testing.T, start, half *world, done []plan.Step) {
+func requireRollback(t *testing.T, start, half *world, whole []plan.Step, cut int) {
 	t.Helper()
-	before := start.visible()
+	done := whole[:cut]
+	var named []string
+	for _, step := range whole {
+		named = append(named, step.Port)
+	}
+	before := start.visible(named...)
 	ids := slices.Collect(maps.Keys(before.NeutronPorts))
-	steps := plan.Rollback(half.visible(ids...), before, start.silent)
+	steps := plan.Rollback(half.visible(ids...), before, whole, start.silent)
 	back := half.after(t, steps)
 	for i, port := range start.Ports {
 		require.Equal(t, port.Group, back.Ports[i].Group)
 	}
-	for id := range back.NeutronPorts {
+	for _, group := range start.Groups {
+		require.Equal(t, group.Mode, back.group(group.ID).Mode)
+	}
+	for id, port := range back.NeutronPorts {
 		require.Contains(t, start.NeutronPorts, id, "after %q, the rollback %q left a port", done, steps)
+		require.Equal(t, start.NeutronPorts[id].Addresses, port.Addresses)
 	}
 	if len(before.Forgotten()) > 0 || slices.ContainsFunc(before.Links(), func(link plan.Link) bool { return before.Problem(link) != "" }) {
 		return

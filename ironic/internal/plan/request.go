@@ -9,22 +9,98 @@ import (
 	"github.com/steady-sdk/steady/internal/rest"
 )
 
+// Action is the kind of a [Request].
+type Action int
+
+// The kinds of request.
+const (
+	Convert    Action = iota // It has a Type, and may have VLANs, NativeVLANs and a BondMode.
+	Sync                     // It has Links, and may have a Type.
+	AttachVLAN               // It has a VLAN, and may have a Link.
+	DetachVLAN               // It has the same.
+	Release
+)
+
+// AnyAddress leaves the choice to Neutron, if it is a VLAN's only address.
+const AnyAddress = "auto"
+
+// VLAN is a network as a link should carry it. What is zero stays as it is.
+type VLAN struct {
+	Network   string
+	Tag       int
+	Addresses []string // They are sorted.
+	Port      string   // It is a Neutron port that the caller brings.
+}
+
+// LinkLayout is what a link should be. What is nil or empty stays as it is, and a list that is not nil is exact.
+type LinkLayout struct {
+	Name     string
+	Members  []string
+	Mode     string
+	Native   *VLAN
+	NoNative bool
+	Tagged   []VLAN
+}
+
+func (l LinkLayout) statesNative() bool { return l.Native != nil || l.NoNative }
+
 // Request is what the caller asked for. Its links and networks are as the caller wrote them.
 type Request struct {
+	Action            Action
 	Type              steady.NetworkType
 	ManagementNetwork string
 	VLANs             map[string][]string
 	NativeVLANs       map[string]string
 	BondMode          string
-	ChangeBonds       bool
-	DetachVLANs       bool
-	DropLinks         bool
-	Rebind            bool
-	TrunkNovaPort     bool
+	Links             []LinkLayout
+	Link              string
+	VLAN              VLAN
+
+	ChangeBonds   bool
+	DetachVLANs   bool
+	DropLinks     bool
+	Rebind        bool
+	TrunkNovaPort bool
 	// TrustSubports says that a subport need not turn ACTIVE, because the caller trusts the driver or checks the result.
 	TrustSubports bool
 	// Matches holds, for each network as the caller wrote it, the segments that answer to that text.
 	Matches map[string][]Network
+	// PortMatches holds, for each Neutron port that the caller brings, the ids of those that answer to that text.
+	PortMatches map[string][]string
+}
+
+// LaidOutVLANs returns the VLANs of Links, or else the one that is attached or detached.
+func (r Request) LaidOutVLANs() []VLAN {
+	if r.Action == AttachVLAN || r.Action == DetachVLAN {
+		return []VLAN{r.VLAN}
+	}
+	var vlans []VLAN
+	for _, link := range r.Links {
+		if link.Native != nil {
+			vlans = append(vlans, *link.Native)
+		}
+		vlans = append(vlans, link.Tagged...)
+	}
+	return vlans
+}
+
+// vlansField is the field of a refusal that is about the request's VLANs. Only a conversion has them in an option.
+func (r Request) vlansField() string {
+	if r.Action == Convert {
+		return "VLANs"
+	}
+	return "VLAN"
+}
+
+// cause names the request in a refusal.
+func (r Request) cause() string {
+	switch r.Action {
+	case Convert:
+		return string(r.Type)
+	case Sync:
+		return "the layout"
+	}
+	return "the change"
 }
 
 // byLinkID replaces the names in a map of the request with the ids of the links.

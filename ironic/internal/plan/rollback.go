@@ -24,14 +24,17 @@ func (s *State) liveLinks() (primary, some bool) {
 	return primary, some
 }
 
-// Rollback returns the writes that put a node back as it was before a conversion that has not
+// Rollback returns the writes that put a node back as it was before the steps of a plan that has not
 // reached its [CleanUp] phase. now must hold every Neutron port of before that still exists.
 //
 // A bond that was created stays, with no members. Marks stay on the ports that are in use.
-func Rollback(now, before *State, trustSubports bool) []Step {
-	g := &goal{
-		Request: Request{TrustSubports: trustSubports, DropLinks: true},
-		state:   now, links: now.Links(), groups: map[string]string{}, frozen: map[string]bool{},
+func Rollback(now, before *State, steps []Step, trustSubports bool) []Step {
+	if AreInPlace(steps) {
+		return rollbackInPlace(now, before, steps, trustSubports)
+	}
+	g := unchangedGoal(now, Request{TrustSubports: trustSubports, DropLinks: true})
+	for _, group := range before.Groups {
+		g.setMode(group.ID, group.Mode)
 	}
 	for _, port := range before.Ports {
 		g.groups[port.ID] = port.Group
@@ -48,9 +51,74 @@ func Rollback(now, before *State, trustSubports bool) []Step {
 	p := newPlanner(g)
 	p.phase = Prepare
 	p.changeLinks()
+	p.restoreAddresses(before, touchedBy(steps, now, before))
 	p.phase = CleanUp
 	p.cleanUpRollback(before)
 	return p.steps
+}
+
+// rollbackInPlace is [Rollback] for a plan that moves no link. It touches only the
+// ports that the plan names, since another tool may have been at work after before was read.
+func rollbackInPlace(now, before *State, steps []Step, trustSubports bool) []Step {
+	isTouched := touchedBy(steps, now, before)
+	p := newPlanner(unchangedGoal(now, Request{TrustSubports: trustSubports}))
+	p.phase = Change
+	for _, parent := range p.parentsByLink() {
+		was := setOf(before.NeutronPorts[parent.ID].subports())
+		added := slices.DeleteFunc(slices.Clone(parent.subports()), func(sub Subport) bool { return was[sub] || !isTouched(sub.Port) })
+		p.removeFromTrunk(parent, added)
+	}
+	for _, parent := range p.parentsByLink() {
+		p.restoreSubports(parent, before, isTouched)
+	}
+	p.restoreAddresses(before, isTouched)
+
+	p.phase = CleanUp
+	for _, port := range now.sortedNeutronPorts() {
+		was, existed := before.NeutronPorts[port.ID]
+		switch {
+		case !isTouched(port.ID):
+		case !existed:
+			p.giveUp(port)
+		default:
+			p.unmarkIf(port, func(mark Claim) bool { return !was.isMarked(mark) && mark.Role != Trusted })
+		}
+	}
+	return p.steps
+}
+
+// touchedBy returns a function that reports whether the steps name a Neutron port, or have made it.
+func touchedBy(steps []Step, now, before *State) func(id string) bool {
+	named := map[string]bool{}
+	for _, step := range steps {
+		named[step.Port] = true
+		for _, sub := range step.Subports {
+			named[sub.Port] = true
+		}
+	}
+	return func(id string) bool {
+		_, existed := before.NeutronPorts[id]
+		port := now.NeutronPorts[id]
+		return named[id] || (!existed && named[port.MadeFor.Key(port.Network)])
+	}
+}
+
+// restoreSubports adds again those that a plan has taken out of the parent's trunk.
+func (p *planner) restoreSubports(parent NeutronPort, before *State, isTouched func(id string) bool) {
+	missing := slices.DeleteFunc(slices.Clone(before.NeutronPorts[parent.ID].subports()), func(sub Subport) bool {
+		_, exists := p.state.NeutronPorts[sub.Port]
+		return !exists || !isTouched(sub.Port) || p.parents[sub.Port] != ""
+	})
+	link, attached := holderOf(p.links, parent.ID)
+	if len(missing) == 0 || !attached {
+		return
+	}
+	p.addSubports(&target{link: link, inPlace: true, native: slot{network: p.state.Network(parent.Network), port: parent.ID}}, missing)
+	for _, sub := range missing {
+		if p.TrustSubports && before.isConfirmed(link.ID, sub) {
+			p.mark(p.state.NeutronPorts[sub.Port], Claim{link.ID, Trusted})
+		}
+	}
 }
 
 // restoreLink adds the target that gives a link its former VIF and subports. A link that

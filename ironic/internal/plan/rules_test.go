@@ -149,7 +149,7 @@ func (w *world) visible(ids ...string) *plan.State {
 	state.NeutronPorts = map[string]plan.NeutronPort{}
 	for id, p := range w.NeutronPorts {
 		if p.MadeFor == (plan.Claim{}) && !slices.ContainsFunc(p.Marks, plan.Claim.IsJob) &&
-			p.Binding.Host != w.NodeID && !w.isAttached(id) && !slices.Contains(ids, id) {
+			p.Binding.Host != w.NodeID && !w.isAttached(id) && !slices.Contains(ids, id) && !w.isNamedBySubport(p) {
 			continue
 		}
 		state.NeutronPorts[id] = p
@@ -162,6 +162,10 @@ func (w *world) visible(ids ...string) *plan.State {
 	return &state
 }
 
+func (w *world) isNamedBySubport(parent plan.NeutronPort) bool {
+	return parent.Trunk != nil && slices.ContainsFunc(parent.Trunk.Subports, func(sub plan.Subport) bool { return w.NeutronPorts[sub.Port].MadeUnder == parent.ID })
+}
+
 func must(holds bool, rule string) error {
 	if holds {
 		return nil
@@ -172,11 +176,12 @@ func must(holds bool, rule string) error {
 func (w *world) apply(s plan.Step) error {
 	s.Port = cmp.Or(w.created[s.Port], s.Port)
 	switch s.Kind {
-	case plan.CreateBond, plan.RememberBond, plan.Join, plan.Leave, plan.StartMaintenance, plan.EndMaintenance:
+	case plan.CreateBond, plan.DeleteBond, plan.SetBondMode, plan.RememberBond, plan.ForgetBond, plan.Join, plan.Leave, plan.StartMaintenance, plan.EndMaintenance:
 		return w.applyToBonds(s)
 	case plan.CreatePort:
-		port := plan.NeutronPort{ID: w.newID("ours"), Network: s.Network.ID, MadeFor: s.Claim, MadeIn: s.Deployment, Project: s.Project}
-		if s.Claim.Role == plan.Management {
+		port := plan.NeutronPort{ID: w.newID("ours"), Network: s.Network.ID, MadeFor: s.Claim, MadeIn: s.Deployment, MadeUnder: s.Parent, Project: s.Project}
+		port.Addresses = addressesFor(port.ID, s.Addresses)
+		if s.Claim.Role == plan.Management && len(s.Addresses) == 0 {
 			port.Addresses = []string{"address of " + port.ID}
 		}
 		w.NeutronPorts[port.ID], w.created[s.Port] = port, port.ID
@@ -197,6 +202,9 @@ func (w *world) apply(s plan.Step) error {
 			p.Marks = slices.DeleteFunc(slices.Clone(p.Marks), func(c plan.Claim) bool { return c == s.Claim })
 		})
 		return must(slices.Contains(port.Marks, s.Claim), "the mark is not there")
+	case plan.SetAddresses:
+		w.edit(s.Port, func(p *plan.NeutronPort) { p.Addresses = addressesFor(p.ID, s.Addresses) })
+		return nil
 	case plan.ResetStatus:
 		w.edit(s.Port, func(p *plan.NeutronPort) { p.Active = false })
 		return must(port.Binding.Host == "" && !port.IsSubport, "the port is in use")
@@ -210,13 +218,28 @@ func (w *world) apply(s plan.Step) error {
 	return w.applyToVIF(s, port)
 }
 
+func addressesFor(port string, wanted []string) []string {
+	if slices.Contains(wanted, plan.AnyAddress) {
+		return []string{"address of " + port}
+	}
+	return wanted
+}
+
 func (w *world) applyToBonds(s plan.Step) error {
 	switch s.Kind {
 	case plan.CreateBond:
 		err := must(w.group(s.Link.ID) == nil, "the group exists")
-		w.Groups = append(w.Groups, plan.Group{ID: s.Link.ID, MAC: s.MAC, Mode: "active-backup"})
+		err = cmp.Or(err, must(s.MAC == "" || !slices.ContainsFunc(w.Groups, func(g plan.Group) bool { return g.MAC == s.MAC }), "a group has the MAC"))
+		w.Groups = append(w.Groups, plan.Group{ID: s.Link.ID, MAC: s.MAC, Mode: cmp.Or(s.Binding.BondMode, "active-backup")})
 		return err
-	case plan.RememberBond:
+	case plan.DeleteBond:
+		err := must(*w.vifOf(s.Link.ID) == "" && len(w.bindingOf(s.Link.ID).SwitchPorts) == 0, "only an idle group is deleted")
+		w.Groups = slices.DeleteFunc(w.Groups, func(g plan.Group) bool { return g.ID == s.Link.ID })
+		return err
+	case plan.SetBondMode:
+		w.group(s.Link.ID).Mode = s.Binding.BondMode
+		return nil
+	case plan.RememberBond, plan.ForgetBond:
 		w.port(s.Link.ID).LastGroup = s.Bond.ID
 		return nil
 	case plan.StartMaintenance:

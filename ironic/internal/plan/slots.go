@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 )
 
@@ -27,6 +28,7 @@ func (t *target) subports() []Subport {
 func (g *goal) fillSlots() {
 	var slots []*slot
 	taken := map[string]bool{g.management.ID: true}
+	maps.Copy(taken, g.frozenPorts())
 	for _, t := range g.targets {
 		for _, s := range t.slots() {
 			slots = append(slots, s)
@@ -147,6 +149,21 @@ func (g *goal) lentPorts() map[string]bool {
 		}
 	}
 	return lent
+}
+
+// frozenPorts returns the ids of the frozen ports and of their subports.
+func (g *goal) frozenPorts() map[string]bool {
+	ports := map[string]bool{}
+	for id, isFrozen := range g.frozen {
+		if !isFrozen {
+			continue
+		}
+		ports[id] = true
+		for _, sub := range g.state.NeutronPorts[id].subports() {
+			ports[sub.Port] = true
+		}
+	}
+	return ports
 }
 
 // usedPorts returns the job of each Neutron port that the goal needs.

@@ -1,4 +1,4 @@
-// Package plan works out the writes that take an Ironic node to a network type.
+// Package plan works out the writes that take an Ironic node to a network type, or to a layout of links.
 // It makes no request: a plan is a function of the observed [State] and the [Request].
 //
 // Three words recur. A link is an Ironic port or port group. A VIF is the Neutron
@@ -26,6 +26,9 @@ type State struct {
 	Owner, Lessee     string
 	Undeployed        bool      // The node is not active, so Ironic binds no VIF.
 	DeployedAt        time.Time // It is when the node's provision state last changed.
+	// Limited is set if the login is a tenant's. It sees no VLAN numbers, no bindings and nothing
+	// of other projects. A VIF's Binding is then its link's, and is active if the port is.
+	Limited bool
 
 	Ports  []Port  // The first is eth0.
 	Groups []Group // They are in order of id.
@@ -55,6 +58,7 @@ func (p Port) isUncabled() bool { return p.SwitchPort == "" && p.Group == "" }
 type Group struct {
 	ID, MAC, Mode string
 	Aliases       []string
+	Properties    map[string]string // They are options of the server's bonding driver.
 	VIF           string
 	Dynamic       bool // Ironic creates and removes it by itself.
 	NoStandalone  bool // It refuses a member that boots by PXE.
@@ -66,6 +70,7 @@ type Network struct {
 	PhysicalNetwork string
 	VLAN            int // It is 0 if the network is not a VLAN.
 	MTU             int // It is 0 if Neutron does not say.
+	HasSubnet       bool
 }
 
 func (n Network) String() string {
@@ -79,14 +84,16 @@ func (n Network) String() string {
 // NeutronPort is a VIF, a subport, or a port that waits to become one.
 type NeutronPort struct {
 	ID, Network, Project string
+	MAC                  string
 	Addresses            []string
 	CreatedAt, UpdatedAt time.Time
 	Device               string // It is the id of the server or router that the port belongs to.
 	IsNovas              bool   // That device is a server of Nova's.
 
-	MadeFor Claim   // It is zero if another tool made the port.
-	MadeIn  string  // It is the deployment that it was made in.
-	Marks   []Claim // They are the claims in the port's tags.
+	MadeFor   Claim   // It is zero if another tool made the port.
+	MadeIn    string  // It is the deployment that it was made in.
+	MadeUnder string  // It is the port whose subport it was made to be.
+	Marks     []Claim // They are the claims in the port's tags.
 
 	// Active is its status. A subport keeps that after it has left its trunk.
 	Active    bool
@@ -134,6 +141,25 @@ func (s *State) InOurMaintenance() bool {
 	return s.Maintenance && s.MaintenanceReason == MaintenanceReason
 }
 
+// AssumeBindings gives each VIF the binding that a [State.Limited] login cannot see. Call it once the state is filled in.
+func (s *State) AssumeBindings() {
+	for _, link := range s.Links() {
+		if vif, exists := s.NeutronPorts[link.VIF]; exists {
+			vif.Binding = link.binding(s.NodeID, link.Ports)
+			vif.Binding.Active = vif.Active
+			s.NeutronPorts[vif.ID] = vif
+		}
+	}
+}
+
+// HidesPorts reports whether the node has a VIF or a subport that a [State.Limited] login cannot see.
+func (s *State) HidesPorts() bool {
+	isHidden := func(id string) bool { return id != "" && s.NeutronPorts[id].Network == "" }
+	return s.Limited && slices.ContainsFunc(s.Links(), func(link Link) bool {
+		return isHidden(link.VIF) || slices.ContainsFunc(s.NeutronPorts[link.VIF].subports(), func(sub Subport) bool { return isHidden(sub.Port) })
+	})
+}
+
 // sortedNeutronPorts gives the ports a fixed order, so that equal states have equal plans.
 func (s *State) sortedNeutronPorts() []NeutronPort {
 	return slices.SortedFunc(maps.Values(s.NeutronPorts), func(a, b NeutronPort) int { return cmp.Compare(a.ID, b.ID) })
@@ -154,7 +180,7 @@ func (s *State) Network(id string) Network {
 	case len(reached) == 1:
 		return reached[0]
 	}
-	return Network{ID: id, Name: segments[0].Name, MTU: segments[0].MTU}
+	return Network{ID: id, Name: segments[0].Name, MTU: segments[0].MTU, HasSubnet: segments[0].HasSubnet}
 }
 
 // isOnAnotherHost reports whether another node, or a virtual machine, uses the port.

@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -11,6 +13,9 @@ type Kind string
 // The kinds of step.
 const (
 	CreateBond       Kind = "create-bond"
+	DeleteBond       Kind = "delete-bond"
+	SetBondMode      Kind = "set-bond-mode"
+	ForgetBond       Kind = "forget-bond"
 	RememberBond     Kind = "remember-bond"
 	Join             Kind = "bond"
 	Leave            Kind = "disbond"
@@ -18,6 +23,7 @@ const (
 	EndMaintenance   Kind = "end-maintenance"
 	CreatePort       Kind = "create-port"
 	DeletePort       Kind = "delete-port"
+	SetAddresses     Kind = "set-addresses"
 	Mark             Kind = "mark-port"
 	Unmark           Kind = "unmark-port"
 	ResetStatus      Kind = "reset-status"
@@ -28,7 +34,25 @@ const (
 	DeleteTrunk      Kind = "delete-trunk"
 	AddSubports      Kind = "add-subports"
 	RemoveSubports   Kind = "remove-subports"
+	// EndLease is in no plan of this package's. It stands for what taking a lease does to one that has ended.
+	EndLease Kind = "end-lease"
 )
+
+// IsInNeutron reports whether a step of this kind sends nothing to Ironic, and unbinds nothing. A tenant may take such a step.
+func (k Kind) IsInNeutron() bool { return k.isInPlace() || k == CreateTrunk || k == DeleteTrunk }
+
+// AreInPlace reports whether the steps leave the node with the links and the trunks that it has.
+func AreInPlace(steps []Step) bool {
+	return !slices.ContainsFunc(steps, func(s Step) bool { return !s.Kind.isInPlace() })
+}
+
+func (k Kind) isInPlace() bool {
+	switch k {
+	case CreatePort, DeletePort, SetAddresses, Mark, Unmark, ResetStatus, AddSubports, RemoveSubports:
+		return true
+	}
+	return false
+}
 
 // Phase is the part of a plan that a step is in.
 type Phase int
@@ -62,17 +86,20 @@ type Step struct {
 	// that an earlier step creates is named by its [Claim.Key].
 	Port      string
 	Network   Network
-	Addresses []string
+	Addresses []string // They are the port's, or else those that the step gives it.
 	Claim     Claim
 	Trunk     string // It is empty if an earlier step creates the trunk.
 	Subports  []Subport
 	// Await are the subports that the switch driver gets in this step, and must report as ACTIVE.
 	Await []Subport
+	// Unnumbered are the networks of the subports whose tag is left to Neutron.
+	Unnumbered []Network
 
 	Project    string  // It owns a new port or trunk.
 	Deployment string  // It goes into a new port's description.
+	Parent     string  // So does the port whose subport it is to be.
 	MAC        string  // It is the address of a new bond.
-	Binding    Binding // It is what an attach leads to. For a new bond it holds the mode.
+	Binding    Binding // It is what an attach leads to. For a step on a bond it holds the mode.
 
 	// Live is set if a trunk is created, or gains subports, while its link stays up.
 	Live      bool
@@ -93,18 +120,32 @@ func (s Step) sentence() string {
 	switch s.Kind {
 	case CreateBond:
 		return "create " + s.Link.Name
+	case DeleteBond:
+		return "delete " + s.Link.Name + ", which has no members"
+	case SetBondMode:
+		return fmt.Sprintf("set the mode of %s to %s", s.Link.Name, s.Binding.BondMode)
+	case ForgetBond:
+		return fmt.Sprintf("no longer record the former bond of %s", s.Link.Name)
 	case RememberBond:
 		return fmt.Sprintf("record that %s belongs to %s", s.Link.Name, s.Bond.Name)
 	case Join:
 		return fmt.Sprintf("add %s to %s", s.Link.Name, s.Bond.Name)
 	case Leave:
 		return fmt.Sprintf("take %s out of %s", s.Link.Name, s.Bond.Name)
+	case EndLease:
+		return "remove the lease of a call that has died"
 	case StartMaintenance:
 		return "turn maintenance on"
 	case EndMaintenance:
 		return "turn maintenance off"
 	case CreatePort:
-		return fmt.Sprintf("create a %s port on %s for %s", s.Claim.Role, s.Network, s.Link.Name)
+		text := fmt.Sprintf("create a %s port on %s for %s", s.Claim.Role, s.Network, s.Link.Name)
+		if len(s.Addresses) > 0 {
+			text += ", with " + describeAddresses(s.Addresses)
+		}
+		return text
+	case SetAddresses:
+		return fmt.Sprintf("give the port on %s %s", s.Network, describeAddresses(s.Addresses))
 	case DeletePort:
 		if len(s.Addresses) > 0 {
 			return fmt.Sprintf("delete the unused port on %s, which releases %s", s.Network, strings.Join(s.Addresses, ", "))
@@ -130,12 +171,12 @@ func (s Step) sentence() string {
 	case DeleteTrunk:
 		return fmt.Sprintf("delete the unused trunk of the port on %s", s.Network)
 	case AddSubports:
-		return fmt.Sprintf("add %s to %s", DescribeTags(s.Subports), s.Link.Name)
+		return fmt.Sprintf("add %s to %s", s.DescribeTags(s.Subports), s.Link.Name)
 	case RemoveSubports:
 		if s.Link.ID == "" {
-			return fmt.Sprintf("remove %s from the detached port on %s", DescribeTags(s.Subports), s.Network)
+			return fmt.Sprintf("remove %s from the detached port on %s", s.DescribeTags(s.Subports), s.Network)
 		}
-		return fmt.Sprintf("remove %s from %s", DescribeTags(s.Subports), s.Link.Name)
+		return fmt.Sprintf("remove %s from %s", s.DescribeTags(s.Subports), s.Link.Name)
 	}
 	return string(s.Kind)
 }
@@ -148,6 +189,8 @@ func (c Claim) meaning() string {
 		return "as bound in trunk mode"
 	case Trusted:
 		return "as accepted, even if it is DOWN"
+	case Returning:
+		return "as on its way back to its link"
 	case InTransit:
 		return "as on its way to the tag " + c.Owner
 	}
@@ -164,11 +207,30 @@ func (s Step) vif() string {
 	return "native " + s.Network.String()
 }
 
-// DescribeTags names subports by their tags.
-func DescribeTags(subports []Subport) string {
+func describeAddresses(addresses []string) string {
+	switch {
+	case len(addresses) == 0:
+		return "no address"
+	case addresses[0] == AnyAddress:
+		return "an address"
+	case len(addresses) == 1:
+		return "the address " + addresses[0]
+	}
+	return "the addresses " + strings.Join(addresses, ", ")
+}
+
+// DescribeTags names some of the step's subports by their tags, or by their networks where the tags are not known.
+func (s Step) DescribeTags(subports []Subport) string {
 	var tags []string
 	for _, sub := range subports {
-		tags = append(tags, fmt.Sprint(sub.Tag))
+		if sub.Tag != 0 {
+			tags = append(tags, fmt.Sprint(sub.Tag))
+		}
+	}
+	if len(tags) < len(subports) {
+		for _, network := range s.Unnumbered {
+			tags = append(tags, cmp.Or(network.Name, network.ID))
+		}
 	}
 	if len(tags) == 1 {
 		return "tagged VLAN " + tags[0]

@@ -9,6 +9,8 @@ import (
 type Trunk struct {
 	ID   string
 	Ours bool
+	// Hidden is set if the trunk is another project's, and the login knows of it only from its parent.
+	Hidden bool
 	// Active and Failed are from its status. networking-generic-switch reports neither.
 	Active, Failed bool
 	Subports       []Subport
@@ -17,13 +19,16 @@ type Trunk struct {
 // Subport is a Neutron port that a trunk carries with a tag.
 type Subport struct {
 	Port string
-	Tag  int
+	Tag  int // In a step, 0 leaves it to Neutron to take the network's VLAN number.
 }
 
 // genericSwitch is the name of networking-generic-switch. It puts a switch port into trunk mode
 // only while it binds a port that has a trunk. A subport that is added to a later trunk does
 // nothing on some switches, and cuts the native VLAN on others, yet it can turn ACTIVE.
 const genericSwitch = "genericswitch"
+
+// HasGenericSwitch reports whether networking-generic-switch has bound the port.
+func (p NeutronPort) HasGenericSwitch() bool { return p.Driver == genericSwitch }
 
 func (p NeutronPort) subports() []Subport {
 	if p.Trunk == nil {
