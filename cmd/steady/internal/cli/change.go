@@ -40,6 +40,10 @@ type change struct {
 	piped *pipedInput
 	// unfinishedIDs are the devices or nodes that a conversion has not finished.
 	unfinishedIDs []string
+	// argsBeforeIDs are the arguments that a second run needs in front of those.
+	argsBeforeIDs []string
+	// printsFile is set if standard output is taken by a file.
+	printsFile bool
 }
 
 // changing gives a command the flags of a change.
@@ -50,9 +54,9 @@ func (a *app) changing(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// report is where text for people goes. With --json, standard output is taken.
+// report is where text for people goes. With --json or a file, standard output is taken.
 func (a *app) report() *console.Stream {
-	if a.json {
+	if a.json || a.printsFile {
 		return a.Stderr
 	}
 	return a.Stdout

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/steady-sdk/steady"
 )
@@ -20,17 +21,30 @@ type converter interface {
 	targetDoc(t *target, progress targetJSON) any
 }
 
-// conversion is one run of "devices convert" or "nodes convert": it plans, asks, applies and reports.
+// conversion is one run of "devices convert", or of a command that changes nodes: it plans, asks, applies and reports.
 type conversion struct {
 	*app
 	converter converter
 	// noun is what a target is called.
 	noun string
 	// harm says what befalls the targets that have a harmful step.
-	harm    string
-	flags   convertFlags
+	harm  string
+	flags convertFlags
+	// to is the type that the targets are converted to. Any other change has a state, such as "on VLAN web".
 	to      steady.NetworkType
+	state   string
 	targets []*target
+}
+
+// end says what the targets are to be.
+func (c *conversion) end() string { return cmp.Or(c.state, string(c.to)) }
+
+// verb says what is done to the targets: in the imperative, and in the past.
+func (c *conversion) verb() (imperative, past string) {
+	if c.state != "" {
+		return "Change", "Changed"
+	}
+	return "Convert", "Converted"
 }
 
 // target is one device or node of a conversion.
@@ -95,19 +109,20 @@ func (c *conversion) run(ctx context.Context) error {
 	defer c.record(ctx)
 	lines := c.planLines(ctx)
 	unplanned, todo := c.having(refused), c.having(planned)
+	verb, _ := c.verb()
 	cannotBePlanned := fmt.Sprintf("%d of %d %ss cannot be planned", len(unplanned), len(c.targets), c.noun)
 	switch {
 	case len(c.targets) == 1 && len(unplanned) == 1:
 		return unplanned[0].err
 	case len(unplanned) > 0 && (!c.flags.partial || len(todo) == 0):
 		c.report().Lines(lines...)
-		return failure(unplanned, cannotBePlanned+when(len(todo) > 0, ": pass --partial to convert the others"))
+		return failure(unplanned, cannotBePlanned+when(len(todo) > 0, ": pass --partial to "+strings.ToLower(verb)+" the others"))
 	case len(todo) == 0 && len(c.targets) == 1:
-		return c.nothingToDo("%s is %s", c.targets[0].label(), c.to)
+		return c.nothingToDo("%s is %s", c.targets[0].label(), c.end())
 	case len(todo) == 0:
-		return c.nothingToDo("all %d %ss are %s", len(c.targets), c.noun, c.to)
+		return c.nothingToDo("all %d %ss are %s", len(c.targets), c.noun, c.end())
 	}
-	err := c.confirm(ctx, lines, "Convert "+count(len(todo), c.noun)+"?", func() error { return c.apply(ctx, todo) })
+	err := c.confirm(ctx, lines, verb+" "+count(len(todo), c.noun)+"?", func() error { return c.apply(ctx, todo) })
 	if err == nil && len(unplanned) > 0 {
 		return failure(unplanned, cannotBePlanned)
 	}
@@ -192,7 +207,8 @@ func (c *conversion) apply(ctx context.Context, todo []*target) error {
 	c.report().Lines(c.summary())
 	c.warnOfRecordedSteps()
 	if left := len(todo) - len(c.having(applied)); err == nil && left > 0 {
-		return failure(todo, fmt.Sprintf("%d of %s not converted", left, count(len(todo), c.noun)))
+		_, past := c.verb()
+		return failure(todo, fmt.Sprintf("%d of %s not %s", left, count(len(todo), c.noun), strings.ToLower(past)))
 	}
 	return err
 }

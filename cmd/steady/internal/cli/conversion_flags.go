@@ -25,18 +25,38 @@ type convertFlags struct {
 
 // register adds the flags to a command that converts things called noun.
 func (f *convertFlags) register(cmd *cobra.Command, noun string) {
+	f.registerGoal(cmd)
+	f.registerIDsFile(cmd, noun)
+	f.registerFleet(cmd, noun)
+}
+
+func (f *convertFlags) registerGoal(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.to, "to", "", "the network `type` to reach")
-	flags.StringVar(&f.idsFile, "ids-file", "", fmt.Sprintf("`file` with one %s's id or name a line, or - for standard input", noun))
 	flags.StringArrayVar(&f.vlans, "vlan", nil, "end with exactly these VLANs, as `PORT=VLAN,...`; PORT= for none; repeatable")
 	flags.StringArrayVar(&f.natives, "native-vlan", nil, "end with this native VLAN, as `PORT=VLAN`; PORT= for none; repeatable")
 	flags.BoolVar(&f.detachVLANs, "detach-vlans", false, "drop VLANs that are in the way on ports that --vlan does not name")
-	flags.Var(nonNegative(&f.concurrency), "concurrency", fmt.Sprintf("how many %ss to work on at once, up to %d", noun, maxConcurrency))
-	flags.Var(nonNegative(&f.maxFailures), "max-failures", fmt.Sprintf("start no more %ss once so many have failed; 0 for no limit", noun))
-	flags.BoolVar(&f.partial, "partial", false, fmt.Sprintf("if some %ss cannot be planned, convert the others", noun))
 	required(cmd, "to")
 	complete(cmd, "to", steady.NetworkTypes())
+}
+
+func (f *convertFlags) registerIDsFile(cmd *cobra.Command, noun string) {
+	cmd.Flags().StringVar(&f.idsFile, "ids-file", "", fmt.Sprintf("`file` with one %s's id or name a line, or - for standard input", noun))
 	_ = cmd.MarkFlagFilename("ids-file") // It fails only for a flag that is not there.
+}
+
+func (f *convertFlags) registerFleet(cmd *cobra.Command, noun string) {
+	flags := cmd.Flags()
+	flags.Var(nonNegative(&f.concurrency), "concurrency", fmt.Sprintf("how many %ss to work on at once, up to %d", noun, maxConcurrency))
+	flags.Var(nonNegative(&f.maxFailures), "max-failures", fmt.Sprintf("start no more %ss once so many have failed; 0 for no limit", noun))
+	flags.BoolVar(&f.partial, "partial", false, fmt.Sprintf("if some %ss cannot be planned, change the others", noun))
+}
+
+func (f convertFlags) checkConcurrency() error {
+	if f.concurrency < 1 || f.concurrency > maxConcurrency {
+		return invalidf("--concurrency is %d: want 1 to %d", f.concurrency, maxConcurrency)
+	}
+	return nil
 }
 
 // goal is what the flags ask of every target. Its maps are by port, and hold VLANs as they were typed.
@@ -52,8 +72,8 @@ func (f convertFlags) goal(split func(list string) []string) (goal, error) {
 	if err := to.Validate(); err != nil {
 		return goal{}, err
 	}
-	if f.concurrency < 1 || f.concurrency > maxConcurrency {
-		return goal{}, invalidf("--concurrency is %d: want 1 to %d", f.concurrency, maxConcurrency)
+	if err := f.checkConcurrency(); err != nil {
+		return goal{}, err
 	}
 	vlans, err := byPort("--vlan", f.vlans, split)
 	if err != nil {

@@ -73,7 +73,8 @@ func (s step) describe(inGroup bool) string {
 func (c *conversion) planLines(ctx context.Context) []string {
 	lines := c.grouped(c.having(planned), func(t *target, inGroup bool) []string {
 		steps := mapped(t.plan, func(s step) string { return s.describe(inGroup) })
-		return append([]string{fmt.Sprintf("%s -> %s", t.from, c.to)}, numbered(steps)...)
+		heading := cmp.Or(when(c.state != "", "to be "+c.state), t.from+" -> "+c.end())
+		return append([]string{heading}, numbered(steps)...)
 	})
 	lines = append(lines, c.grouped(c.having(refused), func(t *target, inGroup bool) []string {
 		return []string{"cannot be planned: " + c.reason(ctx, t, inGroup)}
@@ -86,7 +87,7 @@ func (c *conversion) planLines(ctx context.Context) []string {
 		}
 	}
 	lines = append(lines, fmt.Sprintf("Plan: %s on %s", count(steps, "step"), count(len(c.having(planned)), c.noun))+
-		c.tally(unchanged, "already "+string(c.to))+c.tally(refused, "cannot be planned")+".")
+		c.tally(unchanged, "already "+c.end())+c.tally(refused, "cannot be planned")+".")
 	if harmed > 0 {
 		lines = append(lines, fmt.Sprintf("Warning: %s %s.", count(harmed, c.noun), c.harm))
 	}
@@ -100,8 +101,9 @@ func (c *conversion) tally(s status, label string) string {
 }
 
 func (c *conversion) summary() string {
-	return "Converted " + count(len(c.having(applied)), c.noun) + c.tally(incomplete, "incomplete") + c.tally(skipped, "not started") +
-		c.tally(unchanged, "already "+string(c.to)) + c.tally(refused, "not planned") + "."
+	_, past := c.verb()
+	return past + " " + count(len(c.having(applied)), c.noun) + c.tally(incomplete, "incomplete") + c.tally(skipped, "not started") +
+		c.tally(unchanged, "already "+c.end()) + c.tally(refused, "not planned") + "."
 }
 
 var (
@@ -124,7 +126,7 @@ func (c *conversion) reason(ctx context.Context, t *target, inGroup bool) string
 func (c *conversion) resultLines(ctx context.Context, targets ...*target) []string {
 	return c.grouped(targets, func(t *target, inGroup bool) []string {
 		if t.err == nil {
-			lines := []string{"now " + string(c.to)}
+			lines := []string{"now " + c.end()}
 			for _, s := range t.result.onlyRecorded() {
 				lines = append(lines, "  "+s.describe(inGroup))
 			}
@@ -186,7 +188,9 @@ func (c *conversion) record(ctx context.Context) {
 			c.unfinishedIDs = append(c.unfinishedIDs, t.id)
 		}
 	}
-	c.doc["to"] = c.to
+	if c.to != "" {
+		c.doc["to"] = c.to
+	}
 	c.doc[c.noun+"s"] = mapped(c.targets, func(t *target) any {
 		steps := mapped(t.steps(), func(s stepWithState) any { return s.doc(s.state) })
 		return c.converter.targetDoc(t, targetJSON{t.from, t.status, steps, errorDoc(ctx, t.err)})

@@ -28,7 +28,7 @@ var (
 	exitDeclined     = exit{5, "declined", "the plan was not confirmed, and nothing was changed"}
 	exitUnfinished   = exit{6, "unfinished", "out of time, or a write is unconfirmed: run it again"}
 	exitConflict     = exit{7, "conflict", "another writer is in the way, or the plan no longer holds"}
-	exitDrift        = exit{8, "drift", "the firewall differs from the file"}
+	exitDrift        = exit{8, "drift", "the firewall or a node differs from the file"}
 	exitInterrupted  = exit{130, "interrupted", "stopped by a signal: run it again"}
 
 	exits = []exit{exitOK, exitFailed, exitInvalid, exitNotFound, exitUnauthorized, exitDeclined, exitUnfinished, exitConflict, exitDrift, exitInterrupted}

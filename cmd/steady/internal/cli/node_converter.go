@@ -13,35 +13,52 @@ import (
 // nodeConverter is the [converter] for Ironic.
 type nodeConverter struct {
 	*app
-	to      steady.NetworkType
-	options ironic.FleetOptions
+	nodeChange
 	targets []*target
-	// shown holds the plans by the node's id.
-	shown map[string][]ironic.Step
+	format  ironic.ConfigFormat // It is set by --print-config.
+
+	// planned holds the results of the dry run, which spare the change a second reading.
+	planned []ironic.FleetResult
+	// These are by the node's id.
+	shown   map[string][]ironic.Step
+	configs map[string]string
 }
 
 func (c *nodeConverter) plan(ctx context.Context, finished func(*target)) error {
 	options := c.options
 	options.DryRun, options.MaxFailures = true, ironic.NoFailureLimit
+	c.shown, c.configs = map[string][]ironic.Step{}, map[string]string{}
 	err := c.fleet(ctx, c.targets, options, func(t *target, e ironic.FleetEvent) {
-		if e.Kind != steady.FleetFinished {
-			return
+		if e.Kind == steady.FleetFinished {
+			c.notePlan(ctx, t, e.Result)
+			finished(t)
 		}
-		node, plan := e.Result.Conversion.Node, e.Result.Conversion.Remaining
-		if node.ID != "" { // From here on a node goes by its id, so that a rename cannot put another in its place.
-			t.id, t.name, t.from = node.ID, node.Name, nodeTypeName(node)
-			c.shown[node.ID] = plan
-		}
-		t.setPlan(mapped(plan, nodeStep), e.Result.Err)
-		finished(t)
 	})
-	if err == nil && c.options.Verify != nil && !c.dryRun {
+	if err == nil && c.options.Verify != nil && !c.dryRun && !c.check {
 		err = c.verifyUnchanged(ctx)
 	}
 	if only := c.targets[0]; len(c.targets) == 1 && only.err != nil {
 		only.err = fmt.Errorf("node %s: %w", only.label(), only.err)
 	}
 	return err
+}
+
+func (c *nodeConverter) notePlan(ctx context.Context, t *target, result ironic.FleetResult) {
+	node, plan, err := result.Conversion.Node, result.Conversion.Remaining, result.Err
+	c.planned = append(c.planned, result)
+	if node.ID != "" { // From here on a node goes by its id, so that a rename cannot put another in its place.
+		t.id, t.name, t.from = node.ID, node.Name, nodeTypeName(node)
+		c.shown[node.ID] = plan
+	}
+	if c.check && !result.Conversion.ChangesLinks() {
+		plan = nil
+	}
+	if err == nil && c.format != "" {
+		var config []byte
+		config, err = c.ironic.Nodes.HostConfig(ctx, result.Conversion.Planned, c.format)
+		c.configs[node.ID] = string(config)
+	}
+	t.setPlan(mapped(plan, nodeStep), err)
 }
 
 // verifyUnchanged runs the user's check on the nodes that have nothing to do, since their switch may have missed a change.
@@ -82,14 +99,28 @@ func (c *nodeConverter) apply(ctx context.Context, todo []*target, onStep func(s
 
 // fleet plans or converts targets, and reports each through on. Its error is one that kept all of them from starting.
 func (c *nodeConverter) fleet(ctx context.Context, targets []*target, options ironic.FleetOptions, on func(*target, ironic.FleetEvent)) error {
-	byID := map[string]*target{}
-	for _, t := range targets {
-		byID[t.id] = t
+	if len(targets) == 0 {
+		return nil
 	}
-	options.OnEvent = func(e ironic.FleetEvent) { on(byID[e.Node], e) }
-	results, err := c.ironic.Nodes.ConvertFleet(ctx, mapped(targets, func(t *target) string { return t.id }), c.to, &options)
+	unfinished := map[string]*target{}
+	for _, t := range targets {
+		unfinished[t.id] = t
+	}
+	options.Reuse = c.planned
+	options.OnEvent = func(e ironic.FleetEvent) {
+		on(unfinished[e.Node], e)
+		if e.Kind == steady.FleetFinished {
+			delete(unfinished, e.Node)
+		}
+	}
+	results, err := c.fleetCall(ctx, mapped(targets, func(t *target) string { return t.id }), &options)
 	if results == nil {
 		return err
+	}
+	for _, result := range results {
+		if unfinished[result.Node] != nil { // A sync starts on no node if one can no longer be planned.
+			options.OnEvent(ironic.FleetEvent{Kind: steady.FleetFinished, Node: result.Node, Result: result})
+		}
 	}
 	return nil
 }
@@ -109,11 +140,12 @@ func nodeStep(s ironic.Step) step {
 	return step{text: s.Description + note, groupText: general + note, harmful: s.DropsLink, onlyRecorded: s.OnlyRecorded, doc: doc}
 }
 
-func (*nodeConverter) targetDoc(t *target, progress targetJSON) any {
+func (c *nodeConverter) targetDoc(t *target, progress targetJSON) any {
 	return struct {
 		ID   string `json:"id"`
 		Name string `json:"name"`
 		targetJSON
-		RolledBack bool `json:"rolled_back,omitempty"`
-	}{t.id, t.name, progress, t.result.rolledBack}
+		RolledBack bool   `json:"rolled_back,omitempty"`
+		Config     string `json:"config,omitempty"`
+	}{t.id, t.name, progress, t.result.rolledBack, c.configs[t.id]}
 }

@@ -83,3 +83,52 @@ func (r *rig) script(text string) string {
 	require.NoError(r.t, os.Chmod(path, 0o700))
 	return path
 }
+
+func TestRackCommandsRefuseBadInputBeforeAnyRequest(t *testing.T) {
+	r := newRig(t)
+	ironiclab.SetEnv(t, "OS_BAREMETAL_ENDPOINT_OVERRIDE="+r.URL(), "OS_NETWORK_ENDPOINT_OVERRIDE="+r.URL())
+	slip := r.file("rack.yaml", "nodes:\n  - name: node-1\n    links:\n      - {name: eth0, taged: []}\n")
+	for line, want := range map[string]string{
+		"attach web":                                      "no nodes",
+		"attach web node-1 --tag 4095":                    "4095",
+		"attach web node-1 --address 10.0.0.1/8":          "prefix length",
+		"attach web node-1 node-2 --address 10.0.0.1":     "can serve only one",
+		"attach web node-1 --print-config netplan":        "needs --dry-run",
+		"detach web a b --dry-run --print-config netplan": "name one, or pass --json",
+		"config node-1 --format ifupdown":                 "ifupdown",
+		"export node-1 --all":                             "only one of them",
+		"release":                                         "every available or manageable node",
+		"sync " + slip:                                    `line 4: unknown key "taged"`,
+		"sync " + r.file("empty.yaml", "# nothing yet\n"): "it is empty",
+	} {
+		assert.Contains(t, r.run(2, "nodes "+line).stderr, want)
+	}
+	assert.Empty(t, r.Requests())
+}
+
+func TestLabRack(t *testing.T) {
+	node := ironiclab.Use(t).NewNode(2)
+	node.AddTrunkedVIF(node.Get(node.Path("")).Text("owner"), "port_uuid", node.Ports[0], "management", "web")
+	r := newRig(t)
+	sync := "nodes sync " + r.file("rack.yaml", r.run(0, "nodes export "+node.Name).stdout)
+	assert.Regexp(t, "Not in the file, and left alone: .*node-1.*\nNothing to do", r.run(0, sync+" --check").stdout)
+
+	attach := "nodes attach 400 --address auto " + node.Name
+	assert.Contains(t, r.run(2, attach+" --dry-run --print-config netplan").stderr, "is not known until its Neutron port exists")
+	staged := r.run(0, "nodes attach storage --address 10.40.200.1 --dry-run --print-config netplan "+node.Name)
+	assert.Regexp(t, `(?s)^network:\n.*nic0.400:.*10.40.200.1/16`, staged.stdout)
+	assert.Contains(t, staged.stderr, "add tagged VLAN 400 to eth0")
+	r.run(0, attach+" --yes")
+	r.run(0, "nodes detach web --yes "+node.Name)
+	require.Equal(t, []string{"eth0: 10 +400"}, node.Switch())
+	assert.Regexp(t, node.Name+`.* layer2-individual +eth0: 10 \+400`, r.run(0, "nodes list --vlan storage").stdout)
+	assert.Contains(t, r.run(0, "nodes config --format network-data "+node.Name).stdout, `"vlan_id": 400`)
+
+	assert.True(t, r.run(8, sync+" --check --json").doc().Drift)
+	r.run(0, sync+" --yes")
+	require.Equal(t, []string{"eth0: 10 +100"}, node.Switch())
+	assert.Equal(t, "unchanged", r.run(0, sync+" --json").doc().Status)
+	r.run(0, "nodes release --yes "+node.Name)
+	assert.Contains(t, r.run(0, "nodes release "+node.Name).stdout, "is released")
+	assert.Equal(t, []string{"eth0: 10 +100"}, node.Switch())
+}

@@ -42,7 +42,7 @@ func (a *app) resumeLine(cmd *cobra.Command) []string {
 		if !slices.ContainsFunc(a.unfinishedIDs, isHostname) {
 			unneeded = append(unneeded, "project")
 		}
-		return slices.Concat(commandWords(cmd, unneeded...), a.resumeWith, a.unfinishedIDs)
+		return slices.Concat(commandWords(cmd, unneeded...), a.resumeWith, a.argsBeforeIDs, a.unfinishedIDs)
 	}
 	saved, err := a.piped.save()
 	if err != nil {

@@ -15,6 +15,15 @@ import (
 // maxDepth is how deeply JSON may nest. A file of data centers needs 10.
 const maxDepth = 16
 
+// readDocument is [parse] for a file as its editor has saved it.
+func readDocument(name string, in io.Reader, maxMiB int64) (*yaml.Node, error) {
+	text, err := readText(in, maxMiB)
+	if err != nil {
+		return nil, err
+	}
+	return parse(name, text)
+}
+
 // parse reads JSON or YAML into one kind of tree, which keeps lines and repeated
 // keys. It is nil for a file with nothing in it. JSON has a parser of its own,
 // since YAML's refuses some of its escapes and lets a missing comma or colon pass.
@@ -43,7 +52,7 @@ func parseYAML(text string) (root *yaml.Node, _ error) {
 			return nil, yamlError(text, err)
 		case isBlank(doc.Content[0]):
 		case root != nil:
-			return nil, errorAt(doc.Line, "a second document starts here: put all rules in one list")
+			return nil, errorAt(doc.Line, "a second document starts here: put everything in one list")
 		default:
 			root = doc.Content[0]
 		}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -50,8 +51,8 @@ func ExportRules(rules []*steady.FirewallRule) []steady.FirewallRuleSpec {
 }
 
 // YAML returns the lines of what v is as JSON, with its keys in the same order.
-// They hold only printable characters.
-func YAML(v any) ([]string, error) {
+// They hold only printable characters. A list under one of the inline keys stays on one line, and so does a mapping that begins with one.
+func YAML(v any, inline ...string) ([]string, error) {
 	text, err := json.Marshal(v)
 	if err != nil {
 		return nil, err
@@ -60,7 +61,7 @@ func YAML(v any) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	restyle(root)
+	restyle(root, inline)
 	var out strings.Builder
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
@@ -81,7 +82,7 @@ func YAML(v any) ([]string, error) {
 }
 
 // restyle drops the quotes that YAML does not need. The encoder puts back those that keep a string a string.
-func restyle(n *yaml.Node) {
+func restyle(n *yaml.Node, inline []string) {
 	needsQuotes := strings.ContainsFunc(n.Value, func(r rune) bool { return r == ':' || !unicode.IsPrint(r) })
 	if n.Kind != yaml.ScalarNode {
 		n.Tag, n.Value = "", ""
@@ -90,6 +91,18 @@ func restyle(n *yaml.Node) {
 		n.Style = 0
 	}
 	for _, child := range n.Content {
-		restyle(child)
+		restyle(child, inline)
+	}
+	if n.Kind != yaml.MappingNode {
+		return
+	}
+	for pair := range slices.Chunk(n.Content, 2) {
+		switch {
+		case !slices.Contains(inline, pair[0].Value):
+		case pair[1].Kind == yaml.SequenceNode:
+			pair[1].Style = yaml.FlowStyle
+		case pair[0] == n.Content[0]:
+			n.Style = yaml.FlowStyle
+		}
 	}
 }

@@ -89,11 +89,7 @@ var (
 // or as the IONOS API lists them, or else data centers under the key "datacenters".
 // All the rules that it returns are valid. Faults in the content come as [Faults].
 func ReadFirewall(name string, in io.Reader) (*Firewall, error) {
-	text, err := readText(in, maxFirewallMiB)
-	if err != nil {
-		return nil, err
-	}
-	root, err := parse(name, text)
+	root, err := readDocument(name, in, maxFirewallMiB)
 	if err != nil {
 		return nil, err
 	}
