@@ -171,7 +171,7 @@ var lifecycles = map[string]lifecycle{
 }
 
 func TestEveryResourceHasALifecycle(t *testing.T) {
-	const inTheLab = 1 // steady_node_network has no simulator.
+	const inTheLab = 2 // steady_node_network and steady_node_vlan_attachment have no simulator.
 	require.Len(t, provider.New().Resources(t.Context()), len(lifecycles)+inTheLab)
 }
 

@@ -16,6 +16,12 @@ const nodeAddress = "steady_node_network.x"
 
 // newLabWorkspace returns a workspace with default settings that logs in to the lab, and a node in layer3.
 func newLabWorkspace(t *testing.T) (*workspace, *ironiclab.Node) {
+	w, lab := newLabWorkspaceWithoutNode(t)
+	node, _ := lab.NewBondedNode()
+	return w, node
+}
+
+func newLabWorkspaceWithoutNode(t *testing.T) (*workspace, *ironiclab.Lab) {
 	lab := ironiclab.Use(t)
 	w := newWorkspace(t)
 	w.settings = ""
@@ -24,8 +30,7 @@ func newLabWorkspace(t *testing.T) (*workspace, *ironiclab.Node) {
 			w.env = append(w.env, variable)
 		}
 	}
-	node, _ := lab.NewBondedNode()
-	return w, node
+	return w, lab
 }
 
 func nodeConfig(node, networkType string, lines ...string) string {
@@ -110,4 +115,41 @@ func TestNodeNetworkChecksItsInputWithoutACloud(t *testing.T) {
 	w := newWorkspace(t)
 	require.Contains(t, w.configure(nodeConfig("node-1", "layer3", `bond_mode = "lacp"`)).fails("validate"), `"lacp" is not one of`)
 	require.Contains(t, w.configure(nodeConfig("node-1", "layer3")).applyFails(), "no OpenStack credentials")
+}
+
+func TestLabNodeVLANAttachmentAndDataSources(t *testing.T) {
+	w, lab := newLabWorkspaceWithoutNode(t)
+	node := lab.NewNode(2)
+	node.AddTrunkedVIF(node.Get(node.Path("")).Text("owner"), "port_uuid", node.Ports[0], "management", "web")
+	const address = "steady_node_vlan_attachment.x"
+	attachment := func(node, network, ip string) string {
+		return block("node_vlan_attachment", fmt.Sprintf("node = %q", node), fmt.Sprintf("network = %q", network), "address = "+ip)
+	}
+	w.configure(attachment(node.Name, "storage", `"auto"`) + fmt.Sprintf(`
+data "steady_nodes" "x" {
+  vlan       = 400
+  depends_on = [steady_node_vlan_attachment.x]
+}
+data "steady_node_config" "x" {
+  node       = %[1]q
+  depends_on = [steady_node_vlan_attachment.x]
+}
+output "all" {
+  value = "${jsonencode([for n in data.steady_nodes.x.nodes : n.links[0].vlans[*].number if n.name == %[1]q])} ${data.steady_node_config.x.netplan}"
+}`, node.Name)).apply()
+	require.Equal(t, []string{"eth0: 10 +100 +400"}, node.Switch())
+	ip := dig(w.state(address).Attributes, "addresses.0")
+	require.Regexp(t, fmt.Sprintf(`(?s)^\[\[10,100,400\]\] .*nic0.400:.*%s/16`, ip), w.run("output", "-raw", "all"))
+
+	w.configure(attachment(node.ID, "400", fmt.Sprintf("%q", ip))).apply() // This only drops the output.
+	require.Len(t, node.Events(), 2)
+	w.requireEmptyPlan()
+	w.configure(attachment(node.Name, "db", "null")).apply()
+	require.Equal(t, []string{"eth0: 10 +100 +200"}, node.Switch())
+	w.run("state", "rm", address)
+	w.run("import", address, node.Name+"/eth0/200")
+	w.requireEmptyPlan()
+	w.destroy()
+	require.Equal(t, []string{"eth0: 10 +100"}, node.Switch())
+	require.Empty(t, node.Leftovers())
 }

@@ -50,6 +50,7 @@ func (steadyProvider) DataSources(context.Context) []func() datasource.DataSourc
 	var sources []func() datasource.DataSource
 	for _, d := range []dataSource{
 		deviceDataSource(), vlanDataSource(),
+		nodesDataSource(), nodeConfigDataSource(),
 		datacenterDataSource(), serverDataSource(), nicDataSource(), securityGroupDataSource(),
 	} {
 		sources = append(sources, func() datasource.DataSource { return &dataSourceRunner{dataSource: d, clients: unconfigured()} })
@@ -61,7 +62,7 @@ func (steadyProvider) Resources(context.Context) []func() resource.Resource {
 	var resources []func() resource.Resource
 	for _, r := range []steadytf.Resource[*clients]{
 		device(), deviceNetworkType(), vlan(), portVLANAttachment(),
-		nodeNetwork(),
+		nodeNetwork(), nodeVLANAttachment(),
 		firewallRule(), nicFirewall(), securityGroup(), securityGroupAttachment(),
 		routerBGPPeer(), instanceTemplate(),
 		originPool(), httpLoadBalancer(),
