@@ -31,12 +31,14 @@ func TestLabAttachToTheUsualNodeAndRelease(t *testing.T) {
 	}
 	attach(ironic.VLANSpec{Network: "400"}, &ironic.ConvertOptions{DropLinks: true}, "eth0: 10 +400")
 	link := attach(ironic.VLANSpec{Network: "storage", Addresses: []string{ironic.AnyAddress}}, nil, "eth0: 10 +400")
-	assert.Len(t, link.Tagged[0].Addresses, 1)
+	require.Len(t, link.Tagged[0].Addresses, 1)
+	_, err := client.Nodes.AttachVLAN(t.Context(), node.Name, "eth1", ironic.VLANSpec{Network: "storage", Addresses: link.Tagged[0].Addresses}, nil)
+	assert.ErrorContains(t, err, "is in use on VLAN 400")
 	link = attach(ironic.VLANSpec{Network: "db", Tag: 77, NeutronPort: mine}, nil, "eth0: 10 +77 +400")
 	assert.Equal(t, mine, link.Tagged[0].NeutronPort)
 	assert.Empty(t, node.Leftovers())
 
-	_, err := client.Nodes.Release(t.Context(), node.Undeploy().Name, nil)
+	_, err = client.Nodes.Release(t.Context(), node.Undeploy().Name, nil)
 	require.NoError(t, err)
 	assert.Empty(t, node.Get("/v2.0/ports?name=steady-"+node.ID).List("ports"))
 	assert.Empty(t, node.Get("/v2.0/trunks?name=steady-"+node.ID).List("trunks"))

@@ -48,6 +48,9 @@ func passesFilters(object doc, r *http.Request) bool {
 		for _, segment := range segments {
 			values = append(values, fmt.Sprint(segment[key]))
 		}
+		if key == "fixed_ips" && strings.Contains(values[0], ":"+strings.TrimPrefix(wanted[0], "ip_address=")+"]") {
+			continue
+		}
 		if key == "tags-any" {
 			values, wanted = object["tags"].([]string), strings.Split(wanted[0], ",")
 		}

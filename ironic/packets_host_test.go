@@ -1,6 +1,7 @@
 package ironic_test
 
 import (
+	"net/http"
 	"net/netip"
 	"testing"
 
@@ -14,6 +15,9 @@ func TestPacketsHostConfig(t *testing.T) {
 	r := newRig(t, "node-1")
 	r.AddVIF("management", "port_uuid", r.Ports[0])
 	nodes, storage := r.client.Nodes, ironic.VLANSpec{Network: "storage", Addresses: []string{"10.40.7.7"}}
+	for _, port := range r.Get("/v2.0/ports?fixed_ips=ip_address=" + storage.Addresses[0]).List("ports") { // An earlier run has left it.
+		r.Do(http.MethodDelete, "/v2.0/ports/"+port.Text("id"), nil)
+	}
 	boot := func(node *ironic.Node) {
 		file, err := nodes.HostConfig(t.Context(), node, ironic.FormatNetworkData)
 		require.NoError(t, err)

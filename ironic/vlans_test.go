@@ -135,7 +135,9 @@ func (m *model) addTrunkedFleet(size int) []string {
 
 func TestVLANTakesAnAddressATagOrAPort(t *testing.T) {
 	onTrunkedModel(t, sim.Options{}, func(t *testing.T, m *model) {
+		m.createPort(doc{"network_id": m.network("db")["id"], "fixed_ips": []doc{{"ip_address": "10.20.0.9"}}})
 		for want, vlan := range map[string]ironic.VLANSpec{
+			"is in use on":       {Network: "db", Addresses: []string{"10.20.0.9"}},
 			"translates no tag":  {Network: "db", Tag: 7},
 			"is in no subnet of": {Network: "db", Addresses: []string{"10.30.0.5"}},
 			"has no port with":   {Network: "db", NeutronPort: "mine"},

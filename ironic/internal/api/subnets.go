@@ -65,25 +65,39 @@ func SubnetOf(subnets []Subnet, address netip.Addr) (Subnet, bool) {
 	return subnets[i], true
 }
 
-// CheckAddresses refuses a plan that asks for an address outside its network's subnets.
+// CheckAddresses refuses a plan that asks for an address which Neutron would refuse.
 func (v *View) CheckAddresses(ctx context.Context, steps []plan.Step) error {
 	for _, step := range steps {
 		if step.Kind != plan.CreatePort && step.Kind != plan.SetAddresses {
 			continue
 		}
-		for _, text := range step.Addresses {
+		for _, text := range plan.Chosen(step.Addresses) {
 			address, err := netip.ParseAddr(text)
 			if err != nil {
 				continue // Neutron is to choose it.
 			}
-			subnets, err := v.Subnets(ctx, []string{step.Network.ID})
-			if err != nil {
+			if err := v.checkAddress(ctx, step, address); err != nil {
 				return err
-			}
-			if _, exists := SubnetOf(subnets[step.Network.ID], address); !exists {
-				return rest.Invalid("address", "%s is in no subnet of %s", address, rest.Escape(step.Network.String()))
 			}
 		}
 	}
 	return nil
+}
+
+func (v *View) checkAddress(ctx context.Context, step plan.Step, address netip.Addr) error {
+	network := rest.Escape(step.Network.String())
+	subnets, err := v.Subnets(ctx, []string{step.Network.ID})
+	if err != nil {
+		return err
+	}
+	if _, exists := SubnetOf(subnets[step.Network.ID], address); !exists {
+		return rest.Invalid("address", "%s is in no subnet of %s", address, network)
+	}
+	holders, err := listWhere[neutronPort](ctx, v.neutron, "ports", portFields(), "fixed_ips", "ip_address="+address.String())
+	for _, port := range holders {
+		if port.Network == step.Network.ID && port.ID != step.Port && slices.Contains(port.addresses(), address.String()) {
+			return rest.Invalid("address", "%s is in use on %s, by the Neutron port %s", address, network, rest.Printable(port.ID))
+		}
+	}
+	return err
 }
