@@ -84,6 +84,19 @@ func (w *world) bonds() []string {
 	return bonds
 }
 
+// idlePortsOfOurs returns those that conversions have made, and that are neither on the switch nor kept for management.
+func (w *world) idlePortsOfOurs() []string {
+	state, live := w.visible(), w.livePorts()
+	kept, _ := state.ManagementPort(state.GuessManagementNetwork())
+	var idle []string
+	for id, port := range w.NeutronPorts {
+		if port.MadeFor != (plan.Claim{}) && id != kept.ID && !slices.Contains(live[port.Network], id) {
+			idle = append(idle, id)
+		}
+	}
+	return idle
+}
+
 // reach runs a request, and checks that it can be cut short anywhere, and then be resumed or rolled back.
 func (w *world) reach(t *testing.T, r plan.Request) (*world, []plan.Step) {
 	t.Helper()
@@ -97,7 +110,7 @@ func (w *world) reach(t *testing.T, r plan.Request) (*world, []plan.Step) {
 		resumed, rest := half.run(t, r, all)
 		require.Equal(t, end.onSwitch(), resumed.onSwitch(), "cut after %q, then %q", steps[:cut], rest)
 		require.Equal(t, end.bonds(), resumed.bonds(), "cut after %q, then %q", steps[:cut], rest)
-		require.Len(t, resumed.NeutronPorts, len(end.NeutronPorts), "cut after %q, then %q", steps[:cut], rest)
+		require.Empty(t, resumed.idlePortsOfOurs(), "cut after %q, then %q", steps[:cut], rest)
 		if steps[cut-1].Phase != plan.CleanUp {
 			requireRollback(t, w, half, steps, cut)
 		}
