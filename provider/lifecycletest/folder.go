@@ -38,8 +38,8 @@ func newFolder(t *testing.T, terraform string, test Test) *folder {
 		t.Fatal("lifecycletest: a Test needs a Source, a Provider, SetUp, and an Address of the form TYPE.NAME")
 	}
 	f := &folder{Case: test.SetUp(t), t: t, terraform: terraform, dir: t.TempDir(), address: test.Address}
-	if f.Prelude == nil || f.Truth == nil || f.First.Truth == f.Second.Truth {
-		t.Fatal("lifecycletest: a Case needs a Prelude, a Truth, and two configurations whose truths differ")
+	if f.Truth == nil || f.First.Truth == f.Second.Truth {
+		t.Fatal("lifecycletest: a Case needs a Truth, and two configurations whose truths differ")
 	}
 	f.proxy = startProxy(t, f.URL, f.IsWrite)
 
@@ -48,13 +48,19 @@ func newFolder(t *testing.T, terraform string, test Test) *folder {
 	f.err = errors.Join(err, os.Symlink(executable, filepath.Join(plugins, "terraform-provider-"+name)))
 	// With no other way to install a provider, Terraform contacts no registry.
 	f.write("cli.tfrc", fmt.Sprintf("provider_installation {\n  dev_overrides { %q = %q }\n}\n", test.Source, plugins))
-	f.write("provider.tf", fmt.Sprintf("terraform {\n  required_providers {\n    %s = { source = %q }\n  }\n}\n%s\n", name, test.Source, f.Prelude(f.proxy.url)))
+	f.write("provider.tf", fmt.Sprintf("terraform {\n  required_providers {\n    %s = { source = %q }\n  }\n}\n", name, test.Source))
+	if f.Prelude != nil {
+		f.write("prelude.tf", f.Prelude(f.proxy.url))
+	}
 	f.write("inputs.tf", fmt.Sprintf("locals {\n  inputs = %s\n}\n", cmp.Or(f.Inputs, "{}")))
-	f.env = append([]string{
+	f.env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + f.dir, "TF_CLI_CONFIG_FILE=" + filepath.Join(f.dir, "cli.tfrc"),
 		"CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_INPUT=0", "TF_DISABLE_PLUGIN_TLS=1",
 		"TF_CLI_ARGS_plan=-no-color", "TF_CLI_ARGS_apply=-no-color", "TF_CLI_ARGS_destroy=-no-color", "TF_CLI_ARGS_import=-no-color",
-	}, f.Env...)
+	}
+	if f.Env != nil {
+		f.env = append(f.env, f.Env(f.proxy.url)...)
+	}
 	return f
 }
 

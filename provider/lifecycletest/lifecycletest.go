@@ -30,10 +30,10 @@ type Test struct {
 type Case struct {
 	// URL is the API's origin. The test puts a proxy on loopback in front of it.
 	URL string
-	// Prelude returns the provider block, which must use the proxy's origin, and any locals.
+	// Prelude returns the provider block and any locals, and Env further variables as NAME=VALUE.
+	// Either may be nil, but one of them must point the provider at the proxy's origin.
 	Prelude func(proxyURL string) string
-	// Env holds further variables for Terraform, as NAME=VALUE.
-	Env []string
+	Env     func(proxyURL string) []string
 	// IsWrite picks the requests whose reply may be lost or held. By default they are all but GET and HEAD.
 	IsWrite func(*http.Request) bool
 

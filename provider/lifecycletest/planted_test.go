@@ -224,7 +224,8 @@ func notesTest(t *testing.T, fault string) Test {
 			return Config{Text: fmt.Sprintf("resource \"notes_note\" \"x\" {\n folder = local.inputs.folder\n text = %q\n}", text), Truth: text}
 		}
 		return Case{
-			URL: server.URL, Env: []string{"FAULT=" + fault},
+			URL:     server.URL,
+			Env:     func(string) []string { return []string{"FAULT=" + fault} },
 			Prelude: func(url string) string { return fmt.Sprintf(`provider "notes" { url = %q }`, url) },
 			First:   config("one"), Second: config("two"), Inputs: `{ folder = "inbox" }`,
 			Truth: func() string {

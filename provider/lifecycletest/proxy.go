@@ -14,7 +14,7 @@ import (
 	"testing"
 )
 
-var errUnusedProxy = errors.New("the provider block must use the URL that Prelude is given")
+var errUnusedProxy = errors.New("the provider must use the URL that Prelude and Env are given")
 
 // proxy stands between the provider and the API, and can keep the reply to one write from the provider.
 type proxy struct {

@@ -62,7 +62,7 @@ func (x *creation[C]) run(ctx context.Context) (*Object, error) {
 	}
 	c.record.ID, c.record.Key = object.Attributes.Text("id"), x.entry.Key
 	c.record.noteWrite(err)
-	if x.Adopts {
+	if x.Adopts && c.record.ID != "" {
 		warnOfJournal(c, journal.OfProcess().NoteTakeover(x.takeoverSubject(c.record.ID), c.record.Since))
 	}
 	return object, err

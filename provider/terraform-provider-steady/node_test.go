@@ -67,6 +67,15 @@ func TestLabNodeNetworkLifecycle(t *testing.T) {
 	require.Len(t, node.Events(), events, "neither an import nor a destroy tells the switch anything")
 }
 
+func TestLabIgnoredVLANsStay(t *testing.T) {
+	w, node := newLabWorkspace(t)
+	w.configure(nodeConfig(node.Name, "hybrid-bonded", `vlans = { bond0 = ["web"] }`, "drop_links = true")).apply()
+	w.configure(nodeConfig(node.ID, "hybrid-bonded", "trust_driver = true", `timeouts { update = "9m" }`, "lifecycle { ignore_changes = [vlans] }"))
+	w.plan(nodeAddress, "update")
+	w.applyPlan()
+	require.Equal(t, []string{"bond(eth0 eth1): 10 +100"}, node.Switch())
+}
+
 func TestLabNodeNetworkRefusesAndRepairs(t *testing.T) {
 	w, node := newLabWorkspace(t)
 	w.configure(nodeConfig(node.Name, "hybrid", `vlans = { eth1 = ["db"] }`))

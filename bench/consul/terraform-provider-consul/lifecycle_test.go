@@ -28,10 +28,12 @@ func (l *lab) newCase(t *testing.T) lifecycletest.Case {
 	return lifecycletest.Case{
 		URL:     l.cluster.Follower,
 		Prelude: func(proxyURL string) string { return fmt.Sprintf(`provider "consul" { address = %q }`, proxyURL) },
-		Env:     []string{"CONSUL_HTTP_TOKEN=" + l.cluster.Token, "GOCOVERDIR=" + t.TempDir()},
-		Inputs:  `{ policy = "web" }`,
-		First:   lifecycletest.Config{Text: config("local.inputs.policy"), Truth: "[web]"},
-		Second:  lifecycletest.Config{Text: config(`"db"`), Truth: "[db]"},
+		Env: func(string) []string {
+			return []string{"CONSUL_HTTP_TOKEN=" + l.cluster.Token, "GOCOVERDIR=" + t.TempDir()}
+		},
+		Inputs: `{ policy = "web" }`,
+		First:  lifecycletest.Config{Text: config("local.inputs.policy"), Truth: "[web]"},
+		Second: lifecycletest.Config{Text: config(`"db"`), Truth: "[db]"},
 		Truth: func() string {
 			var tokens []string
 			for _, token := range tokensOf(t, l.admin, name) {

@@ -43,6 +43,8 @@ func nodeNetwork() steadytf.Resource[*clients] {
 			"drop_links": {}, "trust_driver": {}, "trunk_nova_port": {},
 		},
 		Validate: validateNodeNetwork,
+		Parents:  []string{"node"},
+		Movable:  true,
 		Plan:     planNodeNetwork,
 		Create:   convertNode,
 		Read:     readNodeNetwork,
@@ -192,6 +194,13 @@ func configuredNode(ctx context.Context, c *steadytf.Call[*clients]) (*ironic.No
 
 // convertNode stores nothing after an error, since running it again finishes the job.
 func convertNode(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
+	// Only the plan has ignore_changes applied. It may also hold an old name of the node, and what the node has where an argument is unset.
+	for name, planned := range c.Settle(nil) {
+		isLeftToNode := (name == "management_network" || name == "bond_mode") && c.Config[name] == nil
+		if name != "node" && !isLeftToNode {
+			c.Config[name] = planned
+		}
+	}
 	node, err := configuredNode(ctx, c)
 	if err != nil {
 		return nil, inArgumentNames(err)

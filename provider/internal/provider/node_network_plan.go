@@ -39,6 +39,7 @@ func planNodeNetwork(ctx context.Context, c *steadytf.Call[*clients]) error {
 		c.RequiresReplace = append(c.RequiresReplace, "node")
 		return nil
 	}
+	c.Attributes["node"] = c.Prior["node"] // At most it is spelt in another way.
 
 	// Only a first plan may keep another spelling: see refreshedObjects in steadytf.
 	asStored := sameNodeArguments(c)

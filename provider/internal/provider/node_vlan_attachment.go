@@ -51,12 +51,15 @@ func nodeVLANAttachment() steadytf.Resource[*clients] {
 		Validate: func(c *steadytf.Call[*clients]) error {
 			return ironic.VLANSpec{Network: "any", Addresses: wantedVLAN(c.Config).Addresses}.Validate()
 		},
-		Plan:   planNodeVLAN,
-		Create: attachNodeVLAN,
-		Read:   readNodeVLAN,
-		Update: attachNodeVLAN,
-		Delete: detachNodeVLAN,
-		Import: idForms("node/port/network"),
+		Parents: []string{"node", "port", "network"},
+		Movable: true,
+		Adopts:  true,
+		Plan:    planNodeVLAN,
+		Create:  attachNodeVLAN,
+		Read:    readNodeVLAN,
+		Update:  attachNodeVLAN,
+		Delete:  detachNodeVLAN,
+		Import:  idForms("node/port/network"),
 	}
 }
 
@@ -126,13 +129,22 @@ func hasAddress(addresses []string, wanted string) bool {
 }
 
 func attachNodeVLAN(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
+	c.Config["address"] = c.Attributes["address"] // Only the plan has ignore_changes applied.
 	vlan := wantedVLAN(c.Config)
-	conversion, err := c.Client.ironic.Nodes.AttachVLAN(ctx, c.Text("node"), c.Text("port"), vlan, vlanPermissions(c.Attributes))
+	node, port := c.Text("node"), c.Text("port")
+	if c.Prior != nil {
+		node, port, vlan.Network = storedPlace(c.Prior)
+	}
+	conversion, err := c.Client.ironic.Nodes.AttachVLAN(ctx, node, port, vlan, vlanPermissions(c.Attributes))
 	warnOfRecordedSteps(c, slices.Concat(conversion.Steps, conversion.Rollback))
+	mayRemain := !conversion.RolledBack && (len(conversion.Steps) > 0 || conversion.InDoubt != nil)
+	if c.Prior == nil && mayRemain && mayHaveAttached(err) {
+		return &steadytf.Object{}, inArgumentNames(err)
+	}
 	if err != nil {
 		return nil, inArgumentNames(err)
 	}
-	attached, exists := findNodeVLAN(conversion.Node, c.Text("port"), vlan.Network)
+	attached, exists := findNodeVLAN(conversion.Node, port, vlan.Network)
 	if !exists {
 		return nil, fmt.Errorf("the node does not show the network %q that was attached", vlan.Network)
 	}
@@ -195,10 +207,8 @@ func planNodeVLAN(ctx context.Context, c *steadytf.Call[*clients]) error {
 	case c.Prior["address"] != nil:
 		place = append(place, "address")
 	}
-	if c.Refreshed { // Only a first plan may keep another spelling: see refreshedObjects in steadytf.
-		for _, name := range place {
-			c.Attributes[name] = c.Prior[name]
-		}
+	for _, name := range place {
+		c.Attributes[name] = c.Prior[name] // It is only spelt in another way.
 	}
 	return nil
 }
