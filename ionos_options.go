@@ -223,7 +223,8 @@ func (l *IONOSLogin) complete() (ionosconfig.Profile, error) {
 		return profile, err
 	}
 
-	if l.hasCredentials() {
+	usesProfile := !l.hasCredentials()
+	if !usesProfile {
 		l.Password = cmp.Or(l.Password, os.Getenv("IONOS_PASSWORD"))
 	} else {
 		l.Token, l.Username, l.Password = profile.Token, profile.Username, cmp.Or(l.Password, profile.Password)
@@ -242,6 +243,9 @@ func (l *IONOSLogin) complete() (ionosconfig.Profile, error) {
 		l.URL = cmp.Or(l.URL, profile.URL)
 	}
 	l.URL = cmp.Or(l.URL, trimmedEnv("IONOS_API_URL"), profile.URL)
+	if l.URL == "" && usesProfile && profile.HasOnlyLocations {
+		return profile, rest.Invalid("IONOS profile", "each of its endpoints is for one location, and its credentials are not for the public API: set IONOS_API_URL to the one to use")
+	}
 	if completeIONOSURL(l.URL) != completeIONOSURL(profile.URL) {
 		return ionosconfig.Profile{}, nil
 	}

@@ -110,6 +110,16 @@ func TestLoginPrecedence(t *testing.T) {
 	}
 }
 
+func TestProfileWithOnlyRegionalEndpointsDoesNotReachThePublicAPI(t *testing.T) {
+	regional := strings.Replace(loginProfiles, "          - name: https://lab.invalid\n", "", 1)
+	writeLoginFile(t, filepath.Join(loginHome(t), ".ionos", "config"), regional)
+	_, err := steady.NewClient(steady.WithIONOSLogin(steady.IONOSLogin{Profile: "lab"}))
+	require.ErrorContains(t, err, "set IONOS_API_URL")
+
+	t.Setenv("IONOS_API_URL", "fra.lab.invalid")
+	assert.Equal(t, "fra.lab.invalid me:0123", loginUsed(t, steady.IONOSLogin{Profile: "lab"}))
+}
+
 func TestFromEnvUsesTheFileOnlyAsALastResort(t *testing.T) {
 	path := writeLoginFile(t, filepath.Join(loginHome(t), ".ionos", "config"), loginProfiles)
 	fromEnv := steady.WithIONOSFromEnv()

@@ -23,6 +23,8 @@ type Profile struct {
 
 	// URL is empty unless the profile's environment has an endpoint for the product "cloud".
 	URL string
+	// HasOnlyLocations says that URL is empty although there are such endpoints, because each is for one location.
+	HasOnlyLocations bool
 	// CertificateAuthority holds PEM certificates to trust.
 	CertificateAuthority string
 	SkipTLSVerify        bool
@@ -114,17 +116,27 @@ func (f *file) addEndpoint(profile *Profile, environmentName string) {
 			profile.URL = e.Name
 			profile.SkipTLSVerify = e.SkipTLSVerify
 			profile.CertificateAuthority = cmp.Or(e.CertificateAuthData, env.CertificateAuthData)
+			profile.HasOnlyLocations = false
 			return
 		}
+		profile.HasOnlyLocations = profile.HasOnlyLocations || len(env.cloudEndpoints()) > 0
 	}
 }
 
-func (env environment) cloudEndpoint() (endpoint, bool) {
+func (env environment) cloudEndpoints() []endpoint {
+	var all []endpoint
 	for _, product := range env.Products {
-		for _, e := range product.Endpoints {
-			if sameName(product.Name, "cloud") && e.Location == "" {
-				return e, true
-			}
+		if sameName(product.Name, "cloud") {
+			all = append(all, product.Endpoints...)
+		}
+	}
+	return all
+}
+
+func (env environment) cloudEndpoint() (endpoint, bool) {
+	for _, e := range env.cloudEndpoints() {
+		if e.Location == "" {
+			return e, true
 		}
 	}
 	return endpoint{}, false
