@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -51,37 +52,82 @@ func (n *Node) switchPort(port int, info string) Object {
 // NewNode makes an active node with so many ports, no groups and no VIFs.
 func (l *Lab) NewNode(ports int) *Node {
 	l.t.Helper()
-	return l.Enroll(ports).Activate()
+	return l.newActiveNode(ports, func(*Node) {})
 }
 
 // NewBondedNode makes an active node of two ports in layer3, as another tool would. It also returns the management port.
 func (l *Lab) NewBondedNode() (*Node, Object) {
 	l.t.Helper()
-	n := l.Enroll(2)
-	group := n.AddGroup(0, 1)
-	return n, n.Activate().AddVIF("management", "portgroup_uuid", group)
+	var group string
+	n := l.newActiveNode(2, func(n *Node) { group = n.AddGroup(0, 1) })
+	return n, n.AddVIF("management", "portgroup_uuid", group)
+}
+
+// newActiveNode takes a second node if Ironic fails to deploy the first, as it rarely does on a busy machine.
+func (l *Lab) newActiveNode(ports int, prepare func(*Node)) *Node {
+	l.t.Helper()
+	n := l.Enroll(ports)
+	prepare(n)
+	err := n.provision("manage", "provide", "active")
+	if err == nil {
+		return n
+	}
+	l.t.Logf("taking another node: %v", err)
+	n = l.Enroll(ports)
+	prepare(n)
+	return n.Activate()
 }
 
 // Activate deploys a node that has just been enrolled.
 func (n *Node) Activate() *Node {
 	n.t.Helper()
-	return n.provision("manage", "manageable").provision("provide", "available").Deploy()
+	require.NoError(n.t, n.provision("manage", "provide", "active"))
+	return n
 }
 
 // Deploy makes an available node active.
-func (n *Node) Deploy() *Node { return n.provision("active", "active") }
+func (n *Node) Deploy() *Node {
+	n.t.Helper()
+	require.NoError(n.t, n.provision("active"))
+	return n
+}
 
 // Undeploy makes an active node available, which detaches its VIFs.
-func (n *Node) Undeploy() *Node { return n.provision("deleted", "available") }
-
-func (n *Node) provision(target, state string) *Node {
+func (n *Node) Undeploy() *Node {
 	n.t.Helper()
-	n.Do(http.MethodPut, n.Path("states/provision"), Object{"target": target})
-	n.WaitUntil(state, func() bool {
-		node := n.Get(n.Path("") + "?fields=provision_state,reservation,owner")
-		return node.Text("provision_state") == state && node.Text("reservation") == ""
-	})
+	require.NoError(n.t, n.provision("deleted"))
 	return n
+}
+
+// stateAfter has the provision state that each target leads to.
+var stateAfter = map[string]string{"manage": "manageable", "provide": "available", "active": "active", "deleted": "available"}
+
+// provision takes the node to each target in turn.
+func (n *Node) provision(targets ...string) error {
+	n.t.Helper()
+	for _, target := range targets {
+		n.Do(http.MethodPut, n.Path("states/provision"), Object{"target": target})
+		if err := n.awaitState(stateAfter[target]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (n *Node) awaitState(wanted string) error {
+	n.t.Helper()
+	deadline := time.Now().Add(Timeout)
+	for {
+		node := n.Get(n.Path("") + "?fields=provision_state,reservation,owner,last_error")
+		state, lock := node.Text("provision_state"), node.Text("reservation")
+		if state == wanted && lock == "" {
+			return nil
+		}
+		if strings.HasSuffix(state, " failed") || time.Now().After(deadline) {
+			return fmt.Errorf("node %s is %q and not %q, with the lock %q and the error %q", n.Name, state, wanted, lock, node.Text("last_error"))
+		}
+		time.Sleep(300 * time.Millisecond)
+	}
 }
 
 // Leases returns the Neutron ports that keep other processes from converting the node.
