@@ -46,10 +46,13 @@ func TestSlipNullAddress(t *testing.T) {
 func TestNullNeverOpensARule(t *testing.T) {
 	const turnsNull = "terraform_data.later.output.value"
 	const egressRule = `{ name = "out", protocol = "ANY", type = "EGRESS", target_ip = "10.0.0.1" }`
+	const pingRule = `{ name = "ping", protocol = "ICMP", source_ip = "10.0.0.2", target_ip = "10.0.0.3" }`
 	for name, c := range map[string]struct{ rule, old, edited, message string }{
-		"source": {sshRule, `"198.51.100.0/24"`, turnsNull, statesItsSource},
-		"ports":  {sshRule, "22", turnsNull, "would lose its ports"},
-		"target": {egressRule, `"10.0.0.1"`, turnsNull, "would lose its target"},
+		"source":                    {sshRule, `"198.51.100.0/24"`, turnsNull, statesItsSource},
+		"ports":                     {sshRule, "22", turnsNull, "would lose its ports"},
+		"target":                    {egressRule, `"10.0.0.1"`, turnsNull, "would lose its target"},
+		"source of an ICMP rule":    {pingRule, `"10.0.0.2"`, turnsNull, "would lose its source"},
+		"target of an ingress rule": {pingRule, `"10.0.0.3"`, turnsNull, "would lose its target"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkspace(t)

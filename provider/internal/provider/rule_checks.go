@@ -92,10 +92,25 @@ func lostToNull(old steady.FirewallRuleSpec, rule steadytf.Attributes) error {
 	if hasPorts && limitsPorts && rule["port_range_start"] == nil {
 		return fmt.Errorf("the rule would lose its ports, and allow all of them. If that is meant, give the ports 1 to 65535.\n\nThe rule is now: %v", old)
 	}
-	isEgress := rule["type"] == string(steady.DirectionEgress) && old.Direction == steady.DirectionEgress
-	limitsTarget := old.TargetIP.IsSet() && !strings.HasSuffix(old.TargetIP.Or(""), "/0")
-	if isEgress && limitsTarget && rule["target_ip"] == nil {
-		return fmt.Errorf("the rule would lose its target, and allow any. If that is meant, write \"0.0.0.0/0\" or \"::/0\".\n\nThe rule is now: %v", old)
+	// In a rule for the other direction, the addresses mean something else.
+	wasEgress := old.Direction == steady.DirectionEgress
+	isEgress := rule["type"] == string(steady.DirectionEgress)
+	if wasEgress != isEgress {
+		return nil
+	}
+	if limitsAddress(old.SourceIP) && rule["source_ip"] == nil {
+		return lostAddress("source", old)
+	}
+	if limitsAddress(old.TargetIP) && rule["target_ip"] == nil {
+		return lostAddress("target", old)
 	}
 	return nil
+}
+
+func limitsAddress(address steady.Optional[string]) bool {
+	return address.IsSet() && !strings.HasSuffix(address.Or(""), "/0")
+}
+
+func lostAddress(end string, old steady.FirewallRuleSpec) error {
+	return fmt.Errorf("the rule would lose its %s, and allow any. If that is meant, write \"0.0.0.0/0\" or \"::/0\".\n\nThe rule is now: %v", end, old)
 }

@@ -90,7 +90,7 @@ func (w *widenings) add(replaced []steady.FirewallRuleSpec, rule steadytf.Attrib
 
 func (w *widenings) report(c *steadytf.Call[*clients]) {
 	warn(c, "A firewall rule widens", "It will allow traffic that it does not allow now.", w.certain)
-	warn(c, mayWidenSummary, "The apply stops if a source or a port turns out to be null.", w.possible)
+	warn(c, mayWidenSummary, "The apply stops if an address or a port turns out to be null.", w.possible)
 }
 
 // unknownTraffic names the unknown attributes that decide what a rule allows.
