@@ -62,10 +62,13 @@ var errUnseen = errors.New("its request did not reach a resilient.Transport with
 // isAnswer reports whether the caller has put err in one of our classes that leave no doubt.
 func isAnswer(err error) bool {
 	api, isReply := errors.AsType[*APIError](err)
-	if isReply {
-		return api.outcome != Unknown && (api.outcome != 0 || !isInconclusive(api.StatusCode))
+	switch {
+	case !isReply:
+		return errors.Is(err, ErrInvalid) || errors.Is(err, ErrNotFound)
+	case api.outcome == 0: // The caller has built the error, so only its status can tell.
+		return !isInconclusive(api.StatusCode)
 	}
-	return errors.Is(err, ErrInvalid) || errors.Is(err, ErrNotFound)
+	return api.outcome != Unknown
 }
 
 // withDoubt makes err match [ErrOutcomeUnknown] if the SDK failed although a

@@ -63,7 +63,7 @@ func (l *Lab) NewBondedNode() (*Node, Object) {
 	return n, n.AddVIF("management", "portgroup_uuid", group)
 }
 
-// newActiveNode takes a second node if Ironic fails to deploy the first, as it rarely does on a busy machine.
+// newActiveNode takes a second node if Ironic fails to deploy the first. That is rare, and its cause is not known.
 func (l *Lab) newActiveNode(ports int, prepare func(*Node)) *Node {
 	l.t.Helper()
 	n := l.Enroll(ports)

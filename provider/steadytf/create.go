@@ -68,7 +68,8 @@ func (x *creation[C]) run(ctx context.Context) (*Object, error) {
 	return object, err
 }
 
-// end says whether Terraform is being told of the object. After a stop it may no longer be listening.
+// end closes the journal's record. isStored says that Terraform will put the object in its state.
+// Otherwise, as after a stop, the record stays for the next run if an object may exist.
 func (x *creation[C]) end(object *Object, isStored bool) {
 	switch {
 	case object == nil && !x.unsettled:
@@ -93,7 +94,7 @@ func (x *creation[C]) adoptOrCreate(ctx context.Context) (*Object, error) {
 	switch {
 	case x.Find != nil:
 		c.newKey = x.newKey
-		return x.keepKey(x.Create(resilient.WithKeySource(ctx, x.newKey), c))
+		return keepKey(x.Create(resilient.WithKeySource(ctx, x.newKey), c))
 	case x.Named != nil:
 		return x.createNamed(ctx)
 	}

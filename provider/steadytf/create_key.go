@@ -35,9 +35,9 @@ func withKeyAttributes(s schema.Schema) (schema.Schema, error) {
 }
 
 // keepKey adds the key of a create in doubt to what Create has returned, so that the state holds it.
-func (r Resource[C]) keepKey(object *Object, err error) (*Object, error) {
+func keepKey(object *Object, err error) (*Object, error) {
 	key := lifecycle.KeyInDoubt(err)
-	if r.Find == nil || key == "" {
+	if key == "" {
 		return object, err
 	}
 	kept := &Object{Attributes: Attributes{}}

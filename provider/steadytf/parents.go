@@ -50,20 +50,26 @@ func (r Resource[C]) planParents(c *Call[C], p *proposal) {
 		return
 	}
 	isCertain := slices.ContainsFunc(changed, func(name string) bool { return Known(p.planned[name]) })
-	// Terraform plans again during the apply, with no read before it, and then allows no replacement in place of an update.
-	mayBeFinal := !c.Refreshed
+	// Terraform plans again during the apply, with no read before it, and then allows no replacement
+	// in place of an update. So only a plan that follows a read is sure to be the first.
+	isFirstPlan := c.Refreshed
+	replaces := len(p.replacing) > 0
+	if isCertain {
+		replaces = replaces || isFirstPlan
+	} else {
+		replaces = replaces || r.hasParentGoingAway(c.Prior)
+	}
+
 	switch {
-	case len(p.replacing) > 0, !isCertain && r.hasParentGoingAway(c.Prior), isCertain && !mayBeFinal:
-	case isCertain && !r.Movable:
+	case replaces:
+		p.replacing = append(p.replacing, changed...)
+	case r.Movable:
+		r.planAsNew(c, p.planned)
+	case isCertain:
 		c.Diagnostics.AddWarning("The "+r.Name+" must be replaced", strings.Join(changed, " and ")+
 			" has changed. If the plan showed an update because it was not known yet, the apply stops here with the "+r.Name+" unchanged. Run it again.")
-	default:
-		if r.Movable {
-			r.planAsNew(c, p.planned)
-		}
-		return
+		p.replacing = append(p.replacing, changed...)
 	}
-	p.replacing = append(p.replacing, changed...)
 }
 
 // planAsNew makes unknown what the server may choose anew if the object moves.

@@ -15,7 +15,7 @@ import (
 type record struct {
 	// ID tells the second call that plans a replacement which object goes.
 	ID string `json:"id,omitempty"`
-	// Key is the create's in the journal.
+	// Key names the journal's record of the create, so that it can be removed once the state has the object.
 	Key string `json:"key,omitempty"`
 	// Since is when the instance was created, or first read.
 	Since time.Time `json:"since,omitzero"`

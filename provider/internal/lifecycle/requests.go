@@ -8,8 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/uuid"
-
+	"github.com/steady-sdk/steady/provider/internal/journal"
 	"github.com/steady-sdk/steady/resilient"
 )
 
@@ -63,8 +62,7 @@ func (o Operation[C, T]) Create(ctx context.Context, plan Plan[T]) (Created[T], 
 	if err := Decode(plan.Document, &want); err != nil {
 		return Created[T]{}, err
 	}
-	// A UUID fits a tag, an idempotency key, and an id that the client may choose.
-	key := uuid.NewString()
+	key := journal.RandomKey()
 	if err := o.checkIsNew(ctx, key); err != nil {
 		return Created[T]{}, err
 	}

@@ -76,10 +76,10 @@ func firewallRule() steadytf.Resource[*clients] {
 		Delete:   deleteRule,
 		Import:   ionosID("datacenter_id/server_id/nic_id/id", "datacenter_id/security_group_id/id"),
 		// Version 0 is the shape that the IONOS provider stores.
-		Upgrades: []drift.Step{fromIONOSRule, spellOut},
+		Upgrades: []drift.Step{fromIONOSRule, spellOutRule},
 		Movers: []resource.StateMover{
-			steadytf.StateMover("ionoscloud_firewall", fromIONOSRule, spellOut),
-			steadytf.StateMover("ionoscloud_nsg_firewallrule", fromIONOSRule, spellOut),
+			steadytf.StateMover("ionoscloud_firewall", fromIONOSRule, spellOutRule),
+			steadytf.StateMover("ionoscloud_nsg_firewallrule", fromIONOSRule, spellOutRule),
 		},
 	}
 }

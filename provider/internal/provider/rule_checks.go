@@ -48,23 +48,28 @@ func lacksSource(rule steadytf.Attributes) bool {
 
 // spellOut gives a rule of an old state, or of the API's, the addresses that its configuration must have.
 // They mean the same: "any" is stated, and a block has no host bits.
-func spellOut(rule map[string]any) error {
+func spellOut(rule steadytf.Attributes) {
 	if lacksSource(rule) {
 		rule["source_ip"] = anyAddress(rule)
 	}
 	for _, name := range addressNames {
-		block, err := netip.ParsePrefix(steadytf.Attributes(rule).Text(name))
+		block, err := netip.ParsePrefix(rule.Text(name))
 		if err == nil && block != block.Masked() {
 			rule[name] = block.Masked().String()
 		}
 	}
+}
+
+// spellOutRule is the upgrade step for the state of one rule.
+func spellOutRule(state map[string]any) error {
+	spellOut(state)
 	return nil
 }
 
-// spellOutBlocks is spellOut for each rule block.
+// spellOutBlocks is the upgrade step for a state that has rule blocks.
 func spellOutBlocks(state map[string]any) error {
 	for _, rule := range objects(state["rule"]) {
-		_ = spellOut(rule) // It never fails.
+		spellOut(rule)
 	}
 	return nil
 }
@@ -73,7 +78,7 @@ func spellOutBlocks(state map[string]any) error {
 func spelledOut(rule *steady.FirewallRule) steadytf.Attributes {
 	document, _ := drift.Document(rule.FirewallRuleSpec) // A rule always encodes.
 	attributes := ruleFields.FromAPI(document)
-	_ = spellOut(attributes) // It never fails.
+	spellOut(attributes)
 	return attributes
 }
 

@@ -39,7 +39,8 @@ func (o *ruleOwners) claimAll(id string, config steadytf.Attributes) error {
 		return sharedRules(id)
 	case isClaimed && other != text:
 		return fmt.Errorf("two resources each own all the rules of %s, and would delete each other's: merge them", id)
-	case o.whole == nil:
+	}
+	if o.whole == nil {
 		o.whole = map[string]string{}
 	}
 	o.whole[id] = text
@@ -57,7 +58,8 @@ func (o *ruleOwners) claimOne(id string) error {
 		return nil
 	case isClaimed:
 		return sharedRules(id)
-	case o.single == nil:
+	}
+	if o.single == nil {
 		o.single = map[string]bool{}
 	}
 	o.single[id] = true
