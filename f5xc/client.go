@@ -101,7 +101,7 @@ func NewClient(baseURL string, hc *http.Client, opts ...Option) (*Client, error)
 		BaseURL:     baseURL,
 		Token:       token,
 		TLS:         cfg.tls,
-		CacheBuster: rest.QueryNonce(cfg.cacheBusterParam),
+		CacheBuster: resilient.QueryNonce(cfg.cacheBusterParam),
 		NotFound:    isAPIError,
 	})
 	if err != nil {

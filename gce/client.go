@@ -94,7 +94,7 @@ func newAPI(baseURL string, cfg config) (*api, error) {
 		Settings:    cfg.settings,
 		BaseURL:     baseURL,
 		Token:       token,
-		CacheBuster: rest.QueryNonce(cfg.cacheBuster),
+		CacheBuster: resilient.QueryNonce(cfg.cacheBuster),
 		NotFound:    isNotFoundBody,
 		Classify:    classify,
 	})

@@ -116,7 +116,7 @@ func newAPIError(resp *http.Response, body []byte) *APIError {
 		e.Method = req.Method
 		e.URL = printableURL(req)
 	}
-	e.RequestID = printable(cmp.Or(resp.Header.Get("X-Request-Id"), resp.Header.Get("X-Openstack-Request-Id")), secrets)
+	e.RequestID = requestIDOf(resp, secrets)
 
 	body = bytes.TrimSpace(body[:min(len(body), maxErrorBody)])
 	var doc any
@@ -214,4 +214,9 @@ func scalar(v any) string {
 		return fmt.Sprint(v)
 	}
 	return ""
+}
+
+// requestIDOf returns the server's id for the request, with the secrets masked.
+func requestIDOf(resp *http.Response, secrets []string) string {
+	return printable(cmp.Or(resp.Header.Get("X-Request-Id"), resp.Header.Get("X-Openstack-Request-Id")), secrets)
 }

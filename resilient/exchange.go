@@ -64,7 +64,8 @@ func (t *Transport) newExchange(req *http.Request) (*exchange, error) {
 	x.mayStream = isUndescribed && t.Retry.MaxBodyBytes == 0
 	x.mayPoll = isUndescribed && t.Retry.AttemptTimeout == 0 && x.isRead()
 	// A POST that is only taken for a read may be a login, and no cache answers it.
-	x.bustCaches = trace != nil && t.CacheBuster != nil && x.isRead() && (stated == ReadRequest || hasReadMethod(req))
+	isCacheable := x.isRead() && (stated == ReadRequest || hasReadMethod(req))
+	x.bustCaches = t.CacheBuster != nil && isCacheable && sendmode.IsFresh(req.Context(), trace != nil)
 
 	err := errors.Join(t.invalid, validateKind(stated), trace.refuseResend(x))
 	if req.Body == nil || req.Body == http.NoBody {

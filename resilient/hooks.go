@@ -38,7 +38,8 @@ const (
 // reportAttempt tells the hook and the logger of the attempt that has just ended. resp may be nil.
 func (x *exchange) reportAttempt(start time.Time, resp *http.Response) {
 	t, ctx := x.transport, x.request.Context()
-	if t.OnAttempt == nil && t.Logger == nil {
+	isLogged := t.Logger != nil && t.Logger.Enabled(ctx, slog.LevelDebug)
+	if t.OnAttempt == nil && !isLogged {
 		return
 	}
 	attempt := Attempt{Method: x.request.Method, URL: printableURL(x.request), Number: x.attempts, Err: x.failure, Elapsed: time.Since(start)}
@@ -48,15 +49,17 @@ func (x *exchange) reportAttempt(start time.Time, resp *http.Response) {
 	if t.OnAttempt != nil {
 		t.OnAttempt(ctx, attempt)
 	}
-	if t.Logger == nil {
+	if !isLogged {
 		return
 	}
-	result := slog.Int("status", attempt.StatusCode)
+	attrs := []slog.Attr{slog.String("method", attempt.Method), slog.String("url", attempt.URL), slog.Int("number", attempt.Number)}
 	if resp == nil {
-		result = slog.String("error", attempt.Err.Error())
+		attrs = append(attrs, slog.String("error", attempt.Err.Error()))
+	} else {
+		id := requestIDOf(resp, credentialsOf(resp.Request.Header))
+		attrs = append(attrs, slog.Int("status", resp.StatusCode), slog.String("request_id", id))
 	}
-	t.Logger.LogAttrs(ctx, slog.LevelDebug, "attempt", slog.String("method", attempt.Method), slog.String("url", attempt.URL),
-		slog.Int("number", attempt.Number), result, slog.Duration("elapsed", attempt.Elapsed))
+	t.Logger.LogAttrs(ctx, slog.LevelDebug, "attempt", append(attrs, slog.Duration("elapsed", attempt.Elapsed))...)
 }
 
 func (x *exchange) reportWait(reason WaitReason, pause time.Duration) {

@@ -2,7 +2,6 @@ package resilient
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/tls"
 	"errors"
 	"log/slog"
@@ -13,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/steady-sdk/steady/internal/sendmode"
 )
 
 // Transport is an [http.RoundTripper] that knows one API's habits. Put it in the
@@ -94,13 +95,17 @@ type host struct {
 
 // QueryNonce returns a [Transport.CacheBuster] that gives the query parameter a
 // new random value each time. Choose a parameter that the API ignores.
+// If param is empty, it returns nil.
 func QueryNonce(param string) func(*http.Request) {
+	if param == "" {
+		return nil
+	}
 	prefix := url.QueryEscape(param) + "="
 	return func(req *http.Request) {
 		// The other parameters stay exactly as the SDK encoded them.
 		pairs := strings.Split(req.URL.RawQuery, "&")
 		pairs = slices.DeleteFunc(pairs, func(pair string) bool { return pair == "" || strings.HasPrefix(pair, prefix) })
-		pairs = append(pairs, prefix+strings.ToLower(rand.Text()))
+		pairs = append(pairs, prefix+sendmode.Nonce())
 		req.URL.RawQuery = strings.Join(pairs, "&")
 	}
 }

@@ -39,3 +39,10 @@ func TestFileOfDe018d9Replays(t *testing.T) {
 		assert.Equal(t, files, upload(t, hc, "fixed", files))
 	}
 }
+
+func TestRetryThatRepeatedItsCacheBusterReplays(t *testing.T) {
+	const recorded = "GET /a?_=nocache_aaaaaaaaaaaaaaaa"
+	file, text := recordLines(t, []string{recorded, recorded})
+	assert.Contains(t, text, "nocache___RANDOM_1__")
+	assert.Empty(t, replayLines(file, []string{"GET /a?_=nocache_bbbbbbbbbbbbbbbb", "GET /a?_=nocache_cccccccccccccccc"}))
+}

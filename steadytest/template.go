@@ -103,7 +103,9 @@ func (b bindings) matchLine(t template, line string, learned bindings) bool {
 	}
 	found := bindings{}
 	for i, name := range t.names {
-		if !isNumbered(name) {
+		// Each attempt has a cache buster of its own, although a stored file may show one that a retry repeated.
+		isCacheBuster := strings.HasSuffix(t.literals[i], "nocache_")
+		if !isNumbered(name) || isCacheBuster {
 			continue
 		}
 		value := values[i]

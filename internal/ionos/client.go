@@ -63,12 +63,13 @@ func New(cfg Config) (*Client, error) {
 	if cfg.Contract != 0 {
 		header.Set("X-Contract-Number", strconv.Itoa(cfg.Contract))
 	}
-	if cfg.CacheBuster == nil {
-		cfg.CacheBuster = rest.QueryNonce("_")
+	bust := resilient.QueryNonce("_")
+	if cfg.CacheBuster != nil {
+		bust = rest.EditQuery(cfg.CacheBuster)
 	}
 	api, err := rest.New(rest.Config{
 		Settings: cfg.Settings, BaseURL: cfg.BaseURL, Token: token, Header: header,
-		CacheBuster: cfg.CacheBuster, NotFound: isErrorBody, TLS: cfg.TLS,
+		CacheBuster: bust, NotFound: isErrorBody, TLS: cfg.TLS,
 	})
 	if err != nil {
 		return nil, err

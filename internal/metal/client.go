@@ -54,7 +54,7 @@ func New(settings rest.Settings, cfg Config) (*Client, error) {
 	}
 	c.owners, _ = lru.New[string, *portOwner](maxIndexedPorts) // It fails only for a size below one.
 	c.deviceQuery = c.mergeOptions(Options{}, DeviceIncludes)
-	c.Client, err = rest.New(rest.Config{Settings: settings, BaseURL: cfg.BaseURL, Token: token, CacheBuster: cfg.CacheBuster, NotFound: isOwnError})
+	c.Client, err = rest.New(rest.Config{Settings: settings, BaseURL: cfg.BaseURL, Token: token, CacheBuster: rest.EditQuery(cfg.CacheBuster), NotFound: isOwnError})
 	return c, err
 }
 

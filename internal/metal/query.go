@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/steady-sdk/steady/internal/rest"
+	"github.com/steady-sdk/steady/internal/sendmode"
 )
 
 // Options has the fields of the root package's GetOptions.
@@ -33,7 +34,7 @@ var (
 // RandomExclude is the default cache buster. It uses include and exclude because
 // the API's cache is known to be keyed on those, and the port routes declare only include.
 func RandomExclude(query url.Values) {
-	name := rest.Nonce()
+	name := sendmode.Nonce()
 	query.Set("exclude", strings.TrimPrefix(query.Get("exclude")+","+name, ","))
 	if include := query.Get("include"); include != "" {
 		query.Set("include", include+","+name)

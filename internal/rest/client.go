@@ -47,8 +47,8 @@ type Config struct {
 	Header  http.Header // It is sent with every request.
 	// TLS, if it is set, decides which servers are trusted. New fails where it cannot be applied.
 	TLS *tls.Config
-	// CacheBuster changes the query of each Fresh request. It may be nil.
-	CacheBuster func(url.Values)
+	// CacheBuster changes each attempt of a Fresh request. It may be nil.
+	CacheBuster func(*http.Request)
 	// NotFound reports whether the body of a 404 is in the vendor's own error shape. It
 	// sees the bodies of other errors too, and decides [resilient.APIError.FromGateway].
 	NotFound func(body []byte) bool
@@ -67,11 +67,9 @@ type Client struct {
 	prefix      string // It is base, with no slash at the end.
 	http        *http.Client
 	ownsPool    bool
-	log         *slog.Logger
 	userAgent   string
 	token       *Token
 	extraHeader http.Header
-	cacheBuster func(url.Values)
 }
 
 // New checks cfg and makes no request.
@@ -103,12 +101,13 @@ func New(cfg Config) (*Client, error) {
 		return nil, err
 	}
 	retrying := &resilient.Transport{
-		Base:     transport,
-		Retry:    cfg.Retry,
-		Kind:     kindByMethod,
-		NotFound: cfg.NotFound,
-		Classify: cfg.Classify,
-		OnWait:   waitLogger(cfg.Logger),
+		Base:        transport,
+		Retry:       cfg.Retry,
+		Kind:        kindByMethod,
+		NotFound:    cfg.NotFound,
+		Classify:    cfg.Classify,
+		CacheBuster: cfg.CacheBuster,
+		Logger:      cfg.Logger,
 	}
 	if transport == nil {
 		retrying.TLS = cfg.TLS
@@ -121,11 +120,9 @@ func New(cfg Config) (*Client, error) {
 		prefix:      strings.TrimRight(base.String(), "/"),
 		http:        hc,
 		ownsPool:    ownsPool,
-		log:         cfg.Logger,
 		userAgent:   joinAgents("steady/"+Version, cfg.UserAgent),
 		token:       cfg.Token,
 		extraHeader: cfg.Header,
-		cacheBuster: cfg.CacheBuster,
 	}, nil
 }
 

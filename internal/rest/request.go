@@ -13,6 +13,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/steady-sdk/steady/internal/sendmode"
 	"github.com/steady-sdk/steady/resilient"
 )
 
@@ -92,14 +93,15 @@ func (c *Client) Send(ctx context.Context, req Request) ([]byte, *Response, erro
 		}
 	}
 	target := c.prefix + path
-	if query := c.query(req); len(query) > 0 {
-		target += "?" + query.Encode()
+	if len(req.Query) > 0 {
+		target += "?" + req.Query.Encode()
 	}
 	header, token, err := c.header(ctx, req, nil)
 	if err != nil {
 		return nil, nil, err
 	}
-	body, resp, err := c.exchange(ctx, req.Method, target, header, payload)
+	sendCtx := sendmode.WithFreshness(ctx, req.Fresh)
+	body, resp, err := c.exchange(sendCtx, req.Method, target, header, payload)
 	if resp == nil || resp.StatusCode != http.StatusUnauthorized || errors.Is(err, resilient.ErrOutcomeUnknown) {
 		return body, resp, err
 	}
@@ -110,7 +112,7 @@ func (c *Client) Send(ctx context.Context, req Request) ([]byte, *Response, erro
 	if maps.EqualFunc(header, renewed, slices.Equal) {
 		return nil, resp, err
 	}
-	return c.exchange(ctx, req.Method, target, renewed, payload)
+	return c.exchange(sendCtx, req.Method, target, renewed, payload)
 }
 
 // header returns the request's header and the token in it. After a 401, pass the token that was rejected.
@@ -138,7 +140,7 @@ func (c *Client) header(ctx context.Context, req Request, rejected *string) (h h
 	return h, token, nil
 }
 
-func (c *Client) exchange(ctx context.Context, method, target string, header http.Header, payload []byte) (body []byte, out *Response, err error) {
+func (c *Client) exchange(ctx context.Context, method, target string, header http.Header, payload []byte) ([]byte, *Response, error) {
 	var reader io.Reader
 	if payload != nil {
 		reader = bytes.NewReader(payload)
@@ -151,21 +153,20 @@ func (c *Client) exchange(ctx context.Context, method, target string, header htt
 	if c.http.Jar != nil {
 		req.Header = header.Clone() // the jar writes to it
 	}
-	defer func(start time.Time) { c.logRequest(ctx, req, start, out, err) }(time.Now())
 
 	resp, err := c.http.Do(req)
 	if err != nil {
 		return nil, nil, requestError(req, err)
 	}
 	defer func() { _ = resp.Body.Close() }()
-	out = &Response{StatusCode: resp.StatusCode, Header: resp.Header, RequestID: resp.Header.Get("X-Request-Id"), InDoubt: resilient.InDoubt(resp)}
+	out := &Response{StatusCode: resp.StatusCode, Header: resp.Header, RequestID: resp.Header.Get("X-Request-Id"), InDoubt: resilient.InDoubt(resp)}
 	if err := resilient.CheckResponse(resp); err != nil {
 		return nil, out, err
 	}
 	if buffered, ok := resp.Body.(interface{ Bytes() []byte }); ok {
 		return buffered.Bytes(), out, nil
 	}
-	body, err = io.ReadAll(resp.Body)
+	body, err := io.ReadAll(resp.Body)
 	return body, out, err
 }
 

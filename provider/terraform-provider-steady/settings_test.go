@@ -129,7 +129,7 @@ func TestLogsHoldRequestsAndNoSecrets(t *testing.T) {
 	text, err := os.ReadFile(path)
 	require.NoError(t, err)
 	for _, route := range []string{"/devices", "/firewallrules", "/routers", "/origin_pools"} {
-		require.Regexp(t, `request: .*path=\S*`+route, string(text))
+		require.Regexp(t, `attempt: .*url=\S*`+route, string(text))
 	}
 	password, _ := w.state("steady_device.x").Attributes["root_password"].(string)
 	for _, secret := range []string{w.Token(), "top-secret", password} {
