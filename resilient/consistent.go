@@ -18,6 +18,7 @@ const maxBlindReads = 3
 // [ErrNotFound] is believed only after two reads more than that, with pauses
 // between them, because a new object shows up late. A nil pointer from read
 // counts as a 404. An API that answers none of the first three reads is not polled further.
+// Nor is one that has never answered, and takes no connection.
 //
 // Agreeing reads are not fresh reads: give each one a cache key of its own.
 func ReadConsistent[T any](ctx context.Context, p PollPolicy, read func(context.Context) (T, error), same func(a, b T) bool) (T, error) {
@@ -105,10 +106,11 @@ func (b *blindReads[T]) next(ctx context.Context) (T, error) {
 
 // hopeless returns the error to end the wait with, or nil to go on.
 func (b *blindReads[T]) hopeless(err error) error {
+	_, isUnreachable := errors.AsType[unreachableError](err)
 	switch {
 	case errors.Is(err, errOutage) && b.cause != nil:
 		return b.cause
-	case IsPermanent(err), !b.answered && b.failures >= maxBlindReads:
+	case IsPermanent(err), isUnreachable, !b.answered && b.failures >= maxBlindReads:
 		return err
 	}
 	return nil

@@ -150,6 +150,10 @@ func (x *exchange) waitForHost(ctx context.Context) error {
 }
 
 func (x *exchange) noteError(ctx context.Context, err error, mayHaveArrived bool) {
+	isUnreachable := neverConnected(err) && x.host.health.silentSince(time.Time{})
+	if isUnreachable {
+		err = unreachableError{err}
+	}
 	x.failure = err
 	x.arrived = x.arrived || mayHaveArrived
 	if mayHaveArrived && !x.isRead() {
@@ -163,7 +167,9 @@ func (x *exchange) noteError(ctx context.Context, err error, mayHaveArrived bool
 		return
 	}
 	x.harmless = !mayHaveArrived || x.isRepeatable()
-	x.host.health.noteFailure()
+	if !isUnreachable {
+		x.host.health.noteFailure()
+	}
 }
 
 // noteReply classifies a reply, and returns what the rate limiter should learn from it.

@@ -18,6 +18,12 @@ const (
 
 var errOutage = Permanent(errors.New("not sent: the requests to this host are failing"))
 
+// unreachableError is a failure to connect to a host that has never answered.
+// That is more likely a wrong URL than an outage, so it is not waited out.
+type unreachableError struct{ error }
+
+func (e unreachableError) Unwrap() error { return e.error }
+
 // hostHealth keeps the callers of a host that is down from multiplying its load.
 // At first they wait, and one of them at a time is sent as a probe. Any answer
 // ends the outage and releases them all. If the outage outlasts the wait, each call

@@ -15,7 +15,8 @@ import (
 //
 // When a host is down, callers wait for it for 150 times MinWait or three times
 // MaxWait, whichever is shorter. By default that is 30 seconds. Probes that are
-// sent meanwhile do not count against MaxAttempts.
+// sent meanwhile do not count against MaxAttempts. A host that has never answered,
+// and takes no connection, is not waited for.
 type RetryPolicy struct {
 	// MaxAttempts counts the first attempt, so 1 turns retries off. Default 5.
 	MaxAttempts int
