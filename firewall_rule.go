@@ -275,23 +275,3 @@ func (s FirewallRuleSpec) Widens(old FirewallRuleSpec) bool {
 func WidenedRules(before, after []FirewallRuleSpec) []int {
 	return traffic.Widened(ruleset.TrafficOf(fieldsOf(before)), ruleset.TrafficOf(fieldsOf(after)))
 }
-
-// UpgradeICMPToNumber is a [drift.Step] for the state of the IONOS Terraform provider.
-// It turns icmp_type and icmp_code into numbers, standalone and inline: "" becomes
-// null, and "0" becomes 0. Some releases stored numbers, and those are kept, but
-// see [AmbiguousICMP].
-func UpgradeICMPToNumber(state map[string]any) error {
-	return drift.IONOSICMPToNumber(state) //nolint:staticcheck // The released name must stay in drift, which cannot import this package.
-}
-
-// UpgradeICMPToString is the reverse of [UpgradeICMPToNumber]. Null stays null.
-func UpgradeICMPToString(state map[string]any) error {
-	return drift.IONOSICMPToString(state) //nolint:staticcheck // See UpgradeICMPToNumber.
-}
-
-// AmbiguousICMP returns the ICMP fields that hold the number 0 in state that has
-// not been upgraded yet. The releases that stored numbers wrote 0 for "unset" as
-// well, so only the live rule can tell which was meant.
-func AmbiguousICMP(state []byte) ([]drift.Path, error) {
-	return drift.IONOSAmbiguousICMP(state) //nolint:staticcheck // See UpgradeICMPToNumber.
-}

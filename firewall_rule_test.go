@@ -160,16 +160,3 @@ func TestFirewallWidens(t *testing.T) {
 	halves := ruleFromJSON[[]ruleSpec](t, `[{`+ssh+`,"sourceIp":"10.0.0.0/9"},{`+ssh+`,"sourceIp":"10.128.0.0/9"}]`)
 	assert.Equal(t, []int{1}, steady.WidenedRules(halves, []ruleSpec{old, ruleTCP("web", 80)}))
 }
-
-func TestUpgradeICMP(t *testing.T) {
-	const stored = `{"icmp_type":"0","icmp_code":"","nic":[{"firewall":[{"icmp_type":0,"icmp_code":3}]}]}`
-	numbers, err := drift.Upgrade([]byte(stored), 0, steady.UpgradeICMPToNumber)
-	require.NoError(t, err)
-	assert.JSONEq(t, `{"icmp_type":0,"icmp_code":null,"nic":[{"firewall":[{"icmp_type":0,"icmp_code":3}]}]}`, string(numbers))
-	text, err := drift.Upgrade(numbers, 0, steady.UpgradeICMPToString)
-	require.NoError(t, err)
-	assert.JSONEq(t, `{"icmp_type":"0","icmp_code":null,"nic":[{"firewall":[{"icmp_type":"0","icmp_code":"3"}]}]}`, string(text))
-	ambiguous, err := steady.AmbiguousICMP([]byte(stored))
-	require.NoError(t, err)
-	assert.Equal(t, []drift.Path{{"nic", "0", "firewall", "0", "icmp_type"}}, ambiguous)
-}

@@ -135,7 +135,7 @@ func (w *walk) descend(ctx context.Context, s scope, d, o *place, m meaning) (ou
 	if err := ctx.Err(); err != nil {
 		return outcome{}, fmt.Errorf("drift: %w", err)
 	}
-	if m.reason != "" && len(d.path()) > MaxDepth {
+	if m.reason != "" && len(d.path()) > maxDepth {
 		return outcome{}, s.fail(d, errTooDeep)
 	}
 	want, have := d, o

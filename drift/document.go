@@ -13,8 +13,8 @@ import (
 	"unicode/utf8"
 )
 
-// MaxDepth is how deeply a document may nest. Deeper ones are refused.
-const MaxDepth = 200
+// maxDepth is how deeply a document may nest. Deeper ones are refused.
+const maxDepth = 200
 
 // Unknown stands for a desired value that is not known yet, as during a
 // Terraform plan. Put it in a map[string]any or []any document. It is a change
@@ -29,7 +29,7 @@ func (unknown) MarshalJSON() ([]byte, error) {
 	return nil, errors.New("drift.Unknown has no JSON form")
 }
 
-var errTooDeep = fmt.Errorf("nested more than %d levels deep", MaxDepth)
+var errTooDeep = fmt.Errorf("nested more than %d levels deep", maxDepth)
 
 // Document returns a deep copy of v as decoded JSON, the form in which rules
 // see it: nil, bool, string, json.Number, []any and map[string]any. v is
@@ -66,7 +66,7 @@ func (r documentReader) borrow(v any) (any, error) {
 
 // isDecoded reports whether read would return an exact copy of v.
 func (r documentReader) isDecoded(v any, depth int) bool {
-	if depth > MaxDepth {
+	if depth > maxDepth {
 		return false
 	}
 	switch v := v.(type) {
@@ -95,7 +95,7 @@ func clone(v any) any {
 }
 
 func (r documentReader) copy(v any, depth int) (any, error) {
-	if depth > MaxDepth {
+	if depth > maxDepth {
 		return nil, errTooDeep
 	}
 	switch typed := v.(type) {
@@ -129,7 +129,7 @@ func (r documentReader) copyObject(object map[string]any, depth int) (any, error
 	}
 	out := maps.Clone(object)
 	for key, child := range object {
-		if _, isString := child.(string); isString && depth < MaxDepth {
+		if _, isString := child.(string); isString && depth < maxDepth {
 			continue // The clone has it already.
 		}
 		copied, err := r.copy(child, depth+1)
@@ -184,7 +184,7 @@ func readThroughJSON(v any, depth int) (any, error) {
 
 // checkDecoded applies the limits on depth and numbers to decoded JSON.
 func checkDecoded(v any, depth int) error {
-	if depth > MaxDepth {
+	if depth > maxDepth {
 		return errTooDeep
 	}
 	switch v := v.(type) {

@@ -33,10 +33,11 @@ func ExampleRules_Diff() {
 }
 
 func ExampleUpgrade() {
-	state, err := drift.Upgrade([]byte(`{"icmp_type": "0", "icmp_code": ""}`), 0, drift.IONOSICMPToNumber)
+	portsToNumbers := drift.Convert("listeners.*.port", drift.StringToInt)
+	state, err := drift.Upgrade([]byte(`{"listeners": [{"port": "0"}, {"port": ""}]}`), 0, portsToNumbers)
 	if err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(string(state))
-	// Output: {"icmp_code":null,"icmp_type":0}
+	// Output: {"listeners":[{"port":0},{"port":null}]}
 }

@@ -49,30 +49,16 @@ func TestUpgradeCases(t *testing.T) {
 	})
 }
 
-func TestIONOSStateThereAndBack(t *testing.T) {
-	const old = `{"icmp_code":"","icmp_type":"0","labels":{"icmp_type":"x"},"nic":[{"firewall":[{"icmp_code":0,"icmp_type":"8"}]}]}`
-	numbers, err := drift.Upgrade([]byte(old), 0, drift.IONOSICMPToNumber)
-	require.NoError(t, err)
-	assert.JSONEq(t, `{"icmp_code":null,"icmp_type":0,"labels":{"icmp_type":"x"},"nic":[{"firewall":[{"icmp_code":0,"icmp_type":8}]}]}`, string(numbers))
-
-	text, err := drift.Upgrade(numbers, 1, drift.IONOSICMPToNumber, drift.IONOSICMPToString)
-	require.NoError(t, err)
-	assert.JSONEq(t, `{"icmp_code":null,"icmp_type":"0","labels":{"icmp_type":"x"},"nic":[{"firewall":[{"icmp_code":"0","icmp_type":"8"}]}]}`, string(text))
-
-	ambiguous, err := drift.IONOSAmbiguousICMP([]byte(old))
-	require.NoError(t, err)
-	assert.Equal(t, []drift.Path{{"nic", "0", "firewall", "0", "icmp_code"}}, ambiguous)
-}
-
 func TestUpgradeRefusesBadInput(t *testing.T) {
+	portToNumber := drift.Convert("port", drift.StringToInt)
 	for want, c := range map[string]struct {
 		state string
 		from  int
 		step  drift.Step
 	}{
-		"not a JSON object": {`[]`, 0, drift.IONOSICMPToNumber},
-		"read state":        {`{"a":`, 0, drift.IONOSICMPToNumber},
-		"negative":          {`{}`, -1, drift.IONOSICMPToNumber},
+		"not a JSON object": {`[]`, 0, portToNumber},
+		"read state":        {`{"a":`, 0, portToNumber},
+		"negative":          {`{}`, -1, portToNumber},
 		"step is nil":       {`{}`, 0, nil},
 		"empty segment":     {`{}`, 0, drift.Convert("a.", drift.StringToInt)},
 	} {

@@ -4,7 +4,8 @@ import "context"
 
 // History is one object's entry in a [Memory]. [Ensure] and
 // [History.ReadConsistent] keep it up to date, which is all that most users need. Its
-// other methods serve steady's own clients, whose workflows have several steps.
+// Note, IsStale and AwaitDoubt methods serve steady's own clients, whose workflows
+// have several steps. They are exported only because those clients are other packages.
 // The zero History remembers nothing.
 type History[T any] struct {
 	Memory *Memory

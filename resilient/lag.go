@@ -16,7 +16,7 @@ const (
 	freshReadsAfterLag = 10
 )
 
-// Lag is what a writer has seen of reads that trail its write.
+// Lag is what a writer has seen of reads that trail its write. Only [Memory.Outlast] takes one.
 type Lag struct {
 	// WrittenAt is when the API answered the write, or finished its job.
 	WrittenAt time.Time
@@ -30,8 +30,9 @@ func (l Lag) outlastedAt() time.Time {
 	return l.WrittenAt.Add(time.Duration(lagMargin * float64(seen)))
 }
 
-// Outlast is for a write that has been read back. It returns once another process,
-// which remembers nothing, would read that write too. [Ensure] and [CreateOnce] call it themselves.
+// Outlast serves steady's own clients, and is for a write that has been read back.
+// It returns once another process, which remembers nothing, would read that write too.
+// [Ensure] and [CreateOnce] call it themselves.
 //
 // If reads have lagged, it calls shows until 3.5 times the longest lag has passed
 // since the write, and ten reads in a row have shown it. That takes a minute at most. If
