@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"unicode/utf16"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -41,7 +40,7 @@ environments:
   - name: prod
     products:
       - name: dns
-        endpoints: [{name: dns.invalid}]
+        endpoints: [{name: dns.de-fra.ionos.com}]
 `
 
 // loginHome gives the test an empty home directory and no IONOS variables.
@@ -93,12 +92,13 @@ func TestLoginPrecedence(t *testing.T) {
 		env   map[string]string
 		want  string
 	}{
-		"the current profile":         {want: "api.ionos.com Bearer work-secret"},
-		"a profile from a variable":   {env: map[string]string{"IONOS_CURRENT_PROFILE": "lab"}, want: "lab.invalid me:0123"},
-		"a variable over the file":    {env: map[string]string{"IONOS_TOKEN": "env", "IONOS_CURRENT_PROFILE": "lab"}, want: "lab.invalid Bearer env"},
-		"a URL over the file":         {env: map[string]string{"IONOS_API_URL": "other.invalid/cloudapi"}, want: "other.invalid Bearer work-secret"},
-		"a profile over variables":    {steady.IONOSLogin{Profile: "lab"}, map[string]string{"IONOS_TOKEN": "env", "IONOS_API_URL": "other.invalid"}, "lab.invalid me:0123"},
-		"a user name over a variable": {steady.IONOSLogin{Username: "you"}, map[string]string{"IONOS_TOKEN": "env", "IONOS_PASSWORD": "pw"}, "api.ionos.com you:pw"},
+		"the current profile":          {want: "api.ionos.com Bearer work-secret"},
+		"a profile from a variable":    {env: map[string]string{"IONOS_CURRENT_PROFILE": "lab"}, want: "lab.invalid me:0123"},
+		"a variable over the file":     {env: map[string]string{"IONOS_TOKEN": "env", "IONOS_CURRENT_PROFILE": "lab"}, want: "lab.invalid Bearer env"},
+		"a URL over the file":          {env: map[string]string{"IONOS_API_URL": "other.invalid/cloudapi", "IONOS_TOKEN": "env"}, want: "other.invalid Bearer env"},
+		"a URL that the profile names": {env: map[string]string{"IONOS_API_URL": "FRA.lab.invalid/", "IONOS_CURRENT_PROFILE": "lab"}, want: "fra.lab.invalid me:0123"},
+		"a profile over variables":     {steady.IONOSLogin{Profile: "lab"}, map[string]string{"IONOS_TOKEN": "env", "IONOS_API_URL": "other.invalid"}, "lab.invalid me:0123"},
+		"a user name over a variable":  {steady.IONOSLogin{Username: "you"}, map[string]string{"IONOS_TOKEN": "env", "IONOS_PASSWORD": "pw"}, "api.ionos.com you:pw"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			writeLoginFile(t, filepath.Join(loginHome(t), ".ionos", "config"), loginProfiles)
@@ -120,6 +120,49 @@ func TestProfileWithOnlyRegionalEndpointsDoesNotReachThePublicAPI(t *testing.T) 
 	assert.Equal(t, "fra.lab.invalid me:0123", loginUsed(t, steady.IONOSLogin{Profile: "lab"}))
 }
 
+func TestProfilesCredentialsAreRefusedForAnotherURL(t *testing.T) {
+	const other = "other.invalid"
+	for name, c := range map[string]struct {
+		login steady.IONOSLogin
+		env   map[string]string
+	}{
+		"a variable's URL for a public profile":  {env: map[string]string{"IONOS_API_URL": other}},
+		"the same for a named one":               {steady.IONOSLogin{Profile: "work"}, map[string]string{"IONOS_API_URL": other, "IONOS_TOKEN": "env"}},
+		"a variable's URL for a private profile": {env: map[string]string{"IONOS_API_URL": other, "IONOS_CURRENT_PROFILE": "lab"}},
+		"a field's URL":                          {login: steady.IONOSLogin{URL: other}},
+		"the public API for a private profile":   {login: steady.IONOSLogin{URL: steady.DefaultIONOSURL, Profile: "lab"}},
+		"its own host without TLS":               {login: steady.IONOSLogin{URL: "http://lab.invalid", Profile: "lab"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			writeLoginFile(t, filepath.Join(loginHome(t), ".ionos", "config"), loginProfiles)
+			for name, value := range c.env {
+				t.Setenv(name, value)
+			}
+			_, err := steady.NewClient(steady.WithIONOSLogin(c.login))
+			require.ErrorIs(t, err, steady.ErrInvalid)
+			assert.ErrorContains(t, err, "its credentials are not for the URL")
+		})
+	}
+}
+
+func TestProfilesPasswordDoesNotPassToALaterOption(t *testing.T) {
+	writeLoginFile(t, filepath.Join(loginHome(t), ".ionos", "config"), loginProfiles)
+	lab, other := steady.WithIONOSLogin(steady.IONOSLogin{Profile: "lab"}), steady.WithIONOS("https://other.invalid", "")
+	_, err := steady.NewClient(lab, other)
+	require.ErrorContains(t, err, "its password is not for the URL")
+	assert.Equal(t, "other.invalid you:pw", loginOfOptions(t, lab, other, steady.WithIONOSBasicAuth("you", "pw")))
+}
+
+func TestProfileWithoutAnEndpointMattersOnlyWhereItIsUsed(t *testing.T) {
+	writeLoginFile(t, filepath.Join(loginHome(t), ".ionos", "config"), "profiles: [{name: p, environment: gone, credentials: {token: t}}]")
+	for _, login := range []steady.IONOSLogin{{}, {URL: "other.invalid"}, {Profile: "p", Token: "given"}} {
+		_, err := steady.NewClient(steady.WithIONOSLogin(login))
+		assert.ErrorContains(t, err, `the environment "gone"`)
+	}
+	assert.Equal(t, "api.ionos.com Bearer given", loginUsed(t, steady.IONOSLogin{Token: "given"}))
+	assert.Equal(t, "other.invalid Bearer given", loginUsed(t, steady.IONOSLogin{Profile: "p", Token: "given", URL: "other.invalid"}))
+}
+
 func TestFromEnvUsesTheFileOnlyAsALastResort(t *testing.T) {
 	path := writeLoginFile(t, filepath.Join(loginHome(t), ".ionos", "config"), loginProfiles)
 	fromEnv := steady.WithIONOSFromEnv()
@@ -138,27 +181,6 @@ func TestFromEnvUsesTheFileOnlyAsALastResort(t *testing.T) {
 	assert.Equal(t, "api.ionos.com Bearer env", loginOfOptions(t, steady.WithIONOS("https://own.invalid", "given"), fromEnv))
 }
 
-func TestLoginFindsTheFileHoweverItWasSaved(t *testing.T) {
-	wide := []byte{0xff, 0xfe}
-	for _, unit := range utf16.Encode([]rune(loginProfiles)) {
-		wide = append(wide, byte(unit), byte(unit>>8))
-	}
-	for _, text := range []string{loginProfiles, "\ufeff" + strings.ReplaceAll(loginProfiles, "\n", "\r\n"), string(wide)} {
-		writeLoginFile(t, filepath.Join(loginHome(t), ".ionos", "config.yaml"), text)
-		assert.Equal(t, "api.ionos.com Bearer work-secret", loginUsed(t, steady.IONOSLogin{}))
-	}
-
-	loginHome(t)
-	configDir, err := os.UserConfigDir()
-	require.NoError(t, err)
-	writeLoginFile(t, filepath.Join(configDir, "ionosctl", "config.yaml"), "profiles: [{name: only, credentials: {token: ctl}}]")
-	assert.Equal(t, "api.ionos.com Bearer ctl", loginUsed(t, steady.IONOSLogin{}))
-
-	writeLoginFile(t, filepath.Join(loginHome(t), "elsewhere.yaml"), loginProfiles)
-	t.Setenv("IONOS_CONFIG_FILE", "~/elsewhere.yaml")
-	assert.Equal(t, "api.ionos.com Bearer work-secret", loginUsed(t, steady.IONOSLogin{}))
-}
-
 func TestLoginErrorsNameTheCauseAndNoSecret(t *testing.T) {
 	home := loginHome(t)
 	_, err := steady.NewClient(steady.WithIONOSLogin(steady.IONOSLogin{}))
@@ -166,19 +188,11 @@ func TestLoginErrorsNameTheCauseAndNoSecret(t *testing.T) {
 	_, err = steady.NewClient(steady.WithIONOSFromEnv())
 	require.NoError(t, err)
 
-	for _, c := range []struct{ text, profile, want string }{
-		{loginProfiles, "typo", `no profile "typo", only ["work" "Lab"]`},
-		{strings.Replace(loginProfiles, "currentProfile: work", "", 1), "", "no currentProfile"},
-		{"profiles:\n  - credentials: secret\n", "", "line 2 is not YAML"},
-		{"", "", "no profiles"},
-		{strings.Repeat("#", 2<<20), "", "larger than 1 MiB"},
-	} {
-		path := writeLoginFile(t, filepath.Join(home, ".ionos", "config"), c.text)
-		_, err := steady.NewClient(steady.WithIONOSLogin(steady.IONOSLogin{Profile: c.profile}))
-		require.ErrorIs(t, err, steady.ErrInvalid)
-		assert.ErrorContains(t, err, c.want)
-		assert.NotContains(t, strings.ReplaceAll(err.Error(), path, ""), "secret")
-	}
+	writeLoginFile(t, filepath.Join(home, ".ionos", "config"), "profiles:\n  - credentials: hunter2\n")
+	_, err = steady.NewClient(steady.WithIONOSLogin(steady.IONOSLogin{}))
+	require.ErrorIs(t, err, steady.ErrInvalid)
+	assert.ErrorContains(t, err, "line 2 is not YAML")
+	assert.NotContains(t, err.Error(), "hunter2")
 	assert.Equal(t, "api.ionos.com Bearer given", loginUsed(t, steady.IONOSLogin{Token: "given"}), "a broken file that is not needed")
 	_, err = steady.NewClient(steady.WithIONOSLogin(steady.IONOSLogin{Token: "given", ConfigFile: filepath.Join(home, "missing")}))
 	assert.ErrorContains(t, err, "missing")

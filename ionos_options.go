@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"fmt"
 	"math"
 	"net/url"
-	"os"
-	"strconv"
 	"strings"
 
 	"github.com/steady-sdk/steady/internal/ionos"
@@ -16,8 +13,8 @@ import (
 	"github.com/steady-sdk/steady/internal/rest"
 )
 
-// DefaultIONOSURL is the base URL of IONOS Cloud API v6.
-const DefaultIONOSURL = "https://api.ionos.com/cloudapi/v6"
+// DefaultIONOSURL is the base URL of IONOS Cloud API v6: https://api.ionos.com/cloudapi/v6.
+const DefaultIONOSURL = ionosconfig.PublicURL
 
 type ionosConfig struct {
 	baseURL            string
@@ -31,6 +28,8 @@ type ionosConfig struct {
 	// profileTLS holds a profile's certificate settings, which apply only to profileURL.
 	profileTLS *tls.Config
 	profileURL string
+	// passwordIsProfiles says that the password too is only for profileURL.
+	passwordIsProfiles bool
 	// fileIsFallback says to read the configuration file if no option gives credentials.
 	fileIsFallback bool
 }
@@ -73,7 +72,7 @@ func WithIONOSTokenSource(source func(context.Context) (string, error)) Option {
 // accounts without a second factor. A token takes precedence.
 func WithIONOSBasicAuth(username, password string) Option {
 	return func(c *config) error {
-		c.ionos.username, c.ionos.password = username, password
+		c.ionos.username, c.ionos.password, c.ionos.passwordIsProfiles = username, password, false
 		if username == "" || password == "" || strings.Contains(username, ":") {
 			return rest.Invalid("IONOS user name or password", "both are required, and the name cannot contain a colon")
 		}
@@ -104,83 +103,6 @@ func WithIONOSCacheBuster(bust CacheBuster) Option {
 	}
 }
 
-// ErrNoIONOSCredentials means that [WithIONOSLogin] found no credentials. It matches [ErrInvalid].
-var ErrNoIONOSCredentials = fmt.Errorf("%w: no IONOS credentials: set IONOS_TOKEN, or both IONOS_USERNAME and IONOS_PASSWORD, or keep a profile in ~/.ionos/config", ErrInvalid)
-
-// IONOSLogin says how to reach IONOS. A field that is empty is taken from its
-// environment variable, and then from the configuration file.
-type IONOSLogin struct {
-	URL            string // IONOS_API_URL. It may be a bare host. The default is [DefaultIONOSURL].
-	Token          string // IONOS_TOKEN. It wins over a user name from the same source.
-	Username       string // IONOS_USERNAME
-	Password       string // IONOS_PASSWORD
-	ContractNumber int    // IONOS_CONTRACT_NUMBER
-
-	// ConfigFile is IONOS_CONFIG_FILE. The default is the first that exists of
-	// ~/.ionos/config, ~/.ionos/config.yaml and ionosctl's own config.yaml.
-	ConfigFile string
-	// Profile is IONOS_CURRENT_PROFILE. The default is the file's currentProfile.
-	// A profile that is named in this field wins over the credentials and the URL of the environment.
-	Profile string
-	// PinnedCert is IONOS_PINNED_CERT: see [WithIONOSPinnedCert].
-	PinnedCert string
-}
-
-// WithIONOSLogin configures [Client.Firewall], and finds what login leaves empty
-// as the vendor's own tools do. Without credentials it fails with [ErrNoIONOSCredentials].
-func WithIONOSLogin(login IONOSLogin) Option {
-	return func(c *config) error {
-		l := login // The option may be used again, under another environment.
-		profile, err := l.complete()
-		if err != nil {
-			return err
-		}
-		opts := []Option{WithIONOS(completeIONOSURL(l.URL), l.Token)}
-		if l.Token == "" {
-			opts = append(opts, WithIONOSBasicAuth(l.Username, l.Password))
-		}
-		if l.ContractNumber != 0 {
-			opts = append(opts, WithIONOSContract(l.ContractNumber))
-		}
-		if l.PinnedCert != "" {
-			opts = append(opts, WithIONOSPinnedCert(l.PinnedCert))
-		}
-		for _, opt := range opts {
-			if err := opt(c); err != nil {
-				return err
-			}
-		}
-		return c.ionos.trust(profile)
-	}
-}
-
-// WithIONOSFromEnv is [WithIONOSLogin] for a program that can do without IONOS, or
-// has other sources of credentials. If the environment has none, the configuration
-// file is read only if no other option gives any. If the file has none either, or
-// cannot be read, NewClient succeeds and the calls of [Client.Firewall] say why they fail.
-func WithIONOSFromEnv() Option {
-	return func(c *config) error {
-		if trimmedEnv("IONOS_TOKEN") != "" || os.Getenv("IONOS_USERNAME") != "" {
-			return WithIONOSLogin(IONOSLogin{})(c)
-		}
-		c.ionos.fileIsFallback = true
-		if fingerprint := trimmedEnv("IONOS_PINNED_CERT"); fingerprint != "" && c.ionos.pinned == nil {
-			return WithIONOSPinnedCert(fingerprint)(c)
-		}
-		return nil
-	}
-}
-
-// loginFromFile runs after all the options, and keeps the contract and the pinned certificate that they gave.
-func loginFromFile(c *config) error {
-	pinned := c.ionos.pinned
-	err := WithIONOSLogin(IONOSLogin{ContractNumber: c.ionos.contract})(c)
-	c.ionos.pinned = cmp.Or(pinned, c.ionos.pinned)
-	return err
-}
-
-func trimmedEnv(name string) string { return strings.TrimSpace(os.Getenv(name)) }
-
 // WithIONOSPinnedCert trusts only the server certificate with this SHA-256
 // fingerprint, whoever signed it. Colons and spaces are ignored. The URL must be
 // https, and the transport of [WithHTTPClient], if there is one, an *http.Transport.
@@ -193,96 +115,6 @@ func WithIONOSPinnedCert(fingerprint string) Option {
 		c.ionos.pinned = pinned
 		return nil
 	}
-}
-
-// trust applies a profile's certificate settings, unless a certificate is pinned.
-func (c *ionosConfig) trust(profile ionosconfig.Profile) error {
-	if c.pinned != nil || !strings.HasPrefix(c.baseURL, "https:") {
-		return nil
-	}
-	trusted, err := profile.TLS()
-	if err != nil {
-		return rest.Invalid("IONOS configuration file", "%v", err)
-	}
-	c.profileTLS, c.profileURL = trusted, c.baseURL
-	return nil
-}
-
-// complete fills in the empty fields. It returns the profile if that describes the endpoint which will be called.
-func (l *IONOSLogin) complete() (ionosconfig.Profile, error) {
-	profileWins := l.Profile != ""
-	l.Token = strings.TrimSpace(l.Token)
-	if !l.hasCredentials() && !profileWins {
-		l.Token, l.Username = trimmedEnv("IONOS_TOKEN"), os.Getenv("IONOS_USERNAME")
-	}
-	l.ConfigFile = cmp.Or(l.ConfigFile, trimmedEnv("IONOS_CONFIG_FILE"))
-	l.Profile = cmp.Or(l.Profile, trimmedEnv("IONOS_CURRENT_PROFILE"))
-	l.PinnedCert = cmp.Or(l.PinnedCert, trimmedEnv("IONOS_PINNED_CERT"))
-	profile, err := l.loadProfile()
-	if err != nil {
-		return profile, err
-	}
-
-	usesProfile := !l.hasCredentials()
-	if !usesProfile {
-		l.Password = cmp.Or(l.Password, os.Getenv("IONOS_PASSWORD"))
-	} else {
-		l.Token, l.Username, l.Password = profile.Token, profile.Username, cmp.Or(l.Password, profile.Password)
-	}
-	if !l.hasCredentials() {
-		return profile, ErrNoIONOSCredentials
-	}
-	if text := trimmedEnv("IONOS_CONTRACT_NUMBER"); text != "" && l.ContractNumber == 0 {
-		l.ContractNumber, err = strconv.Atoi(text)
-		if err != nil || l.ContractNumber == 0 {
-			return profile, rest.Invalid("IONOS contract number", "IONOS_CONTRACT_NUMBER is not a whole number above 0")
-		}
-	}
-
-	if profileWins {
-		l.URL = cmp.Or(l.URL, profile.URL)
-	}
-	l.URL = cmp.Or(l.URL, trimmedEnv("IONOS_API_URL"), profile.URL)
-	if l.URL == "" && usesProfile && profile.HasOnlyLocations {
-		return profile, rest.Invalid("IONOS profile", "each of its endpoints is for one location, and its credentials are not for the public API: set IONOS_API_URL to the one to use")
-	}
-	if completeIONOSURL(l.URL) != completeIONOSURL(profile.URL) {
-		return ionosconfig.Profile{}, nil
-	}
-	return profile, nil
-}
-
-func (l *IONOSLogin) hasCredentials() bool { return l.Token != "" || l.Username != "" }
-
-// loadProfile returns an empty profile if there is no file. A file that nobody
-// has asked for, and whose credentials are not needed, may be unreadable too.
-func (l *IONOSLogin) loadProfile() (ionosconfig.Profile, error) {
-	path := cmp.Or(l.ConfigFile, ionosconfig.DefaultPath())
-	if path == "" && l.Profile != "" {
-		return ionosconfig.Profile{}, rest.Invalid("IONOS profile", "%q is asked for, but there is no ~/.ionos/config and IONOS_CONFIG_FILE is not set", l.Profile)
-	}
-	if path == "" {
-		return ionosconfig.Profile{}, nil
-	}
-	profile, err := ionosconfig.Load(path, l.Profile)
-	needed := l.ConfigFile != "" || l.Profile != "" || !l.hasCredentials()
-	if err != nil && needed {
-		return profile, rest.Invalid("IONOS configuration file", "%s: %v", rest.Printable(path), err)
-	}
-	return profile, nil
-}
-
-// completeIONOSURL adds the scheme and the path, which the vendor's tools let users leave out.
-func completeIONOSURL(s string) string {
-	s = strings.TrimRight(strings.TrimSpace(s), "/")
-	if s == "" {
-		return DefaultIONOSURL
-	}
-	if !strings.Contains(s, "://") {
-		s = "https://" + s
-	}
-	s = strings.TrimSuffix(s, "/cloudapi/v6")
-	return strings.TrimSuffix(s, "/cloudapi") + "/cloudapi/v6"
 }
 
 func newFirewallService(cfg *config) (*FirewallService, error) {
@@ -298,6 +130,10 @@ func newFirewallService(cfg *config) (*FirewallService, error) {
 	}
 	if !c.hasCredentials() {
 		return &FirewallService{}, nil
+	}
+	usesPassword := c.token == "" && c.source == nil
+	if usesPassword && c.passwordIsProfiles && c.baseURL != c.profileURL {
+		return nil, rest.Invalid("IONOS profile", "its password is not for the URL that WithIONOS gives")
 	}
 	api, err := ionos.New(ionos.Config{
 		Settings: cfg.settings, BaseURL: cmp.Or(c.baseURL, DefaultIONOSURL), TLS: c.tlsConfig(), CacheBuster: c.buster,

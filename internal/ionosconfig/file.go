@@ -13,6 +13,9 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const maxFileBytes = 1 << 20
@@ -21,13 +24,11 @@ const maxFileBytes = 1 << 20
 type Profile struct {
 	Token, Username, Password string
 
-	// URL is empty unless the profile's environment has an endpoint for the product "cloud".
+	// URL is the endpoint that the profile gives for the product "cloud", for all locations. It may be empty.
 	URL string
-	// HasOnlyLocations says that URL is empty although there are such endpoints, because each is for one location.
-	HasOnlyLocations bool
-	// CertificateAuthority holds PEM certificates to trust.
-	CertificateAuthority string
-	SkipTLSVerify        bool
+
+	endpoints []Endpoint // The profile's credentials are for these, and for no other.
+	problem   error      // It says why there are no endpoints.
 }
 
 // file holds the fields that concern the Cloud API. The others belong to other products, and are ignored.
@@ -38,21 +39,6 @@ type file struct {
 		Credentials       struct{ Token, Username, Password string }
 	}
 	Environments []environment
-}
-
-type environment struct {
-	Name                string
-	CertificateAuthData string `yaml:"certificateAuthData"`
-	Products            []struct {
-		Name      string
-		Endpoints []endpoint
-	}
-}
-
-type endpoint struct {
-	Name, Location      string
-	SkipTLSVerify       bool   `yaml:"skipTlsVerify"`
-	CertificateAuthData string `yaml:"certificateAuthData"`
 }
 
 // DefaultPath returns the first file that exists where the vendor's SDKs, its
@@ -87,7 +73,7 @@ func Load(path, name string) (Profile, error) {
 		isOnly := name == "" && len(f.Profiles) == 1
 		if isOnly || (name != "" && sameName(p.Name, name)) {
 			profile := Profile{Token: strings.TrimSpace(p.Credentials.Token), Username: p.Credentials.Username, Password: p.Credentials.Password}
-			f.addEndpoint(&profile, p.Environment)
+			profile.URL, profile.endpoints, profile.problem = f.endpointsOf(p.Environment)
 			return profile, nil
 		}
 	}
@@ -101,46 +87,6 @@ func Load(path, name string) (Profile, error) {
 }
 
 func sameName(a, b string) bool { return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b)) }
-
-// addEndpoint fills in the first endpoint of the Cloud API that is tied to no location. As in the
-// vendor's SDKs, a profile that names no environment takes it from any.
-func (f *file) addEndpoint(profile *Profile, environmentName string) {
-	for _, env := range f.Environments {
-		if environmentName != "" && !sameName(env.Name, environmentName) {
-			continue
-		}
-		if environmentName != "" {
-			profile.CertificateAuthority = env.CertificateAuthData
-		}
-		if e, ok := env.cloudEndpoint(); ok {
-			profile.URL = e.Name
-			profile.SkipTLSVerify = e.SkipTLSVerify
-			profile.CertificateAuthority = cmp.Or(e.CertificateAuthData, env.CertificateAuthData)
-			profile.HasOnlyLocations = false
-			return
-		}
-		profile.HasOnlyLocations = profile.HasOnlyLocations || len(env.cloudEndpoints()) > 0
-	}
-}
-
-func (env environment) cloudEndpoints() []endpoint {
-	var all []endpoint
-	for _, product := range env.Products {
-		if sameName(product.Name, "cloud") {
-			all = append(all, product.Endpoints...)
-		}
-	}
-	return all
-}
-
-func (env environment) cloudEndpoint() (endpoint, bool) {
-	for _, e := range env.cloudEndpoints() {
-		if e.Location == "" {
-			return e, true
-		}
-	}
-	return endpoint{}, false
-}
 
 var yamlLine = regexp.MustCompile(`line \d+`)
 
@@ -156,6 +102,10 @@ func read(path string) (*file, error) {
 	}
 	if len(text) > maxFileBytes {
 		return nil, errors.New("it is larger than 1 MiB")
+	}
+	text, _, err = transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), text)
+	if err != nil {
+		return nil, fmt.Errorf("%w: save it as UTF-8", err)
 	}
 	f := &file{}
 	if err := yaml.Unmarshal(text, f); err != nil {

@@ -11,19 +11,19 @@ import (
 	"strings"
 )
 
-// TLS returns the profile's certificate settings, or nil if it has none.
-func (p Profile) TLS() (*tls.Config, error) {
-	if p.SkipTLSVerify {
+// TLS returns the endpoint's certificate settings, or nil if it has none.
+func (e Endpoint) TLS() (*tls.Config, error) {
+	if e.SkipTLSVerify {
 		return &tls.Config{InsecureSkipVerify: true}, nil
 	}
-	if p.CertificateAuthority == "" {
+	if e.CertificateAuthority == "" {
 		return nil, nil
 	}
 	roots, err := x509.SystemCertPool()
 	if err != nil {
 		roots = x509.NewCertPool()
 	}
-	if !roots.AppendCertsFromPEM([]byte(p.CertificateAuthority)) {
+	if !roots.AppendCertsFromPEM([]byte(e.CertificateAuthority)) {
 		return nil, errors.New("its certificateAuthData holds no PEM certificate")
 	}
 	return &tls.Config{RootCAs: roots}, nil

@@ -56,7 +56,8 @@ currentProfile: old
 profiles:
   - {name: old, credentials: {token: expired}}
   - {name: new, credentials: {token: %s}}
-`, r.Token()))
+environments: [{products: [{name: cloud, endpoints: [{name: %q}]}]}]
+`, r.Token(), r.IONOS.URL()))
 	r.run(4, "datacenters list --config "+config)
 	r.run(0, "datacenters list --profile new --config "+config)
 	assert.Contains(t, r.run(2, "datacenters list --profile other --config "+config).stderr, "other")
