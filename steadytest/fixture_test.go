@@ -179,9 +179,10 @@ func TestFixtureFiles(t *testing.T) {
 	file, text := recordLines(t, []string{"GET /a"})
 	for content, want := range map[string]string{
 		"\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n"): "^$",
-		text[:len(text)/2]:   "is not a fixture",
-		"{}":                 "no list of exchanges",
-		`{"exchanges":[{}]}`: "exchange 1 of",
+		text[:len(text)/2]:                      "is not a fixture",
+		strings.Replace(text, "/a", "/\xe9", 1): "invalid UTF-8",
+		"{}":                                    "no list of exchanges",
+		`{"exchanges":[{}]}`:                    "exchange 1 of",
 	} {
 		require.NoError(t, os.WriteFile(file, []byte(content), 0o600))
 		assert.Regexp(t, want, replayLines(file, []string{"GET /a"}))

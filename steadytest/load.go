@@ -1,13 +1,16 @@
 package steadytest
 
 import (
-	"bytes"
 	"fmt"
 	"net/http"
 	"net/url"
 	"os"
 	"regexp"
 	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 func load(file string) (fixtureFile, error) {
@@ -15,8 +18,7 @@ func load(file string) (fixtureFile, error) {
 	if err != nil {
 		return fixtureFile{}, err
 	}
-	// Some editors save a byte order mark.
-	f, err := parseFixture(bytes.TrimPrefix(raw, []byte("\uFEFF")))
+	f, err := parseFixture(raw)
 	if err != nil {
 		return fixtureFile{}, fmt.Errorf("%s is not a fixture in UTF-8: %w", file, err)
 	}
@@ -33,8 +35,12 @@ func load(file string) (fixtureFile, error) {
 }
 
 func parseFixture(raw []byte) (fixtureFile, error) {
+	raw, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), raw)
+	if err != nil {
+		return fixtureFile{}, err
+	}
 	var first firstFormat
-	err := decodeJSON(raw, &first)
+	err = decodeJSON(raw, &first)
 	if err == nil && len(first.Exchanges) > 0 && first.Exchanges[0].Request.Path != "" {
 		return first.upgrade(), nil
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
@@ -40,7 +39,11 @@ func (o f5xcObject) specOf(a steadytf.Attributes) (f5xcSpec, error) {
 	if !isSet {
 		return spec, nil
 	}
-	doc, err := drift.Document([]byte(strings.TrimPrefix(text, "\ufeff")))
+	text, err := decodeText(text)
+	if err != nil {
+		return spec, fmt.Errorf("%s: %w", specJSON, err)
+	}
+	doc, err := drift.Document([]byte(text))
 	if err != nil {
 		return spec, fmt.Errorf("%s is not valid JSON: %w", specJSON, err)
 	}

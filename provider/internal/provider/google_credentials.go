@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -78,11 +77,13 @@ type googleCredentials struct {
 // readGoogleCredentials takes JSON, or the path of a file that holds it. Its errors quote
 // neither, since a key that is pasted wrongly would pass for a path.
 func readGoogleCredentials(pathOrJSON string) (*googleCredentials, error) {
-	const byteOrderMark = "\uFEFF"
-	text := []byte(strings.TrimSpace(strings.TrimPrefix(pathOrJSON, byteOrderMark)))
-	if !bytes.HasPrefix(text, []byte("{")) {
-		var err error
-		text, err = readCredentialsFile(string(text))
+	text, err := decodeText(pathOrJSON)
+	if err != nil {
+		return nil, err
+	}
+	text = strings.TrimSpace(text)
+	if !strings.HasPrefix(text, "{") {
+		text, err = readCredentialsFile(text)
 		if failure, ok := errors.AsType[*os.PathError](err); ok {
 			err = failure.Err
 		}
@@ -91,31 +92,34 @@ func readGoogleCredentials(pathOrJSON string) (*googleCredentials, error) {
 		}
 	}
 	var c googleCredentials
-	if json.Unmarshal(bytes.TrimPrefix(text, []byte(byteOrderMark)), &c) != nil {
+	if json.Unmarshal([]byte(text), &c) != nil {
 		return nil, errors.New("it is not a JSON object in UTF-8")
 	}
 	c.TokenURL = cmp.Or(c.TokenURL, googleTokenURL)
 	return &c, c.check()
 }
 
-func readCredentialsFile(path string) ([]byte, error) {
+func readCredentialsFile(path string) (string, error) {
 	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
 		home, err := os.UserHomeDir()
 		if err != nil {
-			return nil, err
+			return "", err
 		}
 		path = filepath.Join(home, rest)
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	defer func() { _ = file.Close() }()
 	text, err := io.ReadAll(io.LimitReader(file, maxCredentialsSize+1))
 	if len(text) > maxCredentialsSize {
-		return nil, errors.New("the file is larger than 1 MiB")
+		return "", errors.New("the file is larger than 1 MiB")
 	}
-	return text, err
+	if err != nil {
+		return "", err
+	}
+	return decodeText(string(text))
 }
 
 func (c *googleCredentials) check() error {
