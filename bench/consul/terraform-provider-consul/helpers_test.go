@@ -17,7 +17,7 @@ import (
 	"github.com/steady-sdk/steady/steadytest"
 )
 
-// This file is the part of docs/your-api.md that needs no Terraform.
+// This file is the code of docs/helpers.md, which needs no Terraform.
 
 func createOnce(ctx context.Context, c *call, description string) (*api.ACLToken, error) {
 	return resilient.CreateOnce(ctx, resilient.Creation[*api.ACLToken]{

@@ -11,12 +11,13 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const page = "../../../docs/your-api.md"
+const docs = "../../../docs/"
 
-// blocksOf returns the page's code blocks in one language.
+// blocksOf returns the code blocks of both pages in one language.
 func blocksOf(t *testing.T, language string) []string {
+	pages := readFile(t, docs+"your-api.md") + readFile(t, docs+"helpers.md")
 	var blocks []string
-	for _, match := range regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```$").FindAllStringSubmatch(readFile(t, page), -1) {
+	for _, match := range regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```$").FindAllStringSubmatch(pages, -1) {
 		blocks = append(blocks, match[1])
 	}
 	require.NotEmpty(t, blocks, language)
