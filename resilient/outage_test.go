@@ -7,6 +7,7 @@ import (
 	"slices"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -23,7 +24,7 @@ func TestRefusedConnections(t *testing.T) {
 	}
 	bubble(t, "a host that has never answered gets MaxAttempts", func(t *testing.T) {
 		for _, attempts := range []int{1, 5, 20} {
-			api := play(resilient.RetryPolicy{MaxAttempts: attempts}, refused)
+			api := play(resilient.RetryPolicy{MaxAttempts: attempts, MaxWait: time.Second}, refused)
 			require.ErrorIs(t, read(t, api), syscall.ECONNREFUSED)
 			assert.Len(t, api.asked, attempts)
 		}
