@@ -107,12 +107,21 @@ type Step struct {
 	Addresses   []string `json:"addresses,omitempty"`
 }
 
-func (s Step) String() string {
+func (s Step) String() string { return s.forPlanner().String() }
+
+func (s Step) forPlanner() netplan.Step {
 	return netplan.Step{
 		Kind: netplan.Kind(s.Kind), Port: s.Port, PortID: s.PortID, Members: s.Members, Bulk: s.Bulk,
 		Assign: s.Assign, Unassign: s.Unassign, SetNative: s.SetNative, ClearNative: s.ClearNative,
 		ReleasesIPs: s.ReleasesIPs, Addresses: s.Addresses,
-	}.String()
+	}
+}
+
+func stepsForPlanner(steps []Step) (plan []netplan.Step) {
+	for _, s := range steps {
+		plan = append(plan, s.forPlanner())
+	}
+	return plan
 }
 
 // newStep returns a step that shares nothing with the planner's, so a callback may change it.
@@ -150,7 +159,7 @@ type ConvertOptions struct {
 	// Approve is shown each plan before any of it is sent: the first, and each
 	// later one, made from a new read. Its error ends the call with no further
 	// write. A plan that takes away addresses or VLANs is checked against the device
-	// again afterwards, and is shown again if it has changed. The device is locked meanwhile.
+	// again afterwards, and is shown again if it has grown. The device is locked meanwhile.
 	Approve func(d *Device, plan []Step) error
 	// DryRun reads and checks as usual, and returns the plan as Remaining. It takes no lock and makes no write.
 	DryRun bool

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/steady-sdk/steady/internal/metal"
+	"github.com/steady-sdk/steady/internal/netplan"
 	"github.com/steady-sdk/steady/internal/parallel"
 )
 
@@ -12,8 +13,7 @@ const defaultConcurrency = 16
 
 // FleetOptions are for [DeviceService.ConvertFleet].
 type FleetOptions struct {
-	// ConvertOptions apply to every device. Approve is called concurrently, and
-	// OnStep not at all: see OnEvent.
+	// ConvertOptions apply to every device. Their Approve and OnStep are called concurrently.
 	ConvertOptions
 	// Concurrency is how many devices are converted at once. Default 16, at most 1,024.
 	Concurrency int
@@ -22,6 +22,9 @@ type FleetOptions struct {
 	MaxFailures int
 	// OnEvent is told of progress, one event at a time. It holds up the fleet while it runs.
 	OnEvent func(FleetEvent)
+	// Approved, unless it is nil, takes the results of a dry run, and holds each device to its plan there. A device
+	// that would need more fails with [ErrConflict] before that write. One that has no plan there is allowed no write.
+	Approved []FleetResult
 }
 
 // FleetEventKind says what a [FleetEvent] reports.
@@ -29,9 +32,9 @@ type FleetEventKind string
 
 // Each device gets FleetStarted, a FleetStep for each step, and FleetFinished. A skipped one gets only the last.
 const (
-	FleetStarted  FleetEventKind = "started"
-	FleetStep     FleetEventKind = "step"
-	FleetFinished FleetEventKind = "finished"
+	FleetStarted  FleetEventKind = parallel.Started
+	FleetStep     FleetEventKind = parallel.Stepped
+	FleetFinished FleetEventKind = parallel.Finished
 )
 
 // FleetEvent is one piece of progress.
@@ -67,38 +70,37 @@ func (s *DeviceService) ConvertFleet(ctx context.Context, ids []string, to Netwo
 	if err != nil {
 		return nil, err
 	}
-	fleet := parallel.Fleet{Noun: "devices", Concurrency: cmp.Or(options.Concurrency, defaultConcurrency), MaxFailures: options.MaxFailures}
-	if err := fleet.Validate(); err != nil {
-		return nil, err
-	}
-	results, err := s.newFleetResults(ids)
+	ids, err = s.distinctIDs(ids)
 	if err != nil {
 		return nil, err
 	}
+	conversions := make([]*Conversion, len(ids))
+	fleet := parallel.Fleet[Step, FleetResult]{
+		Noun: "devices", Concurrency: cmp.Or(options.Concurrency, defaultConcurrency), MaxFailures: options.MaxFailures,
+		Result: func(i int, err error) FleetResult {
+			notStarted := &Conversion{Device: &Device{ID: ids[i]}}
+			return FleetResult{DeviceID: ids[i], Conversion: cmp.Or(conversions[i], notStarted), Err: err}
+		},
+		OnStep:  options.OnStep,
+		OnEvent: func(e parallel.Event[Step, FleetResult]) { options.emit(ids[e.Member], e) },
+	}
+	if err := fleet.Validate(); err != nil {
+		return nil, err
+	}
 
-	fleet.OnStart = func(i int, p parallel.Progress) {
-		options.emit(FleetEvent{Kind: FleetStarted, DeviceID: results[i].DeviceID}, p)
-	}
-	fleet.OnFinish = func(i int, err error, p parallel.Progress) {
-		results[i].Err = err
-		options.emit(FleetEvent{Kind: FleetFinished, DeviceID: results[i].DeviceID, Result: results[i]}, p)
-	}
 	var vlans vlanReads
-	err = fleet.Run(ctx, len(results), func(i int) (err error) {
-		id := results[i].DeviceID
+	approve := options.approver()
+	return fleet.Run(ctx, len(ids), func(job parallel.Job[Step]) (err error) {
 		convert := options.ConvertOptions
-		convert.OnStep = func(step Step) {
-			fleet.Report(func(p parallel.Progress) { options.emit(FleetEvent{Kind: FleetStep, DeviceID: id, Step: step}, p) })
-		}
-		results[i].Conversion, err = s.reconfigure(ctx, id, goal, convert, &vlans)
+		convert.Approve, convert.OnStep = approve, job.OnStep
+		conversions[job.Member], err = s.reconfigure(ctx, ids[job.Member], goal, convert, &vlans)
 		return err
 	})
-	return results, err
 }
 
-// newFleetResults checks the ids, and returns a result that is not started for each distinct one.
-func (s *DeviceService) newFleetResults(ids []string) ([]FleetResult, error) {
-	var results []FleetResult
+// distinctIDs checks the ids, and keeps the first spelling of each.
+func (s *DeviceService) distinctIDs(ids []string) ([]string, error) {
+	var distinct []string
 	seen := map[string]bool{}
 	for _, id := range ids {
 		if err := s.api.Ready("device id", id); err != nil {
@@ -107,15 +109,38 @@ func (s *DeviceService) newFleetResults(ids []string) ([]FleetResult, error) {
 		key := metal.CanonicalID(id)
 		if !seen[key] {
 			seen[key] = true
-			results = append(results, FleetResult{DeviceID: id, Conversion: &Conversion{Device: &Device{ID: id}}})
+			distinct = append(distinct, id)
 		}
 	}
-	return results, nil
+	return distinct, nil
 }
 
-func (o *FleetOptions) emit(event FleetEvent, p parallel.Progress) {
+// approver returns the caller's Approve, behind the check that Approved asks for.
+func (o *FleetOptions) approver() func(*Device, []Step) error {
+	if o.Approved == nil {
+		return o.Approve
+	}
+	approved := map[string][]netplan.Step{}
+	for _, result := range o.Approved {
+		dryRun := result.Conversion
+		if result.Err == nil && dryRun != nil && dryRun.Device != nil {
+			approved[dryRun.Device.ID] = stepsForPlanner(dryRun.Remaining)
+		}
+	}
+	return func(d *Device, plan []Step) error {
+		err := netplan.CheckApproved(approved[d.ID], stepsForPlanner(plan))
+		if err != nil || o.Approve == nil {
+			return err
+		}
+		return o.Approve(d, plan)
+	}
+}
+
+func (o *FleetOptions) emit(id string, e parallel.Event[Step, FleetResult]) {
 	if o.OnEvent != nil {
-		event.Finished, event.Failed, event.Total = p.Finished, p.Failed, p.Total
-		o.OnEvent(event)
+		o.OnEvent(FleetEvent{
+			Kind: FleetEventKind(e.Kind), DeviceID: id, Step: e.Step, Result: e.Result,
+			Finished: e.Finished, Failed: e.Failed, Total: e.Total,
+		})
 	}
 }

@@ -247,7 +247,7 @@ func (n *deviceNetwork) sendStep(ctx context.Context, step netplan.Step, before 
 // resolveVLANNumbers replaces each VLAN number in the goal with an id. A number
 // that no VLAN has stays, because it is no fault to detach such a VLAN.
 func (n *deviceNetwork) resolveVLANNumbers(ctx context.Context, goal netplan.Goal) (netplan.Goal, error) {
-	project, metro := n.device.Project.ID, n.device.Metro.Code
+	project, metro, facility := n.device.Project.ID, n.device.Metro.Code, n.device.Facility.Code
 	var failure error
 	goal = goal.MapVLANs(func(name string) string {
 		number, isNumber := parseVLANNumber(name)
@@ -257,8 +257,8 @@ func (n *deviceNetwork) resolveVLANNumbers(ctx context.Context, goal netplan.Goa
 		if id := n.device.attachedVLANID(name); id != name || project == "" {
 			return id
 		}
-		vlan, err := n.vlans.Get(ctx, vlanNumberKey(project, metro, number), func(ctx context.Context) (*VLAN, error) {
-			return (&VLANService{n.api}).FindByNumber(ctx, project, metro, number)
+		vlan, err := n.vlans.Get(ctx, vlanNumberKey(project, metro, number)+" "+facility, func(ctx context.Context) (*VLAN, error) {
+			return (&VLANService{n.api}).findByNumber(ctx, project, metro, facility, number)
 		})
 		if err == nil {
 			return vlan.ID

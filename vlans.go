@@ -190,6 +190,11 @@ func (s *VLANService) FindByCreateKey(ctx context.Context, projectID, key string
 //
 // Route: GET /projects/{id}/virtual-networks
 func (s *VLANService) FindByNumber(ctx context.Context, projectID, metro string, number int) (*VLAN, error) {
+	return s.findByNumber(ctx, projectID, metro, "", number)
+}
+
+// findByNumber goes by the facility for a VLAN that names no metro. An empty facility means any.
+func (s *VLANService) findByNumber(ctx context.Context, projectID, metro, facility string, number int) (*VLAN, error) {
 	if err := s.api.Ready("project id", projectID); err != nil {
 		return nil, err
 	}
@@ -201,7 +206,10 @@ func (s *VLANService) FindByNumber(ctx context.Context, projectID, metro string,
 		if err != nil {
 			return nil, err
 		}
-		found := slices.DeleteFunc(all, func(v *VLAN) bool { return v.VXLAN != number || !isLocation(metro, v.Metro, "") })
+		found := slices.DeleteFunc(all, func(v *VLAN) bool {
+			isInOtherFacility := v.Metro == "" && !isLocation(facility, v.Facility, "")
+			return v.VXLAN != number || !isLocation(metro, v.Metro, "") || isInOtherFacility
+		})
 		return onlyMatch(found, "VLAN", strconv.Itoa(number), func(v *VLAN) string {
 			return fmt.Sprintf("%s (in %s)", v.ID, cmp.Or(v.Metro, v.Facility))
 		})

@@ -86,9 +86,10 @@ type Conversion struct {
 	// Neutron port is yet to be made has no NeutronPort, and [AnyAddress] if Neutron is to choose its address.
 	Planned *Node `json:"planned,omitempty"`
 
-	// A dry run keeps what it has read, for [FleetOptions.Reuse].
+	// A dry run keeps what it has read and planned, for [FleetOptions.Approved].
 	view     *api.View
 	snapshot *api.Snapshot
+	steps    []plan.Step
 }
 
 // ChangesLinks reports whether a step that remains would change what the node's links are or carry.

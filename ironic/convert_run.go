@@ -22,6 +22,8 @@ type conversion struct {
 	view    *api.View
 	options ConvertOptions
 	request plan.Request
+	// allowed is the fleet's, or nil.
+	allowed map[string][]plan.Step
 	// admit is called before the first write, if there is any to make.
 	admit  func() error
 	result *Conversion
@@ -86,7 +88,7 @@ func (c *conversion) run(ctx context.Context, nameOrID string, snapshot *api.Sna
 		return err
 	}
 	defer unlock()
-	steps, err := c.planWhenFree(ctx)
+	steps, err := c.planAllowed(ctx)
 	if err != nil {
 		return err
 	}
@@ -111,7 +113,7 @@ func (c *conversion) dryRun(ctx context.Context) error {
 	after := *c.snapshot
 	after.State = after.State.After(steps)
 	c.result.Planned = c.nodeOf(&after)
-	c.result.view, c.result.snapshot = c.view, c.snapshot
+	c.result.view, c.result.snapshot, c.result.steps = c.view, c.snapshot, steps
 	return nil
 }
 
@@ -208,15 +210,24 @@ func (c *conversion) planWhenFree(ctx context.Context) ([]plan.Step, error) {
 	return steps, nil
 }
 
+// planAllowed refuses a plan that goes beyond the one in [FleetOptions.Approved].
+func (c *conversion) planAllowed(ctx context.Context) ([]plan.Step, error) {
+	steps, err := c.planWhenFree(ctx)
+	if err != nil || c.allowed == nil {
+		return steps, err
+	}
+	return steps, plan.CheckApproved(c.allowed[c.snapshot.Node.ID], steps)
+}
+
 // planAgain reads the node again. A plan that has grown since its approval is shown again.
 func (c *conversion) planAgain(ctx context.Context) ([]plan.Step, error) {
 	for {
 		if err := c.readAgain(ctx); err != nil {
 			return nil, err
 		}
-		steps, err := c.planWhenFree(ctx)
+		steps, err := c.planAllowed(ctx)
 		switch {
-		case err != nil || c.options.Approve == nil || isWithin(steps, c.approved):
+		case err != nil || c.options.Approve == nil || plan.CheckApproved(c.approved, steps) == nil:
 			return steps, err
 		case c.approvals > maxApprovals:
 			return nil, fmt.Errorf("%w: the node changed while each of %d plans was being approved", resilient.ErrConflict, c.approvals)
@@ -225,12 +236,6 @@ func (c *conversion) planAgain(ctx context.Context) ([]plan.Step, error) {
 			return nil, err
 		}
 	}
-}
-
-func isWithin(steps, approved []plan.Step) bool {
-	return !slices.ContainsFunc(steps, func(step plan.Step) bool {
-		return !slices.ContainsFunc(approved, func(other plan.Step) bool { return other.Port == step.Port && other.String() == step.String() })
-	})
 }
 
 func (c *conversion) approve(steps []plan.Step) error {

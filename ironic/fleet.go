@@ -30,9 +30,10 @@ type FleetOptions struct {
 	MaxFailures int
 	// OnEvent is told of progress, one event at a time. It holds up the fleet while it runs.
 	OnEvent func(FleetEvent)
-	// Reuse takes the results of this client's dry run, so that the nodes are not read again within five minutes
-	// of it. A node that another call has changed since is read again before it is changed.
-	Reuse []FleetResult
+	// Approved, unless it is nil, takes the results of a dry run, and holds each node to its plan there. A node
+	// that would need more fails with [steady.ErrConflict] before any step. One that has no plan there is allowed none.
+	// For five minutes after this client's dry run, a node that has steps is read again only if another call has changed it.
+	Approved []FleetResult
 }
 
 // FleetEvent is one piece of progress.
@@ -98,6 +99,8 @@ type fleet struct {
 	options FleetOptions
 	view    *api.View
 	members []member
+	// allowed has the approved plans by the node's id. It is nil if any plan will do.
+	allowed map[string][]plan.Step
 }
 
 // member is one node of a fleet.
@@ -111,25 +114,39 @@ func (f *fleet) add(node string, request plan.Request) {
 	f.members = append(f.members, member{node: node, request: request})
 }
 
-// connect logs in once for all, since many refused logins can lock an account. It takes over what a dry run has read.
+// connect logs in once for all, since many refused logins can lock an account.
 func (f *fleet) connect(ctx context.Context, s *session) error {
 	cloud, err := s.connect(ctx)
 	if err != nil {
 		return err
 	}
 	f.view = cloud.NewView()
+	if f.options.Approved != nil {
+		f.takeOver(f.options.Approved)
+	}
+	return nil
+}
+
+// takeOver keeps the plans of a dry run, and those of its readings that are still of use.
+// A node that had nothing to do is read again, since no write would show that it has changed.
+func (f *fleet) takeOver(results []FleetResult) {
+	f.allowed = map[string][]plan.Step{}
 	earlier := map[string]*api.Snapshot{}
-	for _, result := range f.options.Reuse {
+	for _, result := range results {
 		dryRun := cmp.Or(result.Conversion, &Conversion{})
-		if dryRun.view != nil && dryRun.view.Cloud == cloud && f.view.IsUsable(dryRun.snapshot, api.Scope{}) {
+		if len(dryRun.steps) == 0 {
+			continue
+		}
+		id := dryRun.snapshot.Node.ID
+		f.allowed[id] = dryRun.steps
+		if dryRun.view.Cloud == f.view.Cloud && f.view.IsUsable(dryRun.snapshot, api.Scope{}) {
 			f.view = dryRun.view
-			earlier[result.Node], earlier[dryRun.snapshot.Node.ID] = dryRun.snapshot, dryRun.snapshot
+			earlier[result.Node], earlier[id] = dryRun.snapshot, dryRun.snapshot
 		}
 	}
 	for i, m := range f.members {
 		f.members[i].snapshot = earlier[m.node]
 	}
-	return nil
 }
 
 func (f *fleet) unread() []*member {
@@ -170,43 +187,33 @@ func (f *fleet) read(ctx context.Context, listed []api.Node) error {
 }
 
 func (f *fleet) run(ctx context.Context) ([]FleetResult, error) {
-	var results []FleetResult
+	var conversions []*Conversion
 	for _, m := range f.members {
-		results = append(results, FleetResult{Node: m.node, Conversion: notStarted(m.node)})
+		conversions = append(conversions, notStarted(m.node))
 	}
-	options, workers := f.options, f.options.workers()
-	ramp := newRamp(workers.MaxFailures)
-	workers.OnStart = func(i int, p parallel.Progress) {
-		options.emit(FleetEvent{Kind: steady.FleetStarted, Node: results[i].Node}, p)
+	runner := f.options.runner()
+	runner.Result = func(i int, err error) FleetResult {
+		return FleetResult{Node: f.members[i].node, Conversion: conversions[i], Err: err}
 	}
-	workers.OnFinish = func(i int, err error, p parallel.Progress) {
-		results[i].Err = err
-		options.emit(FleetEvent{Kind: steady.FleetFinished, Node: results[i].Node, Result: results[i]}, p)
-	}
-	err := workers.Run(ctx, len(results), func(i int) error {
-		m := f.members[i]
-		c := &conversion{view: f.view, options: options.ConvertOptions, request: m.request, result: results[i].Conversion}
-		c.options.OnStep = func(step Step) {
-			if options.OnStep != nil {
-				options.OnStep(step)
-			}
-			workers.Report(func(p parallel.Progress) {
-				options.emit(FleetEvent{Kind: steady.FleetStep, Node: m.node, Step: step}, p)
-			})
+	runner.OnEvent = func(e parallel.Event[Step, FleetResult]) { f.options.emit(f.members[e.Member].node, e) }
+	return runner.Run(ctx, len(f.members), func(job parallel.Job[Step]) error {
+		m := f.members[job.Member]
+		c := &conversion{
+			view: f.view, options: f.options.ConvertOptions, request: m.request,
+			allowed: f.allowed, admit: job.Admit, result: conversions[job.Member],
 		}
-		return ramp.run(ctx, func(admit func() error) error {
-			c.admit = admit
-			return c.run(ctx, m.node, m.snapshot)
-		})
+		c.options.OnStep = job.OnStep
+		return c.run(ctx, m.node, m.snapshot)
 	})
-	return results, err
 }
 
-func (o *FleetOptions) workers() *parallel.Fleet {
-	return &parallel.Fleet{Noun: "nodes", Concurrency: cmp.Or(o.Concurrency, defaultConcurrency), MaxFailures: o.failureLimit()}
+func (o *FleetOptions) runner() *parallel.Fleet[Step, FleetResult] {
+	return &parallel.Fleet[Step, FleetResult]{
+		Noun: "nodes", Concurrency: cmp.Or(o.Concurrency, defaultConcurrency), MaxFailures: o.failureLimit(), OnStep: o.OnStep,
+	}
 }
 
-func (o *FleetOptions) validateLimits() error { return o.workers().Validate() }
+func (o *FleetOptions) validateLimits() error { return o.runner().Validate() }
 
 // failureLimit is MaxFailures as [parallel.Fleet] takes it, with 0 for no limit.
 func (o *FleetOptions) failureLimit() int {
@@ -216,9 +223,11 @@ func (o *FleetOptions) failureLimit() int {
 	return cmp.Or(o.MaxFailures, 1)
 }
 
-func (o *FleetOptions) emit(event FleetEvent, p parallel.Progress) {
+func (o *FleetOptions) emit(node string, e parallel.Event[Step, FleetResult]) {
 	if o.OnEvent != nil {
-		event.Finished, event.Failed, event.Total = p.Finished, p.Failed, p.Total
-		o.OnEvent(event)
+		o.OnEvent(FleetEvent{
+			Kind: steady.FleetEventKind(e.Kind), Node: node, Step: e.Step, Result: e.Result,
+			Finished: e.Finished, Failed: e.Failed, Total: e.Total,
+		})
 	}
 }

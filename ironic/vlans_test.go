@@ -112,7 +112,7 @@ func TestOneVLANOnFortyNodes(t *testing.T) {
 			client, db := m.newClient(), ironic.VLANSpec{Network: "db"}
 			planned, err := client.Nodes.AttachVLANFleet(t.Context(), names, "", db, options)
 			require.NoError(t, err)
-			options.DryRun, options.Reuse = false, planned
+			options.DryRun, options.Approved = false, planned
 			results, err := client.Nodes.AttachVLANFleet(t.Context(), names, "", db, options)
 			require.NoError(t, err)
 			assert.LessOrEqual(t, len(m.Requests()), 8*len(names))

@@ -64,7 +64,7 @@ func (r *run) converge(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if !approved {
+		if !approved || len(r.result.Remaining) == 0 {
 			continue
 		}
 		last := r.sendSteps(ctx)
@@ -133,7 +133,7 @@ func (r *run) checkScope(plan []netplan.Step) error {
 }
 
 // approve shows the plan to the caller. That can take long, so a destructive plan
-// is then made again from a new read. If it comes out differently, it is not approved.
+// is then made again from a new read. If it has grown, it is not approved.
 func (r *run) approve(ctx context.Context) (approved bool, err error) {
 	if r.options.Approve == nil {
 		return true, nil
@@ -152,7 +152,8 @@ func (r *run) approve(ctx context.Context) (approved bool, err error) {
 	if err := r.planFrom(ctx, v); err != nil {
 		return false, err
 	}
-	return slices.EqualFunc(shown, r.result.Remaining, netplan.Step.Equal), nil
+	hasGrown := netplan.CheckApproved(shown, r.result.Remaining) != nil
+	return !hasGrown, nil
 }
 
 // sendSteps sends the remaining steps for as long as each reply is as planned, and returns the last attempt.

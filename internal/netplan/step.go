@@ -54,11 +54,6 @@ func (s Step) SameWrite(other Step) bool {
 		slices.Equal(s.Members, other.Members) && slices.Equal(s.Assign, other.Assign) && slices.Equal(s.Unassign, other.Unassign)
 }
 
-// Equal reports whether two steps send the same request and release the same addresses.
-func (s Step) Equal(other Step) bool {
-	return s.SameWrite(other) && slices.Equal(SortedSet(s.Addresses), SortedSet(other.Addresses))
-}
-
 // After returns the layout that the steps should lead to.
 func (l *Layout) After(steps ...Step) *Layout {
 	after := l.clone()

@@ -55,7 +55,7 @@ func TestAVLANNumberIsLookedUpWhereEachDeviceIs(t *testing.T) {
 		for id, vlan := range map[string]string{web1: frontend, web2: frontend, web3: frontendSV} {
 			assert.Equal(t, []string{vlan}, r.Metal.Device(id).Port("bond0").VLANs)
 		}
-		assert.Contains(t, r.run(2, "devices convert --yes --to hybrid-bonded --vlan bond0=1001 "+selection).stdout, "no VLAN 1001 in sv")
+		assert.Contains(t, r.run(2, "devices convert --yes --to hybrid-bonded --vlan bond0=1001 "+selection).stdout, `no VLAN 1001 in metro "sv"`)
 	}
 }
 
@@ -82,7 +82,7 @@ func TestConvertDoesNoMoreThanWasShown(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			r.terminal = answer{"y\n", func() { r.Metal.EditDevice(edge1, edit) }}
-			assert.Contains(t, r.run(7, "devices convert --to layer2-individual --detach-vlans --release-ips "+edge1).stdout, "changed since the plan was shown")
+			assert.Contains(t, r.run(7, "devices convert --to layer2-individual --detach-vlans --release-ips "+edge1).stdout, "changed since the plan was approved")
 			assert.Empty(t, r.Writes())
 		})
 	}
@@ -158,7 +158,7 @@ func TestAFleetIsReportedInGroups(t *testing.T) {
 	}
 	const line = "devices convert --yes --tag fleet --to layer2-bonded"
 	const names = `  on (n\d+, ){9}n\d+ and 20 more, which --json lists\n`
-	assert.Regexp(t, `^30 devices: cannot be planned: .*no VLAN 999 in da\n`+names+`Plan: [^\n]*\n$`, r.run(2, line+" --vlan bond0=999").stdout)
+	assert.Regexp(t, `^30 devices: cannot be planned: .*no VLAN 999 in metro "da"\n`+names+`Plan: [^\n]*\n$`, r.run(2, line+" --vlan bond0=999").stdout)
 	assert.Regexp(t, `^30 devices: layer3 -> layer2-bonded\n  1. convert bond0 to layer 2 \(releases IP addresses\)\n`+names+
 		`Plan: 30 steps on 30 devices.\nWarning: 30 devices .*\n30 devices: now layer2-bonded\n`+names+`Converted 30 devices.\n$`, r.run(0, line).stdout)
 

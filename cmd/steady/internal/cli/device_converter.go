@@ -1,15 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/steady-sdk/steady"
 )
@@ -20,15 +13,15 @@ type deviceConverter struct {
 	flags   deviceConvertFlags
 	goal    goal
 	devices []*deviceTarget
+	// planned holds the results of the dry run, to which the change is held.
+	planned []steady.FleetResult
 }
 
 // deviceTarget is a target with what only Metal needs.
 type deviceTarget struct {
 	*target
-	device  *steady.Device
-	unread  bool // It is set if device has only its ID.
-	options steady.ConvertOptions
-	shown   []steady.Step
+	device *steady.Device
+	unread bool // It is set if device has only its ID.
 }
 
 func newDeviceTarget(d *steady.Device) *deviceTarget {
@@ -48,25 +41,22 @@ func (c *deviceConverter) plan(ctx context.Context, finished func(*target)) erro
 			return err
 		}
 	}
-	c.locate(ctx)
-	var resolved []*deviceTarget
+	var found []*target
 	for _, t := range c.devices {
 		if t.err == nil {
-			t.err = c.resolve(ctx, t)
-		}
-		if t.err == nil {
-			resolved = append(resolved, t)
+			found = append(found, t.target)
 		} else {
 			finished(t.target)
 		}
 	}
-	err := c.fleet(ctx, resolved, true, func(t *deviceTarget, e steady.FleetEvent) {
+	err := c.fleet(ctx, found, steady.FleetOptions{ConvertOptions: steady.ConvertOptions{DryRun: true}}, func(t *deviceTarget, e steady.FleetEvent) {
 		if e.Kind != steady.FleetFinished {
 			return
 		}
 		t.keepIfRead(e.Result.Conversion.Device)
-		t.from, t.shown = typeName(t.device), e.Result.Conversion.Remaining
-		t.setPlan(mapped(t.shown, c.stepOf(ctx, t)), e.Result.Err)
+		t.from = typeName(t.device)
+		c.planned = append(c.planned, e.Result)
+		t.setPlan(mapped(e.Result.Conversion.Remaining, c.stepOf(ctx, t)), e.Result.Err)
 		finished(t.target)
 	})
 	if only := c.devices[0]; len(c.devices) == 1 && only.err != nil && isHostname(only.id) {
@@ -75,66 +65,9 @@ func (c *deviceConverter) plan(ctx context.Context, finished func(*target)) erro
 	return err
 }
 
-// locate reads the devices whose project and metro are needed to look up a VLAN's number.
-func (c *deviceConverter) locate(ctx context.Context) {
-	typed := slices.Collect(maps.Values(c.goal.natives))
-	for _, vlans := range c.goal.vlans {
-		typed = append(typed, vlans...)
-	}
-	if !slices.ContainsFunc(typed, isNumber) {
-		return
-	}
-	var reads errgroup.Group
-	reads.SetLimit(c.flags.concurrency)
-	for _, t := range c.devices {
-		if !t.unread {
-			continue
-		}
-		reads.Go(func() error {
-			d, _, err := c.client.Devices.Get(ctx, t.id, nil)
-			if errors.Is(err, steady.ErrNotFound) { // A new device can be slow to show.
-				d, err = c.client.Devices.GetConsistent(ctx, t.id, nil)
-			}
-			t.keepIfRead(d)
-			t.from, t.err = typeName(t.device), err
-			return nil
-		})
-	}
-	_ = reads.Wait() // Each target has its own error.
-}
-
-// resolve sets a target's options, with VLANs by id.
-func (c *deviceConverter) resolve(ctx context.Context, t *deviceTarget) error {
-	t.options = steady.ConvertOptions{
-		VLANs: map[string][]string{}, NativeVLANs: map[string]string{}, DetachVLANs: c.flags.detachVLANs, ReleaseIPs: c.flags.releaseIPs,
-	}
-	for port, vlans := range c.goal.vlans {
-		t.options.VLANs[port] = []string{}
-		for _, vlan := range vlans {
-			id, err := c.vlanID(ctx, t.device, vlan)
-			if err != nil {
-				return err
-			}
-			t.options.VLANs[port] = append(t.options.VLANs[port], id)
-		}
-	}
-	for port, vlan := range c.goal.natives {
-		id, err := c.vlanID(ctx, t.device, vlan)
-		if err != nil {
-			return err
-		}
-		t.options.NativeVLANs[port] = id
-	}
-	return nil
-}
-
 func (c *deviceConverter) apply(ctx context.Context, todo []*target, onStep func(step), finished func(*target, result)) error {
-	byTarget := map[*target]*deviceTarget{}
-	for _, t := range c.devices {
-		byTarget[t.target] = t
-	}
-	devices := mapped(todo, func(t *target) *deviceTarget { return byTarget[t] })
-	return c.fleet(ctx, devices, false, func(t *deviceTarget, e steady.FleetEvent) {
+	options := steady.FleetOptions{MaxFailures: c.flags.maxFailures, Approved: c.planned}
+	return c.fleet(ctx, todo, options, func(t *deviceTarget, e steady.FleetEvent) {
 		if e.Kind == steady.FleetStep {
 			onStep(c.stepOf(ctx, t)(e.Step))
 		}
@@ -147,43 +80,21 @@ func (c *deviceConverter) apply(ctx context.Context, todo []*target, onStep func
 	})
 }
 
-// fleet plans or converts targets, and reports each through on. A fleet shares its
-// options, and a VLAN's number is another id in each metro, so it may take several.
-func (c *deviceConverter) fleet(ctx context.Context, targets []*deviceTarget, dryRun bool, on func(*deviceTarget, steady.FleetEvent)) error {
-	var order []string
-	groups, byID := map[string][]*deviceTarget{}, map[string]*deviceTarget{}
-	for _, t := range targets {
-		key := fmt.Sprint(t.options.VLANs, t.options.NativeVLANs)
-		if groups[key] == nil {
-			order = append(order, key)
-		}
-		groups[key] = append(groups[key], t)
-		byID[strings.ToLower(t.id)] = t
+// fleet adds the goal to the options, plans or converts targets, and reports each through on.
+// Its error is one that kept all of them from starting.
+func (c *deviceConverter) fleet(ctx context.Context, targets []*target, options steady.FleetOptions, on func(*deviceTarget, steady.FleetEvent)) error {
+	byID := map[string]*deviceTarget{}
+	for _, t := range c.devices {
+		byID[t.id] = t
 	}
-	failures := 0
-	for _, key := range order {
-		options := &steady.FleetOptions{ConvertOptions: groups[key][0].options, Concurrency: c.flags.concurrency}
-		options.DryRun = dryRun
-		options.OnEvent = func(e steady.FleetEvent) {
-			if e.Result.Err != nil {
-				failures++
-			}
-			on(byID[strings.ToLower(e.DeviceID)], e)
-		}
-		options.Approve = func(d *steady.Device, plan []steady.Step) error {
-			shown := cmp.Or(byID[strings.ToLower(d.ID)], &deviceTarget{}).shown
-			return checkShown(impliedEffects(shown), stepEffects(plan))
-		}
-		if !dryRun && c.flags.maxFailures > 0 {
-			options.MaxFailures = c.flags.maxFailures - failures
-			if options.MaxFailures <= 0 {
-				break
-			}
-		}
-		ids := mapped(groups[key], func(t *deviceTarget) string { return t.id })
-		if results, err := c.client.Devices.ConvertFleet(ctx, ids, c.goal.to, options); results == nil {
-			return err
-		}
+	options.VLANs, options.NativeVLANs = c.goal.vlans, c.goal.natives
+	options.DetachVLANs, options.ReleaseIPs = c.flags.detachVLANs, c.flags.releaseIPs
+	options.Concurrency = c.flags.concurrency
+	options.OnEvent = func(e steady.FleetEvent) { on(byID[e.DeviceID], e) }
+	ids := mapped(targets, func(t *target) string { return t.id })
+	results, err := c.client.Devices.ConvertFleet(ctx, ids, c.goal.to, &options)
+	if results == nil {
+		return err
 	}
 	return nil
 }

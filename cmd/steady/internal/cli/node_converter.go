@@ -17,17 +17,15 @@ type nodeConverter struct {
 	targets []*target
 	format  ironic.ConfigFormat // It is set by --print-config.
 
-	// planned holds the results of the dry run, which spare the change a second reading.
+	// planned holds the results of the dry run, to which the change is held.
 	planned []ironic.FleetResult
-	// These are by the node's id.
-	shown   map[string][]ironic.Step
-	configs map[string]string
+	configs map[string]string // They are by the node's id.
 }
 
 func (c *nodeConverter) plan(ctx context.Context, finished func(*target)) error {
 	options := c.options
 	options.DryRun, options.MaxFailures = true, ironic.NoFailureLimit
-	c.shown, c.configs = map[string][]ironic.Step{}, map[string]string{}
+	c.configs = map[string]string{}
 	err := c.fleet(ctx, c.targets, options, func(t *target, e ironic.FleetEvent) {
 		if e.Kind == steady.FleetFinished {
 			c.notePlan(ctx, t, e.Result)
@@ -48,7 +46,6 @@ func (c *nodeConverter) notePlan(ctx context.Context, t *target, result ironic.F
 	c.planned = append(c.planned, result)
 	if node.ID != "" { // From here on a node goes by its id, so that a rename cannot put another in its place.
 		t.id, t.name, t.from = node.ID, node.Name, nodeTypeName(node)
-		c.shown[node.ID] = plan
 	}
 	if c.check && !result.Conversion.ChangesLinks() {
 		plan = nil
@@ -65,7 +62,7 @@ func (c *nodeConverter) notePlan(ctx context.Context, t *target, result ironic.F
 func (c *nodeConverter) verifyUnchanged(ctx context.Context) error {
 	idle := slices.DeleteFunc(slices.Clone(c.targets), func(t *target) bool { return t.status != unchanged })
 	options := c.options
-	options.MaxFailures, options.Approve = ironic.NoFailureLimit, c.approve
+	options.MaxFailures = ironic.NoFailureLimit
 	return c.fleet(ctx, idle, options, func(t *target, e ironic.FleetEvent) {
 		if e.Kind == steady.FleetFinished {
 			t.setPlan(nil, e.Result.Err)
@@ -73,18 +70,12 @@ func (c *nodeConverter) verifyUnchanged(ctx context.Context) error {
 	})
 }
 
-func (c *nodeConverter) approve(n *ironic.Node, plan []ironic.Step) error {
-	return checkShown(nodeEffects(c.shown[n.ID]), nodeEffects(plan))
-}
-
 func (c *nodeConverter) apply(ctx context.Context, todo []*target, onStep func(step), finished func(*target, result)) error {
-	options := c.options
-	options.Approve = c.approve
 	stopNotice := context.AfterFunc(ctx, func() {
 		c.Stderr.Lines("steady: stopping once every link that was taken down is up again. Another interrupt stops at once.")
 	})
 	defer stopNotice()
-	return c.fleet(ctx, todo, options, func(t *target, e ironic.FleetEvent) {
+	return c.fleet(ctx, todo, c.options, func(t *target, e ironic.FleetEvent) {
 		if e.Kind == steady.FleetStep {
 			onStep(nodeStep(e.Step))
 		}
@@ -106,7 +97,7 @@ func (c *nodeConverter) fleet(ctx context.Context, targets []*target, options ir
 	for _, t := range targets {
 		unfinished[t.id] = t
 	}
-	options.Reuse = c.planned
+	options.Approved = c.planned
 	options.OnEvent = func(e ironic.FleetEvent) {
 		on(unfinished[e.Node], e)
 		if e.Kind == steady.FleetFinished {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -26,11 +27,19 @@ func (a *app) portCommand(verb, short string, plan func(ctx context.Context, d *
 				names := mapped(d.NetworkPorts, func(p steady.Port) string { return p.Name })
 				return invalidf("%s has no port %q, only %s", deviceName(d), port, strings.Join(names, ", "))
 			}
-			vlan, err := a.vlanID(ctx, d, args[0])
+			number, isNumber := vlanNumber(args[0])
+			if !isNumber {
+				return plan(ctx, d, p, strings.ToLower(args[0]))
+			}
+			// The port may list its VLANs without their numbers.
+			v, err := a.client.VLANs.FindByNumber(ctx, d.Project.ID, d.Metro.Code, number)
+			if errors.Is(err, steady.ErrNotFound) { // That exit code would say that the device is gone.
+				return invalidf("the project has no VLAN %d in %s", number, d.Metro.Code)
+			}
 			if err != nil {
 				return err
 			}
-			return plan(ctx, d, p, strings.ToLower(vlan))
+			return plan(ctx, d, p, v.ID)
 		}),
 	})
 	cmd.Flags().StringVar(&device, "device", "", "the device's `hostname` or id")

@@ -45,56 +45,17 @@ func (a *app) knownVLAN(ctx context.Context, d *steady.Device, id string) *stead
 	return nil
 }
 
-// isNumber tells a VLAN's number from its id.
-func isNumber(vlan string) bool { return vlan != "" && strings.Trim(vlan, "0123456789") == "" }
-
-// vlanByNumber finds the one VLAN with a number. places are a metro and a facility; none means anywhere.
-func (a *app) vlanByNumber(ctx context.Context, project, number string, places ...string) (*steady.VLAN, error) {
-	all, err := a.projectVLANs(ctx, project)
-	if err != nil {
-		return nil, err
-	}
-	n, _ := strconv.Atoi(number)
-	var found []*steady.VLAN
-	for _, v := range all {
-		if v.VXLAN == n && n != 0 && isIn(v, places...) {
-			found = append(found, v)
-		}
-	}
-	switch len(found) {
-	case 0:
-		place := cmp.Or(places...)
-		return nil, exitNotFound.errorf("the project has no VLAN %s%s", number, when(place != "", " in "+place))
-	case 1:
-		return found[0], nil
-	}
-	choices := mapped(found, func(v *steady.VLAN) string { return v.ID + " in " + placeOf(v) })
-	return nil, invalidf("%d VLANs have the number %s, so give the id of one: %s", len(found), number, strings.Join(choices, ", "))
+// vlanNumber tells a VLAN's number from its id.
+func vlanNumber(vlan string) (number int, ok bool) {
+	n, err := strconv.ParseUint(vlan, 10, 24)
+	return int(n), err == nil
 }
 
 func placeOf(v *steady.VLAN) string { return cmp.Or(v.Metro, v.Facility) }
 
-func isIn(v *steady.VLAN, places ...string) bool {
-	for _, place := range places {
-		if place != "" && strings.EqualFold(place, placeOf(v)) {
-			return true
-		}
-	}
-	return cmp.Or(places...) == ""
-}
-
-// vlanID turns a number into the id of the VLAN that has it where the device is.
-func (a *app) vlanID(ctx context.Context, d *steady.Device, vlan string) (string, error) {
-	if !isNumber(vlan) {
-		return vlan, nil
-	}
-	v, err := a.vlanByNumber(ctx, d.Project.ID, vlan, d.Metro.Code, d.Facility.Code)
-	if exitOf(err) == exitNotFound { // which would say that the device is gone
-		return "", invalidf("%w", err)
-	} else if err != nil {
-		return "", err
-	}
-	return v.ID, nil
+// isIn reports whether a VLAN is in a metro or a facility. An empty place means anywhere.
+func isIn(v *steady.VLAN, place string) bool {
+	return place == "" || strings.EqualFold(place, placeOf(v))
 }
 
 // describe is a step's text, with VLANs by number where that is known.

@@ -148,19 +148,35 @@ func (a *app) deleteVLANCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) deleteVLAN(ctx context.Context, id, metro string, detach bool) error {
-	if isNumber(id) {
-		v, err := a.vlanByNumber(ctx, "", id, metro)
+// readVLAN reads a VLAN by its id, or by its number in the default project, past any cache.
+func (a *app) readVLAN(ctx context.Context, id, metro string) (*steady.VLAN, error) {
+	if number, isNumber := vlanNumber(id); isNumber {
+		project, err := a.projectID()
 		if err != nil {
-			return err
+			return nil, err
+		}
+		if err := reachable(a.client.VLANs.List(ctx, project, nil)); err != nil {
+			return nil, err
+		}
+		v, err := a.client.VLANs.FindByNumber(ctx, project, metro, number)
+		if err != nil {
+			return nil, err
 		}
 		id = v.ID
 	} else if err := reachable(a.client.VLANs.Get(ctx, id, nil)); err != nil {
-		return err
+		return nil, err
 	}
 	v, err := a.client.VLANs.GetConsistent(ctx, id, nil)
 	if err != nil {
-		return fmt.Errorf("VLAN %s: %w", id, err)
+		return nil, fmt.Errorf("VLAN %s: %w", id, err)
+	}
+	return v, nil
+}
+
+func (a *app) deleteVLAN(ctx context.Context, idOrNumber, metro string, detach bool) error {
+	v, err := a.readVLAN(ctx, idOrNumber, metro)
+	if err != nil {
+		return err
 	}
 	a.doc["vlan"] = vlanDoc(v)
 	if !isIn(v, metro) {

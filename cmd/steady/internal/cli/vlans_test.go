@@ -84,7 +84,7 @@ func TestAttachAndDetach(t *testing.T) {
 
 func TestDeleteDetachesOnlyThePortsThatWereShown(t *testing.T) {
 	r := newRig(t)
-	assert.Contains(t, r.run(2, "vlans delete 1000 --yes").stderr, "2 VLANs have the number 1000")
+	assert.Contains(t, r.run(2, "vlans delete 1000 --yes").stderr, `VLAN "1000" is ambiguous`)
 	assert.Contains(t, r.run(2, "vlans delete 1001 --yes").stderr, "pass --detach")
 	r.run(3, "vlans delete 77 --yes")
 	require.Empty(t, r.Writes())
