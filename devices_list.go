@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"slices"
 	"strings"
 
 	"github.com/steady-sdk/steady/internal/metal"
 	"github.com/steady-sdk/steady/internal/rest"
-	"github.com/steady-sdk/steady/resilient"
 )
 
 const (
@@ -163,62 +161,4 @@ func (s *DeviceService) All(ctx context.Context, projectID string, opts *DeviceL
 	}
 	pages := metal.Pages(ctx, metal.Window{Page: o.Page, PerPage: o.PerPage}, o.Prefetch, fetch)
 	return rest.Listing[*Device]{Name: "the device list", Pages: pages, ID: func(d *Device) string { return d.ID }, Matches: o.matches}.All()
-}
-
-// FindByCreateKey lists the project's devices that carry a create key, other
-// than those being deleted. Given the Key of an [OutcomeUnknownError], it waits
-// until finding none proves that none will appear. With any other key it does not.
-//
-// Route: GET /projects/{id}/devices?tag=
-func (s *DeviceService) FindByCreateKey(ctx context.Context, projectID, key string) ([]*Device, error) {
-	if err := metal.CheckCreateKey(key); err != nil {
-		return nil, err
-	}
-	return resilient.FindByKey(ctx, s.api.GivenPoll, key, func(ctx context.Context, key string) ([]*Device, error) {
-		found, err := rest.Collect(s.All(ctx, projectID, &DeviceListOptions{Tag: metal.CreateKeyPrefix + key}))
-		return slices.DeleteFunc(found, (*Device).isBeingDeleted), err
-	})
-}
-
-// FindByHostname returns the project's device with exactly this hostname. Devices
-// that are being deleted do not count. The error matches [ErrNotFound] if there
-// is none, and is an [*AmbiguousNameError] if there are several.
-//
-// Route: GET /projects/{id}/devices?hostname=
-func (s *DeviceService) FindByHostname(ctx context.Context, projectID, hostname string) (*Device, error) {
-	if err := s.api.Ready("project id", projectID); err != nil {
-		return nil, err
-	}
-	if strings.TrimSpace(hostname) == "" {
-		return nil, rest.Invalid("hostname", "it is empty")
-	}
-	return metal.FindByName(ctx, s.api, hostnameKey(projectID, hostname), func(ctx context.Context) (*Device, error) {
-		found, err := rest.Collect(s.All(ctx, projectID, &DeviceListOptions{Hostname: hostname}))
-		if err != nil {
-			return nil, err
-		}
-		found = slices.DeleteFunc(found, func(d *Device) bool { return d.Hostname != hostname || d.isBeingDeleted() })
-		return onlyMatch(found, "device", hostname, func(d *Device) string {
-			return fmt.Sprintf("%s (%s in %s, %s)", d.ID, d.Plan.Slug, d.Metro.Code, d.State)
-		})
-	})
-}
-
-func hostnameKey(projectID, hostname string) string {
-	return "device " + metal.CanonicalID(projectID) + " " + hostname
-}
-
-// onlyMatch returns the one Metal object that a name stands for.
-func onlyMatch[T any](found []*T, kind, name string, describe func(*T) string) (*T, error) {
-	switch len(found) {
-	case 0:
-		return nil, fmt.Errorf("%s %q: %w in the project", kind, name, ErrNotFound)
-	case 1:
-		return found[0], nil
-	}
-	ambiguous := &AmbiguousNameError{Kind: kind, Name: name}
-	for _, candidate := range found {
-		ambiguous.Candidates = append(ambiguous.Candidates, describe(candidate))
-	}
-	return nil, ambiguous
 }

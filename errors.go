@@ -79,3 +79,18 @@ func (e *AmbiguousNameError) Error() string {
 
 // Is reports whether target is [ErrInvalid].
 func (e *AmbiguousNameError) Is(target error) bool { return target == ErrInvalid }
+
+// onlyMatch returns the one Metal object that a name stands for.
+func onlyMatch[T any](found []*T, kind, name string, describe func(*T) string) (*T, error) {
+	switch len(found) {
+	case 0:
+		return nil, fmt.Errorf("%s %q: %w in the project", kind, name, ErrNotFound)
+	case 1:
+		return found[0], nil
+	}
+	ambiguous := &AmbiguousNameError{Kind: kind, Name: name}
+	for _, candidate := range found {
+		ambiguous.Candidates = append(ambiguous.Candidates, describe(candidate))
+	}
+	return nil, ambiguous
+}

@@ -72,74 +72,6 @@ func (d *Device) NetworkType() NetworkType {
 	return NetworkType(d.forPlanner().Type())
 }
 
-// StepKind is the API call that a [Step] makes.
-type StepKind string
-
-// The kinds of step.
-const (
-	StepBond        StepKind = "bond"
-	StepDisbond     StepKind = "disbond"
-	StepToLayer2    StepKind = "to-layer-2"
-	StepToLayer3    StepKind = "to-layer-3"
-	StepAssign      StepKind = "assign"
-	StepUnassign    StepKind = "unassign"
-	StepSetNative   StepKind = "set-native"
-	StepClearNative StepKind = "clear-native"
-	StepBatch       StepKind = "batch" // several VLAN changes to one port
-)
-
-// Step is one write of a conversion. It prints as a line for people.
-type Step struct {
-	Kind   StepKind `json:"kind"`
-	Port   string   `json:"port"` // the name of the port that the call goes to
-	PortID string   `json:"port_id"`
-	// Members are the physical ports that a bond or disbond changes. Bulk is set if that takes the bulk flag.
-	Members []string `json:"members,omitempty"`
-	Bulk    bool     `json:"bulk,omitempty"`
-	// Assign and Unassign are VLAN ids. A StepToLayer2 can assign one too.
-	Assign   []string `json:"assign,omitempty"`
-	Unassign []string `json:"unassign,omitempty"`
-	// SetNative becomes the port's native VLAN. ClearNative stops being it, and stays attached.
-	SetNative   string `json:"set_native,omitempty"`
-	ClearNative string `json:"clear_native,omitempty"`
-	// ReleasesIPs is set if the device loses its addresses for good. Addresses lists those known.
-	ReleasesIPs bool     `json:"releases_ips,omitempty"`
-	Addresses   []string `json:"addresses,omitempty"`
-}
-
-func (s Step) String() string { return s.forPlanner().String() }
-
-func (s Step) forPlanner() netplan.Step {
-	return netplan.Step{
-		Kind: netplan.Kind(s.Kind), Port: s.Port, PortID: s.PortID, Members: s.Members, Bulk: s.Bulk,
-		Assign: s.Assign, Unassign: s.Unassign, SetNative: s.SetNative, ClearNative: s.ClearNative,
-		ReleasesIPs: s.ReleasesIPs, Addresses: s.Addresses,
-	}
-}
-
-func stepsForPlanner(steps []Step) (plan []netplan.Step) {
-	for _, s := range steps {
-		plan = append(plan, s.forPlanner())
-	}
-	return plan
-}
-
-// newStep returns a step that shares nothing with the planner's, so a callback may change it.
-func newStep(s netplan.Step) Step {
-	return Step{
-		Kind: StepKind(s.Kind), Port: s.Port, PortID: s.PortID, Members: slices.Clone(s.Members), Bulk: s.Bulk,
-		Assign: slices.Clone(s.Assign), Unassign: slices.Clone(s.Unassign), SetNative: s.SetNative, ClearNative: s.ClearNative,
-		ReleasesIPs: s.ReleasesIPs, Addresses: slices.Clone(s.Addresses),
-	}
-}
-
-func newSteps(plan []netplan.Step) (steps []Step) {
-	for _, s := range plan {
-		steps = append(steps, newStep(s))
-	}
-	return steps
-}
-
 // ConvertOptions say what a conversion does with VLANs and addresses. Without
 // them it destroys nothing, but for the management addresses that a layer-2 target implies.
 type ConvertOptions struct {
@@ -193,24 +125,6 @@ func (o ConvertOptions) goal(to NetworkType, baseType bool) (netplan.Goal, error
 		To: netplan.Type(to), BaseType: baseType,
 		VLANs: o.VLANs, NativeVLANs: o.NativeVLANs, DetachVLANs: o.DetachVLANs, ReleaseIPs: o.ReleaseIPs,
 	}.MapVLANs(metal.CanonicalID), nil
-}
-
-// PlanConversion returns the fewest writes that take d to a network type
-// without losing anything, in an order that the API accepts. It makes no
-// request. The plan is empty if d is there already, and passes through layer 2
-// only if the target is layer 2. Every refusal matches [ErrInvalid].
-//
-// A VLAN's number is turned into its id only if the VLAN is on one of d's ports.
-func PlanConversion(d *Device, to NetworkType, o *ConvertOptions) ([]Step, error) {
-	goal, err := cmp.Or(o, &ConvertOptions{}).goal(to, false)
-	if err != nil {
-		return nil, err
-	}
-	if d == nil {
-		return nil, rest.Invalid("device", "it is nil")
-	}
-	plan, err := goal.MapVLANs(d.attachedVLANID).Plan(d.forPlanner())
-	return newSteps(plan), err
 }
 
 // ConvertNetworkType takes a device to a network type: it reads the device,

@@ -82,6 +82,14 @@ func (r *Rig) Device(plan string, t steady.NetworkType, edits ...func(*sim.Metal
 	}}, edits...)...)
 }
 
+// Fleet seeds n layer-3 devices with two ports, and returns their ids.
+func (r *Rig) Fleet(n int) (ids []string) {
+	for range n {
+		ids = append(ids, r.Device("c3.small.x86", steady.NetworkTypeLayer3).ID)
+	}
+	return ids
+}
+
 // WithVLANs is an edit for [Rig.Device].
 func WithVLANs(port string, ids ...string) func(*sim.MetalDevice) {
 	return func(d *sim.MetalDevice) { d.Port(port).VLANs = ids }
@@ -134,6 +142,9 @@ func StepLines(steps []steady.Step) (lines []string) {
 	}
 	return lines
 }
+
+// DeviceRoutes are the routes that show a whole device or its addresses, for a [sim.Cache].
+var DeviceRoutes = []string{"/devices/*", "/devices/*/ips"}
 
 // Order is a valid order for a device.
 var Order = steady.DeviceCreateRequest{Hostname: "web", Plan: "c3.small.x86", Metro: "da", OS: "ubuntu_24_04"}

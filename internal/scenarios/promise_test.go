@@ -193,7 +193,7 @@ func TestAPanicInACallbackReachesTheCallerAndReleasesTheLocks(t *testing.T) {
 		"the cache buster of a page": func(r *Rig, _ []string) { _, _ = ListIDs(r, r.NewClient(busterFailingAt(1)), nil) },
 	} {
 		Run(t, name, sim.Options{}, func(t *testing.T, r *Rig) {
-			ids := seedFleet(r, 3)
+			ids := r.Fleet(3)
 			assert.PanicsWithValue(t, "boom", func() { call(r, ids) })
 			assert.LessOrEqual(t, len(r.Writes()), 1, "more devices were started")
 			ctx, cancel := context.WithTimeout(r.Ctx, time.Hour)
@@ -203,7 +203,7 @@ func TestAPanicInACallbackReachesTheCallerAndReleasesTheLocks(t *testing.T) {
 		})
 	}
 	Run(t, "a Goexit, as from t.Fatal", sim.Options{}, func(t *testing.T, r *Rig) {
-		ids, returned := seedFleet(r, 3), make(chan bool)
+		ids, returned := r.Fleet(3), make(chan bool)
 		go func() {
 			defer close(returned)
 			_, _ = r.Devices.ConvertFleet(r.Ctx, ids, hybrid, &steady.FleetOptions{OnEvent: func(steady.FleetEvent) { runtime.Goexit() }})

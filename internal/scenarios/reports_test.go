@@ -22,9 +22,9 @@ import (
 // https://github.com/equinixmetal-archive/packngo/issues/133
 func TestR1DeviceReadKeepsAnOldNetworkType(t *testing.T) {
 	for name, cache := range map[string]*sim.Cache{
-		"for 5 reads":     {Reads: 5, Routes: deviceRoutes},
-		"for ever":        {Routes: deviceRoutes},
-		"all device URLs": {IgnoreQuery: true, Routes: deviceRoutes},
+		"for 5 reads":     {Reads: 5, Routes: DeviceRoutes},
+		"for ever":        {Routes: DeviceRoutes},
+		"all device URLs": {IgnoreQuery: true, Routes: DeviceRoutes},
 	} {
 		Run(t, name, sim.Options{Cache: cache}, func(t *testing.T, r *Rig) {
 			d := r.Device(twoPorts, layer3)

@@ -16,13 +16,6 @@ import (
 	"github.com/steady-sdk/steady/sim"
 )
 
-func seedFleet(r *Rig, n int) (ids []string) {
-	for range n {
-		ids = append(ids, r.Device(twoPorts, layer3).ID)
-	}
-	return ids
-}
-
 // packngo takes 145 requests for the conversions that it can do, and 5 for each device of this fleet.
 func TestFewerRequestsThanPackngo(t *testing.T) {
 	t.Parallel()
@@ -43,7 +36,7 @@ func TestFewerRequestsThanPackngo(t *testing.T) {
 		assert.LessOrEqual(t, len(r.Requests()), 145)
 	})
 	Run(t, "1,000 devices", healthy, func(t *testing.T, r *Rig) {
-		_, err := r.Devices.ConvertFleet(r.Ctx, seedFleet(r, 1000), hybrid, &steady.FleetOptions{Concurrency: 64})
+		_, err := r.Devices.ConvertFleet(r.Ctx, r.Fleet(1000), hybrid, &steady.FleetOptions{Concurrency: 64})
 		require.NoError(t, err)
 		t.Log(len(r.Requests()), "requests")
 		assert.LessOrEqual(t, len(r.Requests()), 3600)
@@ -98,7 +91,7 @@ func TestACacheFreezesHalfwayThroughAFleet(t *testing.T) {
 	t.Parallel()
 	for name, cache := range map[string]*sim.Cache{
 		"by URL":                 {},
-		"device routes, by path": {IgnoreQuery: true, Routes: deviceRoutes},
+		"device routes, by path": {IgnoreQuery: true, Routes: DeviceRoutes},
 		"all routes, for 20s":    {IgnoreQuery: true, TTL: 20 * time.Second},
 	} {
 		for _, to := range steady.NetworkTypes() {
@@ -135,7 +128,7 @@ func TestAPlanFromATrustedStaleReadIsPutRight(t *testing.T) {
 			for _, to := range types {
 				Run(t, fmt.Sprint("reads ", cached, ", is ", truth, ", to ", to), sim.Options{}, func(t *testing.T, r *Rig) {
 					r.MustConvert(r.Client, r.Device(twoPorts, layer3), hybrid)
-					r.SetCache(&sim.Cache{IgnoreQuery: true, Routes: deviceRoutes})
+					r.SetCache(&sim.Cache{IgnoreQuery: true, Routes: DeviceRoutes})
 					id := r.Device(twoPorts, cached).ID
 					_, _, err := r.Devices.Get(r.Ctx, id, nil)
 					require.NoError(t, err)
@@ -164,7 +157,7 @@ func TestAFleetRidesOutAShortOutage(t *testing.T) {
 			}
 			return send(req)
 		})
-		_, err := c.Devices.ConvertFleet(r.Ctx, seedFleet(r, 200), hybrid, &steady.FleetOptions{Concurrency: 64})
+		_, err := c.Devices.ConvertFleet(r.Ctx, r.Fleet(200), hybrid, &steady.FleetOptions{Concurrency: 64})
 		assert.NoError(t, err)
 	})
 }

@@ -13,32 +13,11 @@ import (
 	"github.com/steady-sdk/steady/sim"
 )
 
-var deviceRoutes = []string{"/devices/*", "/devices/*/ips"}
-
-func TestPlainReadIsStaleAndConsistentReadIsNot(t *testing.T) {
-	for name, cache := range map[string]*sim.Cache{"by URL": {}, "by path": {IgnoreQuery: true, Routes: deviceRoutes}} {
-		Run(t, name, sim.Options{Cache: cache}, func(t *testing.T, r *Rig) {
-			d := r.Device(twoPorts, layer3)
-			_, _, err := r.Devices.Get(r.Ctx, d.ID, nil)
-			require.NoError(t, err)
-			r.MustConvert(r.Client, d, layer2Bonded)
-
-			stale, _, err := r.Devices.Get(r.Ctx, d.ID, nil)
-			require.NoError(t, err)
-			assert.Equal(t, layer3, stale.NetworkType())
-			fresh, err := r.NewClient().Devices.GetConsistent(r.Ctx, d.ID, nil)
-			require.NoError(t, err)
-			assert.Equal(t, layer2Bonded, fresh.NetworkType())
-			assert.Empty(t, fresh.IPAddresses)
-		})
-	}
-}
-
 func TestThereAndStraightBack(t *testing.T) {
 	t.Parallel()
 	for name, o := range map[string]sim.Options{
 		"cache by URL":                     {Cache: &sim.Cache{}},
-		"device routes cached for ever":    {Cache: &sim.Cache{IgnoreQuery: true, Routes: deviceRoutes}},
+		"device routes cached for ever":    {Cache: &sim.Cache{IgnoreQuery: true, Routes: DeviceRoutes}},
 		"every route cached for 20s":       {Cache: &sim.Cache{IgnoreQuery: true, TTL: 20 * time.Second}},
 		"every route cached for 3 reads":   {Cache: &sim.Cache{IgnoreQuery: true, Reads: 3}},
 		"replica one read behind":          {Lag: sim.Lag{Reads: 1}},
@@ -65,17 +44,6 @@ func TestReadsThatGoBackInTimeAreSafeWithinTheStatedBound(t *testing.T) {
 		for _, target := range []steady.NetworkType{to, from, to} {
 			r.MustConvert(r.NewClient(steady.WithPolling(resilient.PollPolicy{MaxStaleness: time.Minute})), d, target)
 		}
-	})
-}
-
-func TestStaleDeviceDoesNotHideAnElasticAddress(t *testing.T) {
-	Run(t, "", sim.Options{Cache: &sim.Cache{IgnoreQuery: true, Routes: deviceRoutes}}, func(t *testing.T, r *Rig) {
-		d := r.Device(twoPorts, layer3)
-		_, _, err := r.Devices.Get(r.Ctx, d.ID, nil)
-		require.NoError(t, err)
-		r.Metal.EditDevice(d.ID, func(d *sim.MetalDevice) { d.Addresses = append(d.Addresses, sim.MetalAddress{}) })
-		_, err = r.Devices.ConvertNetworkType(r.Ctx, d.ID, layer2Bonded, nil)
-		assert.ErrorContains(t, err, "ReleaseIPs")
 	})
 }
 
