@@ -72,3 +72,40 @@ func TestFleetStopsAtItsFirstFailure(t *testing.T) {
 		assert.NotErrorIs(t, err, steady.ErrSkipped)
 	})
 }
+
+func TestFleetDoesNoMoreThanWasApproved(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := newModel(t, sim.Options{})
+		names := m.addTrunkedFleet(8)
+		change := func(networks []string, nodes ...string) {
+			_, err := m.newClient().Nodes.ConvertFleet(t.Context(), nodes, hybridBonded.Type, &ironic.FleetOptions{ConvertOptions: tagged(networks...)})
+			require.NoError(t, err)
+		}
+		// Those that are idle have nothing to do in the dry run. They are enough to be read together.
+		same, shrunk, grown, idle, unplanned := names[0], names[1], names[2], names[3:7], names[7]
+		change([]string{"db"}, idle...)
+		client := m.newClient()
+		options := &ironic.FleetOptions{ConvertOptions: tagged("db"), MaxFailures: ironic.NoFailureLimit}
+		options.DryRun = true
+		planned, err := client.Nodes.ConvertFleet(t.Context(), names[:7], hybridBonded.Type, options)
+		require.NoError(t, err)
+		change([]string{"web", "db"}, shrunk)
+		change([]string{"web", "backup"}, grown)
+		change([]string{"db", "backup"}, idle[0])
+
+		options.DryRun, options.Approved = false, planned
+		results, _ := client.Nodes.ConvertFleet(t.Context(), names, hybridBonded.Type, options)
+		require.Len(t, results, len(names))
+		for _, result := range results {
+			if slices.Contains([]string{grown, idle[0], unplanned}, result.Node) {
+				assert.ErrorIs(t, result.Err, steady.ErrConflict, result.Node)
+				assert.Empty(t, result.Conversion.Steps)
+			} else {
+				assert.NoError(t, result.Err, result.Node)
+			}
+		}
+		for node, want := range map[string]string{same: "10 +200", shrunk: "10 +200", grown: "10 +100 +300", unplanned: "10 +100"} {
+			assert.Equal(t, want+", "+want, m.onSwitch(node))
+		}
+	})
+}
