@@ -32,7 +32,7 @@ type FleetOptions struct {
 	OnEvent func(FleetEvent)
 	// Approved, unless it is nil, takes the results of a dry run, and holds each node to its plan there. A node
 	// that would need more fails with [steady.ErrConflict] before any step. One that has no plan there is allowed none.
-	// For five minutes after this client's dry run, a node that has steps is read again only if another call has changed it.
+	// For five minutes after this client's dry run, the nodes that have steps are planned from its readings.
 	Approved []FleetResult
 }
 
