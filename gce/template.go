@@ -12,8 +12,8 @@ import (
 // so every true difference is a replacement.
 //
 // Any field of the API that these types lack can be set through an ExtraJSON
-// field. A template that is read holds such fields there, so one that is read,
-// edited and created again loses nothing.
+// field. A template that is read holds such fields there, so it can be edited
+// and created again.
 type InstanceTemplate struct {
 	Name        string             `json:"name,omitempty"`
 	Description string             `json:"description,omitempty"`
@@ -22,6 +22,11 @@ type InstanceTemplate struct {
 	// The server sets these.
 	ID       string `json:"id,omitempty"`
 	SelfLink string `json:"selfLink,omitempty"`
+
+	// InputOnly is set in a template that is read, if this package made it with fields that the API
+	// never shows, such as an image's key. It holds a digest of each, by its path in the properties.
+	// To create such a template again, give each of those fields its value, or delete its entry here.
+	InputOnly map[string]string `json:"-"`
 }
 
 // InstanceProperties describes the instances that a template makes.

@@ -10,16 +10,17 @@ import (
 	"github.com/steady-sdk/steady/resilient"
 )
 
-// Canonical returns t as [TemplateService.Create] would send it, and writes
-// nothing. It checks t, puts the boot disk first, and turns the names of images,
-// networks, subnetworks and scopes into links. Call it before deleting a template
-// that t is to replace.
+// Canonical returns t as [TemplateService.Create] would send it, but for the mark of its
+// input-only fields, and writes nothing. It checks t, puts the boot disk first, and turns
+// the names of images, networks, subnetworks and scopes into links. Call it before deleting
+// a template that t is to replace.
 func (s *TemplateService) Canonical(ctx context.Context, project string, t InstanceTemplate) (InstanceTemplate, error) {
 	if err := cmp.Or(checkProject(project), t.Validate()); err != nil {
 		return InstanceTemplate{}, err
 	}
 	t.ID = ""
 	t.SelfLink = ""
+	t.Description = withoutMark(t.Description)
 	p := &t.Properties
 	var err error
 	p.Disks, err = s.canonicalDisks(ctx, project, p.Disks)

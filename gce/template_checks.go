@@ -27,6 +27,9 @@ func (t InstanceTemplate) Validate() error {
 		checkChoice("properties.scheduling.onHostMaintenance", p.Scheduling.OnHostMaintenance, "MIGRATE", "TERMINATE"),
 		checkChoice("properties.scheduling.instanceTerminationAction", p.Scheduling.InstanceTerminationAction, "STOP", "DELETE"),
 	}
+	for _, path := range t.MissingInputOnly() {
+		errs = append(errs, rest.Invalid("properties."+path, "the template that was read has it, and the API never shows it: give its value, or delete it from InputOnly"))
+	}
 	for i, tag := range p.Tags {
 		errs = append(errs, checkName(fmt.Sprint("properties.tags.items.", i), tag))
 	}

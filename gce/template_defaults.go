@@ -50,29 +50,6 @@ func ifStoppable(stoppable, standard any) func(drift.At) (any, bool) {
 	}
 }
 
-// inputOnlyFields are those that replies may leave out. The API's description says so of
-// the tags, forceAttach and raw keys. For the rest, Google's Terraform provider does.
-func inputOnlyFields() []drift.Rule {
-	isSet := func(at drift.At) bool {
-		v := desiredAt(at)
-		return v != nil && v != false
-	}
-	var rules []drift.Rule
-	for _, path := range []string{
-		"properties.resourceManagerTags",
-		anyDisk + "forceAttach",
-		anyDisk + "**.rawKey",
-		anyDisk + "**.rsaEncryptedKey",
-		anyDisk + "initializeParams.resourceManagerTags",
-		anyDisk + "initializeParams.sourceImageEncryptionKey",
-		anyDisk + "initializeParams.sourceSnapshot",
-		anyDisk + "initializeParams.sourceSnapshotEncryptionKey",
-	} {
-		rules = append(rules, drift.Rule{Path: path, When: isSet, Mode: drift.WriteOnly, OmitEmpty: true, Canon: plainScalar})
-	}
-	return rules
-}
-
 func desiredIs(scalar any) func(drift.At) bool {
 	return func(at drift.At) bool { return desiredAt(at) == scalar }
 }

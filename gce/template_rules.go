@@ -22,8 +22,36 @@ const (
 // Apart from the description, the labels and a disk's own settings, a field that
 // the desired document leaves unset stands for whatever the server has, and so
 // does an unset [AttributionLabel]. A field that the server leaves out equals its
-// default. An input-only field, such as an image's key, is no change if replies lack it.
+// default. An input-only field, such as an image's key, is no change if replies lack it:
+// [TemplateService.Diff] compares those too.
 func (s *TemplateService) Rules(project string) *drift.Rules {
+	return s.rules(project, drift.WriteOnly)
+}
+
+// Diff compares want with a template that was read, as [TemplateService.Rules] do. But an input-only
+// field of want is a change unless have shows that value, or its InputOnly has the digest of it.
+func (s *TemplateService) Diff(ctx context.Context, project string, want, have InstanceTemplate) (drift.Plan, error) {
+	held, err := drift.Document(have)
+	if err != nil {
+		return drift.Plan{}, err
+	}
+	values := inputOnlyValues(want.Properties)
+	digests, err := digestsOf(have.Name, values)
+	if err != nil {
+		return drift.Plan{}, err
+	}
+	// A disk may have another place in have, so each value goes wherever its digest is.
+	for path, sum := range digests {
+		for heldPath, heldSum := range have.InputOnly {
+			if heldSum == sum {
+				setValueAt(held, "properties."+heldPath, values[path])
+			}
+		}
+	}
+	return s.rules(project, drift.Assigned).Diff(ctx, want, held)
+}
+
+func (s *TemplateService) rules(project string, inputOnly drift.Mode) *drift.Rules {
 	const account = "properties.serviceAccounts.*."
 	inProject := drift.Strings(func(link string) string {
 		return strings.TrimPrefix(relativeLink(link), "projects/"+project+"/")
@@ -36,10 +64,10 @@ func (s *TemplateService) Rules(project string) *drift.Rules {
 	}
 	noItems := drift.Value(map[string]any{})
 	emptyList := drift.Value([]any{})
-	return drift.MustCompile(append(slices.Concat(serverFields(), templateDefaults(), inputOnlyFields()),
+	return drift.MustCompile(append(slices.Concat(serverFields(), templateDefaults(), inputOnlyRules(inputOnly)),
 		drift.Rule{Path: ".", Replace: drift.Always},
 		drift.Rule{Path: "**", Mode: drift.Assigned, OmitEmpty: true, Canon: plainScalar},
-		drift.Rule{Path: "description", OmitEmpty: true},
+		drift.Rule{Path: "description", Default: drift.Value(""), Canon: drift.Strings(withoutMark)},
 		drift.Rule{Path: "properties"},
 		drift.Rule{Path: "properties.labels", OmitEmpty: true},
 		drift.Rule{Path: "properties.labels.*"},

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"strings"
 
@@ -56,7 +57,7 @@ func (s *TemplateService) Get(ctx context.Context, project, name string) (*Insta
 	if err != nil {
 		return nil, err
 	}
-	return &got.value, nil
+	return unmarked(got.value), nil
 }
 
 // Create makes the template, in the form that [TemplateService.Canonical] gives,
@@ -64,12 +65,20 @@ func (s *TemplateService) Get(ctx context.Context, project, name string) (*Insta
 // [ErrExists]. After [resilient.ErrOutcomeUnknown] or [resilient.ErrNotConverged]
 // the template may exist, and [TemplateService.Apply] finishes the job.
 //
+// If t has input-only fields, a mark with their digests is added to its description.
+// Reads move it to [InstanceTemplate.InputOnly].
+//
 // POST /projects/{project}/global/instanceTemplates
 func (s *TemplateService) Create(ctx context.Context, project string, t InstanceTemplate) (*InstanceTemplate, error) {
 	t, err := s.Canonical(ctx, project, t)
 	if err != nil {
 		return nil, err
 	}
+	digests, err := digestsOf(t.Name, inputOnlyValues(t.Properties))
+	if err != nil {
+		return nil, err
+	}
+	t.Description = withMark(t.Description, digests)
 	send := &sender{api: s.api, location: global(project)}
 	rules := s.Rules(project)
 	exists := fmt.Errorf("instance template %s: %w", t.Name, ErrExists)
@@ -89,10 +98,11 @@ func (s *TemplateService) Create(ctx context.Context, project string, t Instance
 			return resilient.NotYet, nil
 		}
 		plan, err := rules.Diff(ctx, t, got.raw)
-		if err == nil && taken && len(plan.Changes) > 0 {
+		isAsWritten := len(plan.Changes) == 0 && maps.Equal(unmarked(got.value).InputOnly, digests)
+		if err == nil && taken && !isAsWritten {
 			err = exists
 		}
-		return resilient.DoneIf(len(plan.Changes) == 0), err
+		return resilient.DoneIf(isAsWritten), err
 	}
 	w.Describe = func(got *templateReply) string {
 		plan, _ := rules.Diff(ctx, t, got.raw) // A failure leaves the description empty.
@@ -106,12 +116,13 @@ func (s *TemplateService) Create(ctx context.Context, project string, t Instance
 	if err != nil {
 		return nil, err
 	}
-	return &got.value, nil
+	return unmarked(got.value), nil
 }
 
 // Apply makes sure that the template exists, and is safe to repeat. It never
 // deletes: if a different template has the name, the error matches
-// [ErrNeedsReplace] and comes with that template.
+// [ErrNeedsReplace] and comes with that template. So it does if nothing shows
+// that the template has an input-only field of t: see [TemplateService.Diff].
 //
 // GET /projects/{project}/global/instanceTemplates/{name}, then POST if it is missing
 func (s *TemplateService) Apply(ctx context.Context, project string, t InstanceTemplate) (*InstanceTemplate, error) {
@@ -131,11 +142,21 @@ func (s *TemplateService) Apply(ctx context.Context, project string, t InstanceT
 	if err != nil {
 		return nil, resilient.HideNotFound(err)
 	}
-	plan, err := s.Rules(project).Diff(ctx, t, have)
-	if err == nil && len(plan.Changes) > 0 {
-		err = fmt.Errorf("instance template %s %w: %v", t.Name, ErrNeedsReplace, plan)
+	return have, s.checkSame(ctx, project, t, *have)
+}
+
+// checkSame returns [ErrNeedsReplace] unless have is known to be as wanted.
+func (s *TemplateService) checkSame(ctx context.Context, project string, want, have InstanceTemplate) error {
+	plan, err := s.Diff(ctx, project, want, have)
+	if err != nil || len(plan.Changes) == 0 {
+		return err
 	}
-	return have, err
+	visible, err := s.Rules(project).Diff(ctx, want, have)
+	if err == nil && len(visible.Changes) == 0 {
+		return fmt.Errorf("instance template %s %w: the API never shows these fields, and no mark says that it was made with these values: %v",
+			want.Name, ErrNeedsReplace, plan)
+	}
+	return fmt.Errorf("instance template %s %w: %v", want.Name, ErrNeedsReplace, plan)
 }
 
 // Delete removes the template and waits until it is gone. It is safe to repeat.
