@@ -15,7 +15,7 @@ import (
 // routerLog holds the operations on one router, oldest first. It takes the place of the conditional write that routers lack.
 type routerLog []*operation
 
-// errNoLog means that the caller's role, or a proxy, gives no access to the list of operations.
+// errNoLog means that the server has no list of operations, or does not take its filter.
 var errNoLog = errors.New("operations cannot be listed")
 
 // readLog lists GET /projects/{project}/regions/{region}/operations once. It orders the
@@ -33,8 +33,10 @@ func (s *RouterService) readLog(ctx context.Context, ref RouterRef) (routerLog, 
 			return named{Name: lastSegment(op.TargetLink), SelfLink: op.TargetLink}.checkSubject(ref.path()) == nil
 		},
 	}.All())
-	isRefused := slices.Contains([]int{http.StatusBadRequest, http.StatusForbidden}, rest.Status(err)) || errors.Is(err, resilient.ErrNotFound)
-	if isRefused && !errors.Is(err, resilient.ErrRateLimited) {
+	if rest.Status(err) == http.StatusForbidden && !errors.Is(err, resilient.ErrRateLimited) {
+		return nil, fmt.Errorf("the caller needs compute.regionOperations.list, or another writer's change could be lost unnoticed: %w", err)
+	}
+	if rest.Status(err) == http.StatusBadRequest || errors.Is(err, resilient.ErrNotFound) {
 		return nil, resilient.Permanent(errNoLog)
 	}
 	slices.SortStableFunc(log, func(a, b *operation) int { return a.insertedAt().Compare(b.insertedAt()) })

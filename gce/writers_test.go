@@ -148,9 +148,18 @@ func TestHealthyAPICostsTheNextProcessNoSleep(t *testing.T) {
 	})
 }
 
-func TestRoleThatCannotListOperationsStillWrites(t *testing.T) {
+func TestRoleThatCannotListOperationsWritesNothing(t *testing.T) {
 	inWorld(t, sim.Options{}, func(t *testing.T, w world) {
 		w.sim.Inject(sim.Fault{Kind: sim.ErrorBefore, Route: "GET /operations", Status: http.StatusForbidden})
+		_, err := w.Peers.Create(t.Context(), edge, peer("a", 65001))
+		require.ErrorContains(t, err, "compute.regionOperations.list")
+		assert.Empty(t, w.sim.Writes())
+	})
+}
+
+func TestServerThatRefusesTheFilterOfOperationsIsStillWrittenTo(t *testing.T) {
+	inWorld(t, sim.Options{}, func(t *testing.T, w world) {
+		w.sim.Inject(sim.Fault{Kind: sim.ErrorBefore, Route: "GET /operations", Status: http.StatusBadRequest})
 		w.create(t, peer("a", 65001))
 	})
 }
