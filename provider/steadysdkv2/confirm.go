@@ -5,6 +5,8 @@ import (
 	"reflect"
 
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
+
+	"github.com/steady-sdk/steady/provider/internal/lifecycle"
 )
 
 // differences names the attributes that the next plan would change, if a refresh found observed.
@@ -50,7 +52,7 @@ func asStored(attributes []attribute, doc any) (map[string]any, error) {
 }
 
 func (a attribute) asStored(value any) (any, error) {
-	if isEmpty(value) {
+	if lifecycle.IsEmpty(value) {
 		return nil, nil
 	}
 	if a.children == nil {
@@ -71,14 +73,4 @@ func (a attribute) asStored(value any) (any, error) {
 		return kept[0], nil
 	}
 	return kept, nil
-}
-
-func isEmpty(value any) bool {
-	switch value := value.(type) {
-	case []any:
-		return len(value) == 0
-	case map[string]any:
-		return len(value) == 0
-	}
-	return value == nil || value == ""
 }

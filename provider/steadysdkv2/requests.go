@@ -4,11 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
+	"time"
 
 	"github.com/hashicorp/go-cty/cty"
+	"github.com/hashicorp/terraform-plugin-log/tflog"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
+	"github.com/steady-sdk/steady/provider/internal/journal"
 	"github.com/steady-sdk/steady/provider/internal/lifecycle"
 	"github.com/steady-sdk/steady/resilient"
 )
@@ -53,7 +57,8 @@ type Requests[C, T any] struct {
 // r gains the computed attribute "create_key". If the outcome of a create stays unknown, the
 // resource is stored as tainted, with the key and the time of the doubt there and as its id.
 // The next run finds the object by that key. Until the bounds in Poll have passed, it
-// believes neither an empty search nor a 404.
+// believes neither an empty search nor a 404. The key is also written to Terraform's data
+// directory before the create is sent, so that a run after a kill adopts the object.
 func (q Requests[C, T]) Install(r *schema.Resource, attributes *Drift) error {
 	run := runner[C, T]{
 		requests:   lifecycle.Requests[Call[C], T]{Create: q.Create, Find: q.Find, Read: q.Read, Update: q.Update, Delete: q.Delete, ID: q.ID},
@@ -120,6 +125,22 @@ func (r runner[C, T]) create(ctx context.Context, op lifecycle.Operation[Call[C]
 	if err != nil {
 		return err
 	}
+	// SDKv2 does not tell a resource its type's name, so the type of the SDK's object stands for it.
+	entry := journal.OfProcess().Begin(journal.Subject(reflect.TypeFor[T]().String(), d.GetRawConfig().GoString()))
+	defer entry.Finish()
+	if entry.Key != "" {
+		if err := r.adopt(ctx, op, entry.Key); !lifecycle.IsGone(err) {
+			return err
+		}
+		d.SetId("")
+	}
+	op.NewKey = func() string {
+		key := journal.RandomKey()
+		if err := entry.Record(key); err != nil {
+			tflog.Warn(ctx, "If this run is killed, the next one will not know what it has made: "+err.Error())
+		}
+		return key
+	}
 	created, err := op.Create(ctx, plan)
 	if created.Key == "" {
 		return err
@@ -134,17 +155,38 @@ func (r runner[C, T]) create(ctx context.Context, op lifecycle.Operation[Call[C]
 	return errors.Join(err, keyErr, r.attributes.Store(context.WithoutCancel(ctx), d, created.Object))
 }
 
+// adopt finds what a run that was killed has made. Nobody knows when that sent its last write, so the doubt starts now.
+func (r runner[C, T]) adopt(ctx context.Context, op lifecycle.Operation[Call[C], T], key string) error {
+	d := op.Call.ResourceData
+	d.SetId(resilient.KeyInDoubt(key, time.Now()))
+	if err := d.Set(lifecycle.KeyAttribute, d.Id()); err != nil {
+		return err
+	}
+	object, err := r.find(ctx, op)
+	if err != nil {
+		return lifecycle.KeyIsStored(err)
+	}
+	return errors.Join(d.Set(lifecycle.KeyAttribute, key), r.attributes.Store(ctx, d, object))
+}
+
 func (r runner[C, T]) plan(ctx context.Context, d *schema.ResourceData) (lifecycle.Plan[T], error) {
 	plan := lifecycle.Plan[T]{
 		Differences: func(ctx context.Context, object T) ([]string, error) { return r.attributes.differences(ctx, d, object) },
-	}
-	for _, a := range r.attributes.attributes {
-		if a.schema.Optional || a.schema.Required {
-			plan.Managed = append(plan.Managed, a.api)
-		}
+		Managed:     managed(r.attributes.attributes),
 	}
 	err := r.attributes.Desired(ctx, d, &plan.Document)
 	return plan, err
+}
+
+// managed describes the attributes that are sent.
+func managed(attributes []attribute) []lifecycle.Field {
+	var fields []lifecycle.Field
+	for _, a := range attributes {
+		if a.schema.Optional || a.schema.Required {
+			fields = append(fields, lifecycle.Field{Path: a.api, Fields: managed(a.children)})
+		}
+	}
+	return fields
 }
 
 func (r runner[C, T]) stored(op lifecycle.Operation[Call[C], T]) lifecycle.Stored {

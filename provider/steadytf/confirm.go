@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 
 	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/provider/internal/lifecycle"
@@ -56,12 +57,16 @@ func (c *Call[C]) readOf(state Attributes) *Call[C] {
 	}
 }
 
+// isLeftToServer reports whether neither the configuration nor a default gives a computed attribute its value.
+func isLeftToServer[C any](c *Call[C], name string, attribute schema.Attribute) bool {
+	return attribute.IsComputed() && c.Config[name] == nil && c.Fields[name].Default == nil
+}
+
 // differences names the attributes that the next plan would change, if a refresh found observed.
 func (r Resource[C]) differences(ctx context.Context, c *Call[C], observed any) ([]string, error) {
 	planned := maps.Clone(c.Attributes)
 	for name, attribute := range r.Schema.Attributes {
-		isLeftToServer := attribute.IsComputed() && c.Config[name] == nil && c.Fields[name].Default == nil
-		if isLeftToServer {
+		if isLeftToServer(c, name, attribute) {
 			planned[name] = drift.Unknown
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"github.com/steady-sdk/steady/drift"
+	"github.com/steady-sdk/steady/provider/internal/lifecycle"
 )
 
 // Drift lets drift rules decide what is a change to a resource. [Resource] uses
@@ -51,22 +52,11 @@ func (d Drift) Refreshed(ctx context.Context, prior Attributes, observed any) (A
 	maps.Copy(state, prior)
 	for name, v := range d.Fields.FromAPI(plan.State) {
 		d.Fields[name].withUnlisted(v, prior[name])
-		if v != nil || !empty(prior[name]) {
+		if v != nil || !lifecycle.IsEmpty(prior[name]) {
 			state[name] = v
 		}
 	}
 	return state, nil
-}
-
-// empty reports whether an API may leave the value out.
-func empty(v any) bool {
-	switch v := v.(type) {
-	case []any:
-		return len(v) == 0
-	case map[string]any:
-		return len(v) == 0
-	}
-	return v == ""
 }
 
 // Applied returns the state to store after a write: planned, with its unknown

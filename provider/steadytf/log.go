@@ -6,19 +6,11 @@ import (
 	"maps"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
-
-	"github.com/steady-sdk/steady/provider/internal/lifecycle"
 )
 
 // Logger returns a logger for the SDK's WithLogger options. It writes to tflog,
 // through the context of each call, so TF_LOG decides what is shown.
 func Logger() *slog.Logger { return slog.New(handler{fields: map[string]any{}}) }
-
-// LogWaits returns a context whose calls log, at the info level, what they are waiting
-// for and until when: see [resilient.WithNotices]. The calls of a [Resource] have one already.
-func LogWaits(ctx context.Context) context.Context {
-	return lifecycle.LogWaits(ctx)
-}
 
 type handler struct {
 	fields map[string]any

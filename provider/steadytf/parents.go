@@ -64,7 +64,7 @@ func (r Resource[C]) planParents(c *Call[C], p *proposal) {
 	case replaces:
 		p.replacing = append(p.replacing, changed...)
 	case r.Movable:
-		r.planAsNew(c, p.planned)
+		r.planAsNew(c, p)
 	case isCertain:
 		c.Diagnostics.AddWarning("The "+r.Name+" must be replaced", strings.Join(changed, " and ")+
 			" has changed. If the plan showed an update because it was not known yet, the apply stops here with the "+r.Name+" unchanged. Run it again.")
@@ -73,10 +73,10 @@ func (r Resource[C]) planParents(c *Call[C], p *proposal) {
 }
 
 // planAsNew makes unknown what the server may choose anew if the object moves.
-func (r Resource[C]) planAsNew(c *Call[C], planned Attributes) {
+func (r Resource[C]) planAsNew(c *Call[C], p *proposal) {
 	for name, attribute := range r.Schema.Attributes {
-		if attribute.IsComputed() && c.Config[name] == nil && c.Fields[name].Default == nil {
-			planned[name] = drift.Unknown
+		if isLeftToServer(c, name, attribute) && !slices.Contains(p.ruledOut, name) {
+			p.planned[name] = drift.Unknown
 		}
 	}
 }

@@ -46,6 +46,8 @@ type proposal struct {
 	// respelled names those among them that could keep their prior value instead.
 	respelled []string
 	replacing []string
+	// ruledOut names the unknown attributes that the resource's Plan has made null.
+	ruledOut []string
 }
 
 func (d Drift) propose(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) (proposal, error) {

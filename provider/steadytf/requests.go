@@ -36,11 +36,11 @@ type Requests[C, T any] struct {
 
 // AnyRequests is a [Requests] for any type of object.
 type AnyRequests[C any] interface {
-	Complete(r Resource[C]) (Resource[C], error)
+	complete(r Resource[C]) (Resource[C], error)
 }
 
-// Complete returns r with the functions that the requests stand for. [Resource.Factory] calls it.
-func (q Requests[C, T]) Complete(r Resource[C]) (Resource[C], error) {
+// complete returns r with the functions that the requests stand for.
+func (q Requests[C, T]) complete(r Resource[C]) (Resource[C], error) {
 	if r.Create != nil || r.Find != nil || r.Read != nil || r.Update != nil || r.Delete != nil {
 		return r, errors.New("it has Requests, so it cannot also have Create, Find, Read, Update or Delete")
 	}
@@ -66,14 +66,25 @@ func (a requestAdapter[C, T]) operation(c *Call[C]) lifecycle.Operation[*Call[C]
 func (a requestAdapter[C, T]) plan(c *Call[C]) (lifecycle.Plan[T], error) {
 	plan := lifecycle.Plan[T]{
 		Differences: func(ctx context.Context, object T) ([]string, error) { return a.resource.differences(ctx, c, object) },
-	}
-	for name, field := range c.Fields {
-		if !field.ReadOnly {
-			plan.Managed = append(plan.Managed, c.Fields.apiPath(name))
-		}
+		Managed:     c.Fields.managed(),
 	}
 	err := c.Decode(&plan.Document)
 	return plan, err
+}
+
+// managed describes the fields that are sent.
+func (f Fields) managed() []lifecycle.Field {
+	var managed []lifecycle.Field
+	for name, field := range f {
+		sent := lifecycle.Field{Path: f.apiPath(name)}
+		if !field.Map && field.ToAPI == nil {
+			sent.Fields = field.Fields.managed()
+		}
+		if !field.ReadOnly {
+			managed = append(managed, sent)
+		}
+	}
+	return managed
 }
 
 func (a requestAdapter[C, T]) create(ctx context.Context, c *Call[C]) (*Object, error) {

@@ -186,7 +186,7 @@ func (r Resource[C]) complete() (Resource[C], error) {
 	}
 	var err error
 	if r.Requests != nil {
-		r, err = r.Requests.Complete(r)
+		r, err = r.Requests.complete(r)
 	}
 	if err == nil && r.Find != nil {
 		r.Schema, err = withKeyAttributes(r.Schema)

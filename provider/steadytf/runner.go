@@ -182,7 +182,7 @@ func (r *runner[C]) run(ctx context.Context, operation string, current, prior, c
 		r.report(c, operation, err)
 		return
 	}
-	ctx, cancel := context.WithTimeout(LogWaits(ctx), limit)
+	ctx, cancel := context.WithTimeout(lifecycle.LogWaits(ctx), limit)
 	defer cancel()
 	r.report(c, operation, do(ctx, c))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/provider/internal/journal"
 )
 
@@ -106,9 +107,14 @@ func (r *runner[C]) plan(ctx context.Context, c *Call[C], req resource.ModifyPla
 		noteGoingAway(c.record.ID) // Only the second half of a replacement has one.
 	}
 	if r.def.Plan != nil {
-		c.Attributes, c.Action, c.RequiresReplace = p.planned, p.action, p.replacing
+		c.Attributes, c.Action, c.RequiresReplace = maps.Clone(p.planned), p.action, p.replacing
 		if err := r.def.Plan(ctx, c); err != nil {
 			return err
+		}
+		for name, v := range p.planned {
+			if v == drift.Unknown && c.Attributes[name] == nil {
+				p.ruledOut = append(p.ruledOut, name)
+			}
 		}
 		p.planned = c.Attributes
 		p.replacing = c.RequiresReplace

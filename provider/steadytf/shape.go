@@ -85,5 +85,16 @@ func attributeShape(ctx context.Context, attribute schema.Attribute) shape {
 
 func blockShape(ctx context.Context, block schema.Block) shape {
 	object := block.GetNestedObject()
-	return shape{valueType: block.Type().TerraformType(ctx), block: true, children: shapesOf(ctx, object.GetAttributes(), object.GetBlocks())}
+	s := shape{block: true, children: shapesOf(ctx, object.GetAttributes(), object.GetBlocks())}
+	if _, isList := block.(schema.ListNestedBlock); !isList {
+		s.valueType = block.Type().TerraformType(ctx)
+		return s
+	}
+	// The framework would work out the types of all blocks below again, which is slow for a deep schema.
+	childTypes := make(map[string]tftypes.Type, len(s.children))
+	for name, child := range s.children {
+		childTypes[name] = child.valueType
+	}
+	s.valueType = tftypes.List{ElementType: tftypes.Object{AttributeTypes: childTypes}}
+	return s
 }

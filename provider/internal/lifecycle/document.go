@@ -32,27 +32,51 @@ func (p Plan[T]) overlay(current T) (T, error) {
 	if !isObject {
 		return want, fmt.Errorf("the observed %T is not a JSON object", current)
 	}
-	for _, path := range p.Managed {
-		object = withField(object, p.Document, path)
-	}
-	err = Decode(object, &want)
+	err = Decode(withFields(object, p.Document, p.Managed), &want)
 	return want, err
 }
 
-// withField returns a copy of object that has at a path what source has there, which may be nothing.
-func withField(object, source map[string]any, path []string) map[string]any {
-	name := path[0]
+// Field is a place in the API's document.
+type Field struct {
+	Path []string
+	// Fields, if there are any, are the managed parts of an object in that place. An update keeps its other parts.
+	Fields []Field
+}
+
+// withFields returns a copy of object that has in each place what source has there, which may be nothing.
+func withFields(object, source map[string]any, fields []Field) map[string]any {
+	for _, field := range fields {
+		object = withField(object, source, field)
+	}
+	return object
+}
+
+func withField(object, source map[string]any, field Field) map[string]any {
+	name, below := field.Path[0], field.Path[1:]
 	changed := map[string]any{}
 	maps.Copy(changed, object)
 	inner, hasInner := object[name].(map[string]any)
 	innerSource, _ := source[name].(map[string]any)
 	switch {
-	case len(path) > 1 && (hasInner || innerSource != nil):
-		changed[name] = withField(inner, innerSource, path[1:])
+	case len(below) > 0 && (hasInner || innerSource != nil):
+		changed[name] = withField(inner, innerSource, Field{Path: below, Fields: field.Fields})
+	case len(field.Fields) > 0 && innerSource != nil:
+		changed[name] = withFields(inner, innerSource, field.Fields)
 	case source[name] == nil:
 		delete(changed, name)
 	default:
 		changed[name] = source[name]
 	}
 	return changed
+}
+
+// IsEmpty reports whether an API may leave the value out.
+func IsEmpty(v any) bool {
+	switch v := v.(type) {
+	case []any:
+		return len(v) == 0
+	case map[string]any:
+		return len(v) == 0
+	}
+	return v == nil || v == ""
 }

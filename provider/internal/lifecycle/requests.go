@@ -44,8 +44,8 @@ type Operation[C, T any] struct {
 type Plan[T any] struct {
 	// Document is the plan in the API's spelling.
 	Document map[string]any
-	// Managed are the paths of the fields that the resource sends, whether or not the plan sets them.
-	Managed     [][]string
+	// Managed are the fields that the resource sends, whether or not the plan sets them.
+	Managed     []Field
 	Differences Differences[T]
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 
+	"github.com/steady-sdk/steady/provider/internal/lifecycle"
 	"github.com/steady-sdk/steady/provider/steadytf"
 )
 
@@ -57,7 +58,7 @@ func (r *dataSourceRunner) lookUp(ctx context.Context, req datasource.ReadReques
 	if err := cmp.Or(configErr, r.clients.unusable[r.api]); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(steadytf.LogWaits(ctx), dataSourceTimeout)
+	ctx, cancel := context.WithTimeout(lifecycle.LogWaits(ctx), dataSourceTimeout)
 	defer cancel()
 	read, err := r.read(ctx, &steadytf.Call[*clients]{Client: r.clients, Attributes: config, Config: config, Diagnostics: &resp.Diagnostics})
 	if err != nil {

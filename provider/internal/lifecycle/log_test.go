@@ -1,4 +1,4 @@
-package steadytf_test
+package lifecycle
 
 import (
 	"bytes"
@@ -9,14 +9,13 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflogtest"
 	"github.com/stretchr/testify/require"
 
-	"github.com/steady-sdk/steady/provider/steadytf"
 	"github.com/steady-sdk/steady/resilient"
 )
 
 func TestALongWaitIsLogged(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var log bytes.Buffer
-		ctx := steadytf.LogWaits(tflogtest.RootLogger(t.Context(), &log))
+		ctx := LogWaits(tflogtest.RootLogger(t.Context(), &log))
 		notice := resilient.Notice{For: resilient.ForWriteInDoubt, Until: time.Now().Add(time.Minute)}
 		require.NoError(t, resilient.WaitOut(ctx, notice))
 		synctest.Wait()
