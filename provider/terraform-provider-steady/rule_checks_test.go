@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -67,6 +68,37 @@ func TestNullNeverOpensARule(t *testing.T) {
 			require.Empty(t, w.Writes())
 		})
 	}
+}
+
+func TestLimitIsLostToANullOnlyIfThePlanShowedThat(t *testing.T) {
+	const turnsNull = "terraform_data.later.output.value"
+	const pingRule = `{ name = "ping", protocol = "ICMP", icmp_type = 0, icmp_code = 1, source_mac = "aa:bb:cc:dd:ee:ff" }`
+	// The parent is unknown too, as it is when a data source waits for depends_on.
+	config := func(round int, edits ...string) string {
+		rule := strings.NewReplacer(edits...).Replace(pingRule)
+		resources := ruleConfig(strings.Split(strings.Trim(rule, "{ }"), ", ")...) + groupConfig(`name = "db"`, ruleBlock(rule))
+		return later(fmt.Sprintf("{ value = null, datacenter = local.datacenter, round = %d }", round)) +
+			strings.ReplaceAll(resources, "local.datacenter", "terraform_data.later.output.datacenter")
+	}
+	w := newWorkspace(t)
+	w.configure(config(0)).apply()
+	w.ClearRequests()
+	for i, limit := range []string{"icmp_type = 0", "icmp_code = 1", `source_mac = "aa:bb:cc:dd:ee:ff"`} {
+		name, _, _ := strings.Cut(limit, " ")
+		output, failure, err := w.configure(config(i+1, limit, name+" = "+turnsNull)).try("apply", "-auto-approve")
+		require.Error(t, err, output)
+		require.Equal(t, 2, strings.Count(failure, "inconsistent final plan"), failure)
+		require.Contains(t, output, "loses its "+name)
+	}
+	both := config(4, "icmp_code = 1", "icmp_code = null", `"aa:bb:cc:dd:ee:ff"`, turnsNull)
+	require.Equal(t, 2, strings.Count(w.configure(both).fails("plan"), "one after the other"))
+	require.Empty(t, w.Writes())
+
+	w.configure(config(4, "icmp_code = 1", "icmp_code = null")).run("plan", "-out=saved")
+	w.applyPlan()
+	require.Len(t, w.Writes(), 2)
+	require.Nil(t, w.IONOS.Rules(sim.DemoNIC)[2].ICMPCode)
+	w.requireEmptyPlan()
 }
 
 func TestImportedRuleThatIsOpenToAllSaysSo(t *testing.T) {

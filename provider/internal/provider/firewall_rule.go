@@ -47,6 +47,7 @@ func firewallRule() steadytf.Resource[*clients] {
 	maps.Copy(s, schemas{
 		"id":                text(computed, "The rule's id."),
 		"create_key":        text(computed, "Set only after a create whose outcome is unknown: the key by which the next run finds the rule."),
+		dropsLimit:          dropsLimitSchema(),
 		"datacenter_id":     parent(required, "The data center's id."),
 		"server_id":         parent(optional, "The server's id, for a rule on a NIC.", stringvalidator.AlsoRequires(path.MatchRoot("nic_id"))),
 		"nic_id":            parent(optional, "The NIC's id.", stringvalidator.AlsoRequires(path.MatchRoot("server_id"))),
@@ -116,12 +117,18 @@ func planRule(ctx context.Context, c *steadytf.Call[*clients]) error {
 	if err := c.Client.ruleOwners.claimOne(ruleOwnerID(c)); err != nil {
 		return err
 	}
+	c.Attributes[dropsLimit] = nil
 	if c.Prior != nil && c.Action != drift.None {
 		old, err := ruleSpec(c.Prior)
 		if err != nil {
 			return err
 		}
 		if err := lostToNull(old, c.Config); err != nil {
+			return err
+		}
+		var dropped droppedLimits
+		dropped.add(old, c.Config)
+		if err := dropped.plan(c); err != nil {
 			return err
 		}
 		var widened widenings

@@ -19,6 +19,7 @@ import (
 // withRuleBlocks adds the blocks to a resource, with their rules, checks and warnings.
 func withRuleBlocks(own steadytf.Resource[*clients]) steadytf.Resource[*clients] {
 	r := own
+	r.Schema.Attributes[dropsLimit] = dropsLimitSchema()
 	r.Schema.Blocks = map[string]schema.Block{"rule": schema.SetNestedBlock{
 		MarkdownDescription: "One rule. Their order does not matter, and with none, no traffic is allowed.",
 		NestedObject:        schema.NestedBlockObject{Attributes: ruleSchema(optional)},
@@ -31,6 +32,7 @@ func withRuleBlocks(own steadytf.Resource[*clients]) steadytf.Resource[*clients]
 	}
 	r.Validate = validateRuleSet
 	r.Plan = func(ctx context.Context, c *steadytf.Call[*clients]) error {
+		c.Attributes[dropsLimit] = nil
 		if c.Prior != nil {
 			if err := checkEditedRules(c, c.Prior["rule"], c.Config["rule"]); err != nil {
 				return err

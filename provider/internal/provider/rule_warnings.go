@@ -21,10 +21,11 @@ func warn(c *steadytf.Call[*clients], summary, advice string, findings []string)
 const mayWidenSummary = "A firewall rule may widen"
 
 // checkEditedRules compares each new or edited rule with the old rules that it takes the place of.
-// It warns of one that widens, and refuses one that does so by a null.
+// It warns of one that widens, and refuses one that does so by a null that was not asked for.
 func checkEditedRules(c *steadytf.Call[*clients], before, after any) error {
 	list, _ := after.([]any)
-	if len(objects(before)) > 0 && (after == drift.Unknown || slices.Contains(list, drift.Unknown)) {
+	hasUnknownRules := after == drift.Unknown || slices.Contains(list, drift.Unknown)
+	if len(objects(before)) > 0 && hasUnknownRules {
 		c.Diagnostics.AddWarning(mayWidenSummary, "The rules are not known until apply, so they may allow more than the existing ones do.")
 	}
 	// Rules that stay as they are drop out first, which keeps the comparison of the rest small.
@@ -44,6 +45,7 @@ func checkEditedRules(c *steadytf.Call[*clients], before, after any) error {
 		}
 	}
 	var widened widenings
+	dropped := droppedLimits{possible: hasUnknownRules}
 	var faults []error
 	for _, rule := range objects(after) {
 		spec := widest(rule)
@@ -56,6 +58,9 @@ func checkEditedRules(c *steadytf.Call[*clients], before, after any) error {
 			if sameName || rule["name"] == drift.Unknown || !old.Widens(spec) {
 				replaced = append(replaced, old)
 			}
+			if sameName || rule["name"] == drift.Unknown {
+				dropped.add(old, rule)
+			}
 			if sameName {
 				faults = append(faults, lostToNull(old, rule))
 			}
@@ -63,7 +68,7 @@ func checkEditedRules(c *steadytf.Call[*clients], before, after any) error {
 		widened.add(replaced, rule)
 	}
 	widened.report(c)
-	return errors.Join(faults...)
+	return errors.Join(append(faults, dropped.plan(c))...)
 }
 
 // widenings are the rules that allow more than before, and those that may once their values are known.
@@ -90,7 +95,7 @@ func (w *widenings) add(replaced []steady.FirewallRuleSpec, rule steadytf.Attrib
 
 func (w *widenings) report(c *steadytf.Call[*clients]) {
 	warn(c, "A firewall rule widens", "It will allow traffic that it does not allow now.", w.certain)
-	warn(c, mayWidenSummary, "The apply stops if an address or a port turns out to be null.", w.possible)
+	warn(c, mayWidenSummary, "The apply stops if a value that limits it now turns out to be null.", w.possible)
 }
 
 // unknownTraffic names the unknown attributes that decide what a rule allows.
