@@ -253,7 +253,11 @@ func TestFieldsThatTheSchemaLacksAreKept(t *testing.T) {
 	w.configure(balancerConfig(routes(customRoute, apiRoute))).apply()
 	require.Equal(t, "x", w.balancerSpec("front", "routes.1.simple_route.future"))
 	require.NotNil(t, w.balancerSpec("front", "future"))
-	require.Contains(t, w.fails("plan", "-replace="+balancerAddress), "does not set: future, routes.1.simple_route.future ")
+	const lacks = "would lack what the existing object has: future, routes.1.simple_route.future."
+	require.Contains(t, w.fails("plan", "-replace="+balancerAddress), lacks)
+	w.run("taint", balancerAddress)
+	require.Contains(t, w.fails("plan"), lacks)
+	w.run("untaint", balancerAddress)
 
 	w.configure(balancerConfig(routes(customRoute, apiRoute), "spec_json = jsonencode({ future = null })")).apply()
 	require.Nil(t, w.balancerSpec("front", "future"))

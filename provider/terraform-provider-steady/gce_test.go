@@ -144,6 +144,30 @@ func TestTemplateSettingDeletedAfterAnImportIsRemoved(t *testing.T) {
 	w.requireEmptyPlan()
 }
 
+func TestImportedTemplateIsKnownToHaveItsInputOnlyFields(t *testing.T) {
+	const tags = `resource_manager_tags = { "tagKeys/1" = "tagValues/2" }`
+	w := newGoogleWorkspace(t)
+	config := strings.Replace(bareTemplate, `disk { source_image = "debian-12" }`,
+		multiline(`disk { source_image = "debian-12"; source_image_encryption_key { kms_key_self_link = "keys/k" } }`), 1) + "\n" + tags
+	w.template(config).apply()
+	w.GCE.Edit(templatePath, func(stored map[string]any) {
+		delete(stored["properties"].(map[string]any), "resourceManagerTags")
+		delete(dig(stored, "properties.disks.0.initializeParams").(map[string]any), "sourceImageEncryptionKey")
+	})
+	w.run("state", "rm", templateAddress)
+	w.run("import", templateAddress, "web")
+	w.template(config, "keys/k", "keys/other").requireReplacement()
+
+	w.run("taint", templateAddress)
+	require.Contains(t, w.template(config, tags, "").fails("plan"), "would lack what the existing object has: resourceManagerTags.")
+	w.run("untaint", templateAddress)
+
+	w.ClearRequests()
+	require.Contains(t, w.template(config).run("apply", "-auto-approve"), "0 added, 1 changed, 0 destroyed")
+	require.Empty(t, w.Writes())
+	w.requireEmptyPlan()
+}
+
 func TestGeneratedGoogleConfigurationPlansNothing(t *testing.T) {
 	w := newGoogleWorkspace(t)
 	w.configure(block("instance_template", fullTemplate) + peerConfig("peer_asn = 1", `advertise_mode = "CUSTOM"`,
@@ -249,6 +273,10 @@ func TestPeerMD5Key(t *testing.T) {
 	w.configure(peerConfig("peer_asn = 2", `md5_authentication_key { name = "office" }`)).apply()
 	require.Equal(t, "second-secret", stored())
 	require.Regexp(t, "would lack.*md5_authentication_key", w.fails("plan", "-replace=steady_router_bgp_peer.x"))
+	w.run("taint", "steady_router_bgp_peer.x")
+	require.Regexp(t, "would lack.*md5_authentication_key", w.fails("plan"))
+	w.configure(peerConfig("peer_asn = 2", md5Block("third-secret"))).apply()
+	require.Equal(t, "third-secret", stored())
 }
 
 func TestPeerSettingDeletedAfterAnImportIsRemoved(t *testing.T) {

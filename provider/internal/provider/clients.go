@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -42,6 +43,8 @@ type clients struct {
 	unusable [apiCount]error
 
 	ruleOwners ruleOwners
+	// refreshed holds a refreshedObject for each object that was read and not yet planned: see withTaintCheck.
+	refreshed sync.Map
 }
 
 func unconfigured() *clients {

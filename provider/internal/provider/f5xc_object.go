@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -27,7 +26,7 @@ type f5xcObject struct {
 }
 
 const f5xcDoc = "The configuration owns the whole spec: a setting that it leaves out is removed. " +
-	"[F5 Distributed Cloud](https://github.com/steady-sdk/steady/blob/main/docs/f5xc.md#terraform) has the details."
+	"[F5 Distributed Cloud](https://github.com/steady-sdk/steady/blob/main/docs/f5xc-terraform.md) has the details."
 
 func (o f5xcObject) resource(name, doc, volterraType string) steadytf.Resource[*clients] {
 	spec := o.root().nested()
@@ -46,7 +45,7 @@ func (o f5xcObject) resource(name, doc, volterraType string) steadytf.Resource[*
 	for _, name := range o.schema.Fields() {
 		culprits[name] = steadytf.Field{API: "spec." + name}
 	}
-	return steadytf.Resource[*clients]{
+	return withTaintCheck(steadytf.Resource[*clients]{
 		Name: name,
 		Schema: schema.Schema{
 			MarkdownDescription: doc + " It has the arguments and blocks of `" + volterraType + "`, and a `moved` block takes one over.\n\n" + f5xcDoc +
@@ -74,7 +73,7 @@ func (o f5xcObject) resource(name, doc, volterraType string) steadytf.Resource[*
 		Import:   idForms("namespace/name"),
 		Upgrades: []drift.Step{o.fromVolterra, o.toBlocks},
 		Movers:   []resource.StateMover{steadytf.StateMover(volterraType, o.fromVolterra, o.toBlocks)},
-	}
+	}, f5xcID)
 }
 
 func f5xcMetadata() steadytf.Fields {
@@ -97,27 +96,6 @@ func unlessEmpty(v any) any {
 		return nil
 	}
 	return v
-}
-
-// f5xcNotes is the resource's private state.
-type f5xcNotes struct {
-	// Unlisted are the settings in the last read that the schema lacks.
-	Unlisted []drift.Path `json:"unlisted,omitempty"`
-	// Kept names what a replacement would lose. Only a plan sets it.
-	Kept []string `json:"kept,omitempty"`
-}
-
-// notesOf returns empty notes for state that has none, or none that can be read.
-func notesOf(c *steadytf.Call[*clients]) f5xcNotes {
-	var notes f5xcNotes
-	if json.Unmarshal(c.Private, &notes) != nil {
-		return f5xcNotes{}
-	}
-	return notes
-}
-
-func (n f5xcNotes) store(c *steadytf.Call[*clients]) {
-	c.Private, _ = json.Marshal(n) // The notes hold only decoded JSON.
 }
 
 // get takes an object that is being deleted for gone, since nothing can bring it back.
@@ -147,7 +125,7 @@ func (o f5xcObject) read(ctx context.Context, c *steadytf.Call[*clients]) (*stea
 		return nil, err
 	}
 	state["id"] = f5xcID(c.Attributes)
-	f5xcNotes{Unlisted: o.unlisted(got.Spec)}.store(c)
+	storeNotes(c, notes{Unlisted: o.unlisted(got.Spec)})
 
 	ours := objectAt(c.Attributes["labels"], 0)
 	maps.DeleteFunc(got.Metadata.Labels, func(key, _ string) bool { return isPlatformLabel(key) && ours[key] == nil })
@@ -182,7 +160,7 @@ func unsetDefaultMembers(f f5xcField, planned, config map[string]any) {
 
 // applied returns the values that the plan left unknown.
 func (o f5xcObject) applied(c *steadytf.Call[*clients], got *f5xc.Object) *steadytf.Object {
-	f5xcNotes{Unlisted: o.unlisted(got.Spec)}.store(c)
+	storeNotes(c, notes{Unlisted: o.unlisted(got.Spec)})
 	known := o.attributesOf(got.Spec, c.Text("namespace"))
 	known["id"] = f5xcID(c.Attributes)
 	return &steadytf.Object{Attributes: known}

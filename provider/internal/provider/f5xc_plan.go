@@ -8,7 +8,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/steady-sdk/steady/drift"
 	"github.com/steady-sdk/steady/f5xc"
@@ -17,10 +16,8 @@ import (
 
 // plan plans the spec's arguments and blocks. Package steadytf has planned the metadata.
 func (o f5xcObject) plan(ctx context.Context, c *steadytf.Call[*clients]) error {
-	notes := notesOf(c)
-	if c.Prior == nil && len(notes.Kept) > 0 {
-		return fmt.Errorf("the replacement would lack what the object has and the configuration does not set: %s\n\n"+
-			"Set each of these in %s, or remove it from the object first", strings.Join(notes.Kept, ", "), specJSON)
+	if err := refuseLoss(c, "Set each of these in "+specJSON+", or remove it from the object first."); err != nil {
+		return err
 	}
 	filled := o.fillSecrets(c)
 	config, configErr := o.specOf(c.Config)
@@ -35,9 +32,9 @@ func (o f5xcObject) plan(ctx context.Context, c *steadytf.Call[*clients]) error 
 	if err := checkFilledSecrets(filled, changes); err != nil {
 		return err
 	}
-	// Terraform does not say that a replacement is coming. It plans the new object in a second call, which gets these notes.
-	notes.Kept = keptPaths(notes.Unlisted, config, stored)
-	notes.store(c)
+	n := storedNotes(c)
+	n.Lost = keptPaths(n.Unlisted, config, stored)
+	storeNotes(c, n)
 
 	// The state's spelling can stand only if nothing at all changes, because the final plan of an update must agree with the first.
 	if changes.Action == drift.None && c.Refreshed && steadytf.Known(c.Config) {

@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -22,6 +23,17 @@ func (s *settings) gceDefaults() gceDefaults {
 		"project": setting(s.GCEProject, "GOOGLE_PROJECT", "GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT", "CLOUDSDK_CORE_PROJECT"),
 		"region":  cmp.Or(setting(s.GCERegion, "GOOGLE_REGION", "GCLOUD_REGION", "CLOUDSDK_COMPUTE_REGION"), regionOfZone),
 	}
+}
+
+// fill returns a copy of the attributes that has the defaults where they have no value.
+func (d gceDefaults) fill(a steadytf.Attributes) steadytf.Attributes {
+	filled := maps.Clone(a)
+	for name, value := range d {
+		if filled[name] == nil {
+			filled[name] = value
+		}
+	}
+	return filled
 }
 
 // planLocation plans the project or region: the configuration's, or else the provider's,

@@ -22,7 +22,7 @@ func fromGooglePeer(state map[string]any) error {
 	if a.Text("project") == "" || a.Text("region") == "" {
 		return errors.New("the state does not say where the peer is: import it instead")
 	}
-	state["id"] = gce.RouterRef{Project: a.Text("project"), Region: a.Text("region"), Name: lastSegment(a.Text("router"))}.PeerID(a.Text("name"))
+	state["id"] = peerID(a)
 	dropDefaultBFD(state)
 	for _, priority := range []string{"advertised_route_priority", "custom_learned_route_priority"} {
 		if state["zero_"+priority] == true {

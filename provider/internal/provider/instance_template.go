@@ -23,7 +23,7 @@ import (
 
 func instanceTemplate() steadytf.Resource[*clients] {
 	arguments := templateArguments.object()
-	return steadytf.Resource[*clients]{
+	return withTaintCheck(steadytf.Resource[*clients]{
 		Name: "instance_template",
 		Schema: schema.Schema{
 			MarkdownDescription: "A global Compute Engine instance template. It cannot be updated, so every true change forces a replacement, and so does a setting that is not known until apply. " +
@@ -56,7 +56,7 @@ func instanceTemplate() steadytf.Resource[*clients] {
 		},
 		Upgrades: []drift.Step{templateAttributesToBlocks},
 		Movers:   []resource.StateMover{steadytf.StateMover("google_compute_instance_template", fromGoogleTemplate)},
-	}
+	}, templateID)
 }
 
 func templateRules(c *clients, a steadytf.Attributes) *drift.Rules {
@@ -190,7 +190,7 @@ func readTemplate(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Ob
 		return nil, err
 	}
 	if !describes || storedNotes(c).Asked == nil {
-		storeNotes(c, notes{Held: held})
+		storeNotes(c, notes{Held: held, InputOnly: t.InputOnly})
 	}
 	object := &steadytf.Object{Attributes: serverAttributes(c.Attributes, t)}
 	if describes {

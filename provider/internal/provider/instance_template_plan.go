@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -59,7 +60,8 @@ func planTemplate(ctx context.Context, c *steadytf.Call[*clients]) error {
 		return err
 	}
 	t.notes.Exists = true
-	t.notes.Lost, err = t.lost(ctx)
+	lost, err := t.lost(ctx)
+	t.notes.Lost = append(lost, t.lostInputOnly()...)
 	storeNotes(c, t.notes)
 	return err
 }
@@ -132,8 +134,10 @@ func (t *templateComparison) changes(ctx context.Context) ([]drift.Change, error
 	if !steadytf.Known(t.wanted) {
 		return added.Changes, nil // Each unknown value is one of them.
 	}
-	// The server cannot confirm an input-only field, so only the state vouches for one.
-	changed := inputOnly(added)
+	changed, err := t.unconfirmed(ctx, inputOnly(added))
+	if err != nil {
+		return nil, err
+	}
 
 	before := withoutServerChoices(t.stored)
 	if t.notes.Asked != nil {
@@ -153,6 +157,23 @@ func (t *templateComparison) changes(ctx context.Context) ([]drift.Change, error
 	}
 	missing, err := t.rules.Diff(ctx, t.wanted, t.notes.Held)
 	return additions(missing), err
+}
+
+// unconfirmed returns the input-only fields that the state lacks, unless the mark of an imported template vouches for them.
+func (t *templateComparison) unconfirmed(ctx context.Context, added []drift.Change) ([]drift.Change, error) {
+	if len(added) == 0 || t.notes.Asked != nil {
+		return added, nil
+	}
+	if err := t.readHeld(ctx); err != nil || t.notes.InputOnly == nil {
+		return added, err
+	}
+	var want gce.InstanceTemplate
+	have := gce.InstanceTemplate{InputOnly: t.notes.InputOnly}
+	if err := errors.Join(lifecycle.Decode(t.wanted, &want), json.Unmarshal(t.notes.Held, &have)); err != nil {
+		return nil, err
+	}
+	plan, err := t.call.Client.gce.Templates.Diff(ctx, t.call.Prior.Text("project"), want, have)
+	return additions(plan), err
 }
 
 // completed returns a document with what the configuration may leave out without deleting it: the name, and the server's defaults.
@@ -218,6 +239,7 @@ func (t *templateComparison) readHeld(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	t.notes.InputOnly = held.InputOnly
 	t.notes.Held, err = json.Marshal(held)
 	return err
 }
@@ -252,6 +274,17 @@ func (t *templateComparison) lost(ctx context.Context) ([]string, error) {
 		}
 	}
 	return lost, err
+}
+
+// lostInputOnly names the fields that only the template's mark tells of.
+func (t *templateComparison) lostInputOnly() []string {
+	missingIn := func(a steadytf.Attributes) []string {
+		template, _ := wantedTemplate(a) // Validation has reported one that does not decode.
+		template.InputOnly = t.notes.InputOnly
+		return template.MissingInputOnly()
+	}
+	unwanted := missingIn(t.call.Config)
+	return slices.DeleteFunc(missingIn(t.call.Prior), func(path string) bool { return !slices.Contains(unwanted, path) })
 }
 
 // additions returns the changes in which the desired document has something that the observed one lacks.

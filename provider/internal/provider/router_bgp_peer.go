@@ -140,7 +140,7 @@ func peerBlocks() map[string]schema.Block {
 }
 
 func routerBGPPeer() steadytf.Resource[*clients] {
-	return steadytf.Resource[*clients]{
+	return withTaintCheck(steadytf.Resource[*clients]{
 		Name: "router_bgp_peer",
 		Schema: schema.Schema{
 			MarkdownDescription: "A BGP peer of a Google Cloud Router. Everything but its name and interface updates in place, and the router's other peers stay as they are. " +
@@ -171,7 +171,7 @@ func routerBGPPeer() steadytf.Resource[*clients] {
 		},
 		Upgrades: []drift.Step{peerAttributesToBlocks},
 		Movers:   []resource.StateMover{steadytf.StateMover("google_compute_router_peer", fromGooglePeer)},
-	}
+	}, peerID)
 }
 
 // withKey adds the MD5 key if the router does not have it yet. Giving it always causes a write.
@@ -250,7 +250,7 @@ func planPeer(_ context.Context, c *steadytf.Call[*clients]) error {
 // checkRouterLink refuses a link to a router in another project or region than the peer's.
 func checkRouterLink(c *steadytf.Call[*clients]) error {
 	link := c.Text("router")
-	at := router(c)
+	at := router(c.Attributes)
 	for collection, want := range map[string]string{"projects": at.Project, "regions": at.Region} {
 		if named := linkSegment(link, collection); named != "" && want != "" && named != want {
 			return fmt.Errorf("router is in %s/%s, and the peer in %[1]s/%[3]s: set project and region to the router's", collection, named, want)
@@ -259,15 +259,17 @@ func checkRouterLink(c *steadytf.Call[*clients]) error {
 	return nil
 }
 
-func router(c *steadytf.Call[*clients]) gce.RouterRef {
-	return gce.RouterRef{Project: c.Text("project"), Region: lastSegment(c.Text("region")), Name: lastSegment(c.Text("router"))}
+func router(a steadytf.Attributes) gce.RouterRef {
+	return gce.RouterRef{Project: a.Text("project"), Region: lastSegment(a.Text("region")), Name: lastSegment(a.Text("router"))}
 }
+
+func peerID(a steadytf.Attributes) string { return router(a).PeerID(a.Text("name")) }
 
 func foundPeer(c *steadytf.Call[*clients], p *gce.Peer) *steadytf.Object {
 	if p == nil {
 		return nil
 	}
-	return &steadytf.Object{Document: p, Attributes: steadytf.Attributes{"id": router(c).PeerID(p.Name), "management_type": orNull(p.ManagementType)}}
+	return &steadytf.Object{Document: p, Attributes: steadytf.Attributes{"id": router(c.Attributes).PeerID(p.Name), "management_type": orNull(p.ManagementType)}}
 }
 
 func createPeer(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
@@ -275,15 +277,15 @@ func createPeer(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Obje
 	if err := c.Decode(&want); err != nil {
 		return nil, err
 	}
-	p, err := c.Client.gce.Peers.Create(ctx, router(c), withKey(c, want))
-	return foundPeer(c, p), orImport(err, router(c).PeerID(c.Text("name")))
+	p, err := c.Client.gce.Peers.Create(ctx, router(c.Attributes), withKey(c, want))
+	return foundPeer(c, p), orImport(err, peerID(c.Attributes))
 }
 
 func readPeer(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object, error) {
 	if err := completeLocation(c, "project", "region"); err != nil {
 		return nil, err
 	}
-	p, err := c.Client.gce.Peers.Get(ctx, router(c), c.Text("name"))
+	p, err := c.Client.gce.Peers.Get(ctx, router(c.Attributes), c.Text("name"))
 	return foundPeer(c, p), err
 }
 
@@ -295,12 +297,12 @@ func updatePeer(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Obje
 	if want.BFD == nil && len(objects(c.Prior["bfd"])) > 0 {
 		want.BFD = &gce.BFD{SessionInitializationMode: "DISABLED"} // The block was deleted, and nil would keep what the server has.
 	}
-	p, err := c.Client.gce.Peers.Update(ctx, router(c), withKey(c, want))
+	p, err := c.Client.gce.Peers.Update(ctx, router(c.Attributes), withKey(c, want))
 	return foundPeer(c, p), err
 }
 
 func deletePeer(ctx context.Context, c *steadytf.Call[*clients]) error {
-	err := c.Client.gce.Peers.Delete(ctx, router(c), c.Text("name"))
+	err := c.Client.gce.Peers.Delete(ctx, router(c.Attributes), c.Text("name"))
 	if errors.Is(err, gce.ErrManaged) {
 		c.Diagnostics.AddWarning("The peer was only removed from the state", err.Error())
 		return nil
