@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/steady-sdk/steady/internal/netplan"
 	"github.com/steady-sdk/steady/internal/rest"
@@ -15,12 +16,13 @@ import (
 // released versions carry it, so it can never change.
 const CreateKeyPrefix = "steady-create-key:"
 
-var createKeyPattern = regexp.MustCompile(`^[^,\p{C}]{1,200}$`)
+// createKeyPattern takes milliseconds to compile, which no program should pay at its start.
+var createKeyPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[^,\p{C}]{1,200}$`) })
 
 // CheckCreateKey refuses a key that a tag cannot carry.
 func CheckCreateKey(key string) error {
 	key, _ = resilient.SplitKey(key)
-	if !createKeyPattern.MatchString(key) || strings.TrimSpace(key) != key {
+	if !createKeyPattern().MatchString(key) || strings.TrimSpace(key) != key {
 		return rest.Invalid("CreateKey", "want 1 to 200 printable characters, with no comma and no space at either end")
 	}
 	return nil

@@ -85,6 +85,7 @@ func (l lifecycle) newCase(t *testing.T, name string) lifecycletest.Case {
 	c := lifecycletest.Case{
 		URL:       server.URL(),
 		Prelude:   func(url string) string { return fmt.Sprintf(simulatorPrelude, url, server.Token()) },
+		Env:       func(string) []string { return cheapProcesses },
 		Inputs:    "{\n" + demoIDs + "\n}",
 		First:     lifecycletest.Config{Text: l.before, Truth: fmt.Sprint(l.wantBefore)},
 		Second:    lifecycletest.Config{Text: l.after, Truth: fmt.Sprint(l.wantAfter)},

@@ -64,6 +64,10 @@ const quickSettings = `
   retry   = { max_attempts = 8, min_wait = "2ms", max_wait = "20ms" }
   polling = { interval = "5ms", max_interval = "50ms", max_staleness = "10ms", max_write_delay = "1s" }`
 
+// cheapProcesses saves CPU time in each Terraform command, which is what bounds these tests. The plugin
+// libraries otherwise write a trace that Terraform throws away, and each short process collects garbage often.
+var cheapProcesses = []string{"TF_LOG_SDK=off", "GOGC=400"}
+
 func newWorkspace(t *testing.T) *workspace {
 	t.Parallel()
 	w := &workspace{t: t, binary: terraformPath(t), dir: t.TempDir(), settings: quickSettings}
@@ -100,6 +104,7 @@ func newWorkspace(t *testing.T) *workspace {
 		"GOOGLE_COMPUTE_CUSTOM_ENDPOINT=" + w.GCE.URL(), "GOOGLE_OAUTH_ACCESS_TOKEN=" + w.Token(),
 		"F5XC_API_URL=" + w.F5XC.URL(), "F5XC_API_TOKEN=" + w.Token(),
 	}
+	w.env = append(w.env, cheapProcesses...)
 	return w
 }
 

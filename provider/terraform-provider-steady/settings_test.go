@@ -124,7 +124,7 @@ func TestMissingCredentialsAreNamed(t *testing.T) {
 func TestLogsHoldRequestsAndNoSecrets(t *testing.T) {
 	w := newWorkspace(t)
 	path := filepath.Join(w.dir, "log")
-	w.env = append(w.env, "TF_LOG_PROVIDER=TRACE", "TF_LOG_PATH="+path)
+	w.env = append(w.env, "TF_LOG_PROVIDER=TRACE", "TF_LOG_SDK=TRACE", "TF_LOG_PATH="+path)
 	w.configure(everyAPI).apply()
 	text, err := os.ReadFile(path)
 	require.NoError(t, err)
