@@ -40,6 +40,8 @@ type AnyRequests[C any] interface {
 }
 
 // complete returns r with the functions that the requests stand for.
+//
+//lint:ignore U1000 It is called through AnyRequests, and the linter does not follow a generic interface.
 func (q Requests[C, T]) complete(r Resource[C]) (Resource[C], error) {
 	if r.Create != nil || r.Find != nil || r.Read != nil || r.Update != nil || r.Delete != nil {
 		return r, errors.New("it has Requests, so it cannot also have Create, Find, Read, Update or Delete")
