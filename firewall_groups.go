@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/steady-sdk/steady/internal/ionos"
 	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/internal/ruleset"
+	"github.com/steady-sdk/steady/resilient"
 )
 
 // SecurityGroupRef names a network security group.
@@ -192,75 +192,80 @@ func (s *FirewallService) DeleteSecurityGroup(ctx context.Context, group Securit
 	return deleteOwner(ctx, s, s.groupKind(), group)
 }
 
-// GroupMember is what security groups are attached to: a [NICRef] or a [ServerRef],
-// or the [NIC] or [Server] that holds one. A server's NICs inherit its groups.
-type GroupMember interface {
-	fmt.Stringer
-	memberPath() (ionos.Path, error)
-}
-
-func (r NICRef) memberPath() (ionos.Path, error) {
-	rules, err := r.rulesPath()
-	return rules.Parent(), err
-}
-
-func (r ServerRef) memberPath() (ionos.Path, error) {
-	return ionos.Path{"datacenters", r.DatacenterID, "servers", r.ServerID},
-		errors.Join(rest.CheckID("DatacenterID", r.DatacenterID), rest.CheckID("ServerID", r.ServerID))
-}
-
-func (s *FirewallService) locateMember(member GroupMember, groupIDs []string) (ionos.Path, error) {
-	if isNil(member) {
-		return nil, rest.Invalid("member", "it is nil")
-	}
-	path, err := member.memberPath()
-	faults := []error{s.ready(), err}
-	for _, id := range groupIDs {
-		faults = append(faults, rest.CheckID("group id", id))
-	}
-	return path, errors.Join(faults...)
-}
-
-// AttachedSecurityGroups returns the ids of the groups on a NIC or server, once reads
-// of it and of the groups agree. A NIC's do not include its server's.
+// ListSecurityGroups returns the groups of a data center, or of all if the name or id is empty.
 //
-// Routes: GET of the member, GET /datacenters/{datacenter}/securitygroups.
-func (s *FirewallService) AttachedSecurityGroups(ctx context.Context, member GroupMember) ([]string, error) {
-	path, err := s.locateMember(member, nil)
+// Routes: GET /datacenters, GET /datacenters/{datacenter}/securitygroups.
+func (s *FirewallService) ListSecurityGroups(ctx context.Context, datacenter string) ([]*SecurityGroup, error) {
+	inventory, err := s.readInventory(ctx, datacenter, s.readGroups)
 	if err != nil {
 		return nil, err
 	}
-	return s.api.AttachedGroups(ctx, path)
+	return inventory.SecurityGroups(), nil
 }
 
-// AttachSecurityGroups adds groups to those of a NIC or server, and returns the ids
-// of all that are attached. It is safe to repeat. The API only replaces the whole set.
-// If its request log shows that this has undone another process's change, the call
-// puts that back, or else returns an error that matches [ErrConflict].
-//
-// Route: PUT /datacenters/{datacenter}/servers/{server}[/nics/{nic}]/securitygroups.
-func (s *FirewallService) AttachSecurityGroups(ctx context.Context, member GroupMember, groupIDs ...string) ([]string, error) {
-	return s.changeGroups(ctx, member, groupIDs, nil)
-}
-
-// DetachSecurityGroups undoes [FirewallService.AttachSecurityGroups], by the same route. The other groups stay.
-func (s *FirewallService) DetachSecurityGroups(ctx context.Context, member GroupMember, groupIDs ...string) ([]string, error) {
-	return s.changeGroups(ctx, member, nil, groupIDs)
-}
-
-func (s *FirewallService) changeGroups(ctx context.Context, member GroupMember, attach, detach []string) ([]string, error) {
-	path, err := s.locateMember(member, slices.Concat(attach, detach))
+// FindSecurityGroup is [Inventory.FindSecurityGroup] on the live account. Its routes are those of [FirewallService.ListSecurityGroups].
+func (s *FirewallService) FindSecurityGroup(ctx context.Context, datacenter, group string) (*SecurityGroup, error) {
+	inventory, err := s.readInventory(ctx, datacenter, s.readGroups)
 	if err != nil {
 		return nil, err
 	}
-	unlock, err := s.api.Lock(ctx, path.Child(nicRules)) // For a NIC, this is the lock that its rules have.
+	return inventory.FindSecurityGroup(datacenter, group)
+}
+
+// groupReply is a security group on the wire.
+type groupReply struct {
+	ionos.Envelope[SecurityGroup]
+	Entities struct {
+		Rules         *ionos.Collection[ruleReply]
+		NICs, Servers *ionos.Collection[ionos.Reference]
+	}
+}
+
+func (s *FirewallService) getGroup(ctx context.Context, path ionos.Path) (*SecurityGroup, *rest.Response, error) {
+	reply, resp, err := ionos.Get[groupReply](ctx, s.api, path, ionos.Depth(2))
+	if err != nil {
+		return nil, resp, err
+	}
+	group, err := s.groupOf(ctx, path, *reply)
+	return group, resp, err
+}
+
+func (s *FirewallService) groupOf(ctx context.Context, path ionos.Path, reply groupReply) (*SecurityGroup, error) {
+	rules, err := s.inlineRules(ctx, reply.Entities.Rules, path.Child(groupRules))
 	if err != nil {
 		return nil, err
 	}
-	defer unlock()
-	ids, err := s.api.ChangeGroups(ctx, path, attach, detach)
+	group := reply.Properties
+	group.SecurityGroupRef = SecurityGroupRef{DatacenterID: path[1], GroupID: path[3]}
+	group.State, group.Rules = reply.Metadata.State, rules
+	group.NICIDs, group.ServerIDs = ionos.IDs(reply.Entities.NICs), ionos.IDs(reply.Entities.Servers)
+	return group, nil
+}
+
+func (s *FirewallService) listGroups(ctx context.Context, collection ionos.Path) ([]*SecurityGroup, error) {
+	replies, err := ionos.ListDeep[groupReply](ctx, s.api, collection, ownerListDepth)
 	if err != nil {
-		return nil, fmt.Errorf("changing the groups of %s: %w", member, err)
+		return nil, err
 	}
-	return ids, nil
+	groups := make([]*SecurityGroup, len(replies))
+	for i, reply := range replies {
+		groups[i], err = s.groupOf(ctx, collection.Child(reply.ID), reply)
+		if err != nil {
+			return nil, resilient.HideNotFound(err)
+		}
+	}
+	return groups, nil
+}
+
+func (s *FirewallService) groupKind() ionos.Kind[SecurityGroup] {
+	return ionos.Kind[SecurityGroup]{
+		Client: s.api, Type: "security-group", List: s.listGroups,
+		Read: func(ctx context.Context, path ionos.Path) (*SecurityGroup, error) {
+			group, _, err := s.getGroup(ctx, path)
+			return group, err
+		},
+		ID:      func(g *SecurityGroup) string { return g.GroupID },
+		State:   func(g *SecurityGroup) string { return g.State },
+		Summary: func(g *SecurityGroup) string { return fmt.Sprintf("%q %q", g.Name, g.Description) },
+	}
 }

@@ -1,19 +1,16 @@
 package steady
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/netip"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/steady-sdk/steady/internal/ionos"
 	"github.com/steady-sdk/steady/internal/rest"
 	"github.com/steady-sdk/steady/internal/ruleset"
+	"github.com/steady-sdk/steady/resilient"
 )
 
 // NICRef names a server's network interface.
@@ -124,103 +121,92 @@ func (s *FirewallService) DeleteNIC(ctx context.Context, nic NICRef) (*Response,
 	return deleteOwner(ctx, s, s.nicKind(), nic)
 }
 
-// NICPatch changes some settings of a NIC. A field that is absent keeps its value, and none can be null.
-type NICPatch struct {
-	Name Optional[string] `json:"name,omitzero"`
-	// IPs replaces the NIC's IPv4 addresses. The first is the primary one. An empty list lets the API assign one.
-	IPs               Optional[[]string]  `json:"ips,omitzero"`
-	DHCP              Optional[bool]      `json:"dhcp,omitzero"`
-	FirewallActive    Optional[bool]      `json:"firewallActive,omitzero"`
-	FirewallDirection Optional[Direction] `json:"firewallType,omitzero"`
-}
-
-// Validate returns one [ValidationError] for each fault, joined.
-func (p NICPatch) Validate() error {
-	var problems ruleset.Problems
-	refuseNull := func(field string, isNull bool) {
-		if isNull {
-			problems.Add(field, "it cannot be null; leave it absent to keep it")
-		}
-	}
-	refuseNull("name", p.Name.IsNull())
-	refuseNull("ips", p.IPs.IsNull())
-	refuseNull("dhcp", p.DHCP.IsNull())
-	refuseNull("firewallActive", p.FirewallActive.IsNull())
-	refuseNull("firewallType", p.FirewallDirection.IsNull())
-	directions := []Direction{DirectionIngress, DirectionEgress, DirectionBidirectional}
-	if direction := p.FirewallDirection.Or(DirectionIngress); !slices.Contains(directions, direction) {
-		problems.Add("firewallType", "%.64q is not one of %v", direction, directions)
-	}
-	isListed := map[string]bool{}
-	for i, ip := range p.IPs.Or(nil) {
-		if address, err := netip.ParseAddr(ip); err != nil || !address.Is4() {
-			problems.Add(fmt.Sprintf("ips[%d]", i), "%.64q is not an IPv4 address", ip)
-		} else if isListed[ip] {
-			problems.Add(fmt.Sprintf("ips[%d]", i), "%s is listed twice", ip)
-		}
-		isListed[ip] = true
-	}
-	return problems.Err()
-}
-
-// changes returns what the patch would change. Addresses are compared in any order,
-// which the API may not keep, and an empty list is met by whatever it has assigned.
-func (p NICPatch) changes(nic *NIC) []NICChange {
-	var changes []NICChange
-	add := func(field, old, wanted string) {
-		if old != wanted {
-			changes = append(changes, NICChange{Field: field, Old: old, New: wanted})
-		}
-	}
-	add("name", nic.Name, p.Name.Or(nic.Name))
-	if ips := p.IPs.Or(nil); len(ips) > 0 {
-		add("ips", joinSorted(nic.IPs), joinSorted(ips))
-	}
-	add("dhcp", strconv.FormatBool(nic.DHCP), strconv.FormatBool(p.DHCP.Or(nic.DHCP)))
-	add("firewallActive", strconv.FormatBool(nic.FirewallActive), strconv.FormatBool(p.FirewallActive.Or(nic.FirewallActive)))
-	direction := cmp.Or(nic.FirewallDirection, DirectionIngress)
-	add("firewallType", string(direction), string(p.FirewallDirection.Or(direction)))
-	return changes
-}
-
-func joinSorted(items []string) string {
-	return strings.Join(slices.Sorted(slices.Values(items)), ", ")
-}
-
-// UpdateNIC changes a NIC's settings, and waits until they read back. It writes nothing
-// if they are as wanted already. A firewall that is turned on without rules blocks
-// everything: [FirewallService.SyncNIC] writes the rules first, and warns.
-//
-// Route: PATCH /datacenters/{datacenter}/servers/{server}/nics/{nic}.
-func (s *FirewallService) UpdateNIC(ctx context.Context, ref NICRef, patch NICPatch) (*NIC, *Response, error) {
-	rules, unlock, err := s.lockOwner(ctx, ref, patch.Validate())
+// ListNICs returns the NICs of a server, or of all if the name or id is empty. Its routes are those of [FirewallService.ListServers].
+func (s *FirewallService) ListNICs(ctx context.Context, datacenter, server string) ([]*NIC, error) {
+	inventory, err := s.readInventory(ctx, datacenter, s.readServers)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	defer unlock()
-	return s.patchNIC(ctx, rules.Parent(), patch)
+	if server == "" {
+		return inventory.NICs(), nil
+	}
+	found, err := inventory.FindServer(datacenter, server)
+	if err != nil {
+		return nil, err
+	}
+	return found.NICs, nil
 }
 
-func (s *FirewallService) patchNIC(ctx context.Context, path ionos.Path, patch NICPatch) (*NIC, *Response, error) {
-	ips, setsIPs := patch.IPs.Get()
-	isDone := func(nic *NIC) bool { return len(patch.changes(nic)) == 0 && (!setsIPs || slices.Equal(ips, nic.IPs)) }
-	current, err := s.nicKind().ReadToChange(ctx, path, isDone)
+// FindNIC is [Inventory.FindNIC] on the live account. Its routes are those of [FirewallService.ListServers].
+func (s *FirewallService) FindNIC(ctx context.Context, datacenter, server, nic string) (*NIC, error) {
+	inventory, err := s.readInventory(ctx, datacenter, s.readServers)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if isDone(current) {
-		return current, nil, nil
+	return inventory.FindNIC(datacenter, server, nic)
+}
+
+// nicReply is a NIC on the wire.
+type nicReply struct {
+	ionos.Envelope[NIC]
+	Entities struct {
+		FirewallRules  *ionos.Collection[ruleReply]
+		SecurityGroups *ionos.Collection[ionos.Reference]
 	}
-	if setsIPs && ips == nil {
-		patch.IPs = Some([]string{})
+}
+
+func (s *FirewallService) getNIC(ctx context.Context, path ionos.Path) (*NIC, *rest.Response, error) {
+	reply, resp, err := ionos.Get[nicReply](ctx, s.api, path, ionos.Depth(2))
+	if err != nil {
+		return nil, resp, err
 	}
-	w := s.nicKind().Update(http.MethodPatch, path, patch, func(nic *NIC) string {
-		if left := patch.changes(nic); len(left) > 0 {
-			return left[0].Field + " " + left[0].Old
+	nic, err := s.nicOf(ctx, path, *reply)
+	return nic, resp, err
+}
+
+func (s *FirewallService) nicOf(ctx context.Context, path ionos.Path, reply nicReply) (*NIC, error) {
+	rules, err := s.inlineRules(ctx, reply.Entities.FirewallRules, path.Child(nicRules))
+	if err != nil {
+		return nil, err
+	}
+	nic := reply.Properties
+	nic.NICRef = NICRef{DatacenterID: path[1], ServerID: path[3], NICID: path[5]}
+	nic.State, nic.Rules = reply.Metadata.State, rules
+	nic.SecurityGroupIDs = ionos.IDs(reply.Entities.SecurityGroups)
+	return nic, nil
+}
+
+func (s *FirewallService) listNICs(ctx context.Context, collection ionos.Path) ([]*NIC, error) {
+	replies, err := ionos.ListDeep[nicReply](ctx, s.api, collection, ownerListDepth)
+	if err != nil {
+		return nil, err
+	}
+	return s.nicsOf(ctx, collection, replies)
+}
+
+func (s *FirewallService) nicsOf(ctx context.Context, collection ionos.Path, replies []nicReply) ([]*NIC, error) {
+	nics := make([]*NIC, len(replies))
+	for i, reply := range replies {
+		nic, err := s.nicOf(ctx, collection.Child(reply.ID), reply)
+		if err != nil {
+			return nil, resilient.HideNotFound(err)
 		}
-		return ""
-	})
-	w.MayBeNoOp = !w.Changes(current) // The order of addresses is not compared.
-	nic, err := w.Run(ctx)
-	return nic, newResponse(w.Response), err
+		nics[i] = nic
+	}
+	return nics, nil
+}
+
+func (s *FirewallService) nicKind() ionos.Kind[NIC] {
+	return ionos.Kind[NIC]{
+		Client: s.api, Type: "nic", List: s.listNICs,
+		Read: func(ctx context.Context, path ionos.Path) (*NIC, error) {
+			nic, _, err := s.getNIC(ctx, path)
+			return nic, err
+		},
+		ID:    func(n *NIC) string { return n.NICID },
+		State: func(n *NIC) string { return n.State },
+		Summary: func(n *NIC) string {
+			return fmt.Sprintf("%q %d %q %t %t %q", n.Name, n.LAN, slices.Sorted(slices.Values(n.IPs)), n.DHCP, n.FirewallActive, n.FirewallDirection)
+		},
+	}
 }

@@ -32,19 +32,6 @@ type NICSyncOptions struct {
 	OnChange func(RuleChange)
 }
 
-// NICChange is a change to one setting of a NIC.
-type NICChange struct {
-	Field string `json:"field"` // It is "firewallActive", "firewallType" or "securityGroups".
-	Old   string `json:"old"`
-	New   string `json:"new"`
-	Done  bool   `json:"done"`
-}
-
-// String returns the change on one line, safe for a terminal.
-func (c NICChange) String() string {
-	return fmt.Sprintf("~ set %s: %s -> %s", c.Field, rest.Printable(cmp.Or(c.Old, "none")), rest.Printable(cmp.Or(c.New, "none")))
-}
-
 // NICSyncResult is the plan of [FirewallService.SyncNIC], and how much of it was carried out.
 type NICSyncResult struct {
 	Rules    *SyncResult `json:"rules"`
