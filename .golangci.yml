@@ -49,16 +49,16 @@ linters:
         request-path:
           files: ["${base-path}/internal/rest/**", "!$test"]
           list-mode: lax
-          allow: [github.com/steady-sdk/steady/resilient]
+          allow: [github.com/steady-sdk/steady/resilient, github.com/steady-sdk/steady/internal/sendmode]
           deny:
             - pkg: github.com/steady-sdk/steady
-              desc: the request path imports only resilient
+              desc: the request path imports only resilient and sendmode
         clients:
           files:
             - "${base-path}/*.go"
             - "${base-path}/gce/**"
             - "${base-path}/f5xc/**"
-            - "${base-path}/internal/{converge,ionos,ionosconfig,metal,netplan,parallel,ruleset,traffic}/**"
+            - "${base-path}/internal/{approval,converge,document,ionos,ionosconfig,metal,netplan,parallel,ruleset,traffic}/**"
             - "!$test"
           list-mode: lax
           allow:
@@ -79,6 +79,13 @@ linters:
           deny:
             - pkg: github.com/steady-sdk/steady/
               desc: ironic imports only the root, resilient and internal
+        rule-files:
+          files: ["${base-path}/rulefile/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/steady-sdk/steady$, github.com/steady-sdk/steady/internal/document]
+          deny:
+            - pkg: github.com/steady-sdk/steady/
+              desc: rulefile imports only the root and internal/document
         conversion-loop:
           files: ["${base-path}/internal/{converge,netplan}/**", "!$test"]
           deny:
@@ -96,7 +103,9 @@ linters:
         public-only:
           files: ["${base-path}/cmd/**", "${base-path}/examples/**", "${base-path}/provider/**", "${base-path}/bench/**"]
           list-mode: lax
-          allow: [github.com/steady-sdk/steady/internal/ironiclab] # It sets up the nodes for their tests.
+          allow:
+            - github.com/steady-sdk/steady/internal/ironiclab # It sets up the nodes for their tests.
+            - github.com/steady-sdk/steady/internal/document # The command's own files are read as rulefile's are.
           deny:
             - pkg: github.com/steady-sdk/steady/internal
               desc: programs use the public API only
@@ -106,12 +115,20 @@ linters:
             - pkg: github.com/gophercloud
               desc: only package ironic uses gophercloud, for logging in
         command-line:
-          files: ["$all", "!${base-path}/cmd/**", "!${base-path}/internal/{ionosconfig,osconfig}/**", "!${base-path}/ironic/internal/hostconfig/**"] # The vendors' own configuration files are YAML, and so is netplan.
+          files: ["$all", "!${base-path}/cmd/**"]
           deny:
             - pkg: github.com/spf13
               desc: library users must not compile the command line's dependencies
+        yaml:
+          files: # These read or write the vendors' configuration files, netplan, or our own files.
+            - "$all"
+            - "!$test"
+            - "!${base-path}/{cmd,rulefile}/**"
+            - "!${base-path}/internal/{document,ionosconfig,osconfig}/**"
+            - "!${base-path}/ironic/internal/hostconfig/**"
+          deny:
             - pkg: go.yaml.in/yaml
-              desc: library users must not compile the command line's dependencies
+              desc: only the packages that handle a file of YAML use the parser
 
 formatters:
   enable: [gofmt]

@@ -3,7 +3,6 @@ package steady
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
@@ -19,6 +18,9 @@ type AuditQuery struct {
 	Protocol   Protocol `json:"protocol"`             // The default is TCP.
 	Port       int      `json:"port,omitempty"`       // It is for TCP and UDP. Zero means any port.
 	From       string   `json:"from,omitempty"`       // It is an address or a CIDR block. Empty means any source.
+	// World asks only for the NICs that let the traffic in from the whole internet: those on a public LAN, to
+	// which every public address of one family has access. The report then has no findings.
+	World bool `json:"world,omitempty"`
 }
 
 // Audit is [Inventory.Audit] on the live account. Its routes are those of [FirewallService.Inventory].
@@ -51,6 +53,9 @@ func (inv *Inventory) Audit(query AuditQuery) (*AuditReport, error) {
 	for _, datacenter := range scope.Datacenters {
 		report.addDatacenter(datacenter, asked)
 	}
+	if query.World {
+		report.Findings = []RuleFinding{}
+	}
 	return report, nil
 }
 
@@ -65,6 +70,9 @@ func (q AuditQuery) traffic() ([]traffic.Rule, error) {
 	}
 	if q.Port != 0 && protocol != ProtocolTCP && protocol != ProtocolUDP {
 		return nil, rest.Invalid("port", "it belongs to TCP and UDP, and the protocol is %s", protocol)
+	}
+	if q.World && q.From != "" {
+		return nil, rest.Invalid("from", "the whole internet is no single source: ask for one or the other")
 	}
 	var source netip.Prefix
 	if q.From != "" {
@@ -101,24 +109,25 @@ type ruleHolder struct{ name, id string }
 
 func (r *AuditReport) addDatacenter(d *Datacenter, asked []traffic.Rule) {
 	place := cmp.Or(d.Name, d.ID)
-	isAttached, isPublic := map[string]bool{}, map[int]bool{}
+	isAttached, isPrivate := map[string]bool{}, map[int]bool{}
 	for _, m := range d.members() {
 		for _, id := range *m.groupIDs {
 			isAttached[id] = true
 		}
 	}
 	for _, lan := range d.LANs {
-		isPublic[lan.ID] = lan.Public
+		isPrivate[lan.ID] = !lan.Public
 	}
 
 	rulesOfGroup := map[string][]auditedRule{}
 	for _, group := range d.SecurityGroups {
 		holder := ruleHolder{"security group " + place + "/" + group.Name, group.GroupID}
-		rules := r.usableRules(holder, group.Rules, asked, func(*FirewallRule) string {
-			if !isAttached[group.GroupID] {
+		rules := r.usableRules(holder, group.Rules, asked, func(rule FirewallRule) string {
+			reason := everyDirection.whyNoEffect(rule)
+			if reason == "" && !isAttached[group.GroupID] {
 				return "the group is attached to nothing"
 			}
-			return ""
+			return reason
 		})
 		r.addShadowed(holder, nil, rules)
 		for i := range rules {
@@ -129,38 +138,20 @@ func (r *AuditReport) addDatacenter(d *Datacenter, asked []traffic.Rule) {
 
 	for _, server := range d.Servers {
 		for _, nic := range server.NICs {
-			holder := ruleHolder{"NIC " + place + "/" + cmp.Or(server.Name, server.ServerID) + "/" + cmp.Or(nic.Name, nic.NICID), nic.NICID}
-			own := r.usableRules(holder, nic.Rules, asked, nic.whyUnfiltered)
+			holder := ruleHolder{"NIC " + nic.Path(), nic.NICID}
+			own := r.usableRules(holder, nic.Rules, asked, nic.filter().whyNoEffect)
 			fromGroups := groupRulesOf(server, nic, rulesOfGroup)
 			r.addShadowed(holder, fromGroups, own)
-			r.addNIC(OpenNIC{DatacenterName: d.Name, ServerName: server.Name, PublicLAN: isPublic[nic.LAN]}, nic, slices.Concat(own, fromGroups))
+			r.addNIC(OpenNIC{DatacenterName: d.Name, ServerName: server.Name, PublicLAN: !isPrivate[nic.LAN]}, nic, slices.Concat(own, fromGroups))
 		}
 	}
-}
-
-// whyUnfiltered says why the NIC's firewall does not apply a rule. It returns "" if it does.
-func (n *NIC) whyUnfiltered(rule *FirewallRule) string {
-	switch {
-	case !n.FirewallActive:
-		return "the NIC's firewall is off"
-	case !ruleset.Filters(string(n.FirewallDirection), string(rule.Direction)):
-		return "the NIC's firewall filters only " + rest.Printable(string(cmp.Or(n.FirewallDirection, DirectionIngress))) + " traffic"
-	}
-	return ""
 }
 
 // usableRules reports the rules that have no effect, and returns the others.
-func (r *AuditReport) usableRules(holder ruleHolder, rules []*FirewallRule, asked []traffic.Rule, whyUnused func(*FirewallRule) string) []auditedRule {
+func (r *AuditReport) usableRules(holder ruleHolder, rules []*FirewallRule, asked []traffic.Rule, whyNoEffect func(FirewallRule) string) []auditedRule {
 	var usable []auditedRule
 	for _, rule := range rules {
-		detail := whyUnused(rule)
-		if !rule.InEffect() {
-			detail = "its creation failed"
-		}
-		if rule.fields().MatchesNothing() {
-			detail = fmt.Sprintf("%s does not run over %s", rule.Protocol, rule.version())
-		}
-		if detail != "" {
+		if detail := whyNoEffect(*rule); detail != "" {
 			r.Findings = append(r.Findings, RuleFinding{Kind: "no-effect", Owner: holder.name, OwnerID: holder.id, Rule: rule, Detail: detail})
 			continue
 		}
@@ -206,10 +197,7 @@ func (r *AuditReport) addShadowed(holder ruleHolder, fromGroups, own []auditedRu
 		if shadow.Rule < firstOwn {
 			continue
 		}
-		detail := "its traffic is allowed by " + rules[shadow.By[0]].String()
-		if len(shadow.By) > 1 {
-			detail += fmt.Sprintf(" and %d more", len(shadow.By)-1)
-		}
+		detail := "its traffic is allowed by " + firstOf(rules[shadow.By[0]], len(shadow.By))
 		r.Findings = append(r.Findings, RuleFinding{Kind: "shadowed", Owner: holder.name, OwnerID: holder.id, Rule: rules[shadow.Rule].Rule, Detail: detail})
 	}
 }
@@ -217,23 +205,41 @@ func (r *AuditReport) addShadowed(holder ruleHolder, fromGroups, own []auditedRu
 // addNIC completes the entry, and adds it if the NIC is open.
 func (r *AuditReport) addNIC(entry OpenNIC, nic *NIC, rules []auditedRule) {
 	r.NICsChecked++
+	if r.Query.World && !entry.PublicLAN {
+		return
+	}
 	entry.NICRef, entry.NICName, entry.LAN = nic.NICRef, nic.Name, nic.LAN
 	entry.IPs = append(append([]string{}, nic.IPs...), nic.IPv6IPs...)
 	entry.AllowedBy = []AuditRule{}
 	switch {
 	case !nic.FirewallActive:
 		entry.Reason = "firewall-off"
-	case !ruleset.Filters(string(nic.FirewallDirection), string(DirectionIngress)):
+	case !nic.filter().filters(DirectionIngress):
 		entry.Reason = "ingress-unfiltered"
 	default:
-		for _, rule := range rules {
-			if rule.allows {
-				entry.Reason = "rule"
-				entry.AllowedBy = append(entry.AllowedBy, rule.AuditRule)
-			}
+		for _, rule := range r.Query.allowing(rules) {
+			entry.Reason = "rule"
+			entry.AllowedBy = append(entry.AllowedBy, rule.AuditRule)
 		}
 	}
 	if entry.Reason != "" {
 		r.Open = append(r.Open, entry)
 	}
+}
+
+// allowing returns the rules by which the traffic that was asked about gets in.
+func (q AuditQuery) allowing(rules []auditedRule) []auditedRule {
+	rules = slices.DeleteFunc(rules, func(rule auditedRule) bool { return !rule.allows })
+	if !q.World {
+		return rules
+	}
+	allowed := make([]traffic.Rule, len(rules))
+	for i, rule := range rules {
+		allowed[i] = rule.traffic
+	}
+	var open []auditedRule
+	for _, i := range traffic.OpenToInternet(allowed) {
+		open = append(open, rules[i])
+	}
+	return open
 }

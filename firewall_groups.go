@@ -131,6 +131,14 @@ type SecurityGroupPatch struct {
 	Description Optional[string] `json:"description,omitzero"` // Null is the same as empty.
 }
 
+func (p SecurityGroupPatch) validate() error {
+	given := SecurityGroupSpec{Name: p.Name.Or(""), Description: p.Description.Or("")}
+	if p.Name.IsZero() {
+		given.Name = "unchanged" // Validate requires a name, and the group keeps its own.
+	}
+	return given.Validate()
+}
+
 // UpdateSecurityGroup is [FirewallService.UpdateNIC] for a group. Use [FirewallService.Sync] for its rules.
 //
 // Route: PATCH /datacenters/{datacenter}/securitygroups/{group}.
@@ -138,11 +146,7 @@ func (s *FirewallService) UpdateSecurityGroup(ctx context.Context, ref SecurityG
 	if patch.Description.IsNull() {
 		patch.Description = Some("")
 	}
-	given := SecurityGroupSpec{Name: patch.Name.Or(""), Description: patch.Description.Or("")}
-	if patch.Name.IsZero() {
-		given.Name = "unchanged" // Validate requires a name, and the group keeps its own.
-	}
-	rules, unlock, err := s.lockOwner(ctx, ref, given.Validate())
+	rules, unlock, err := s.lockOwner(ctx, ref, patch.validate())
 	if err != nil {
 		return nil, nil, err
 	}

@@ -26,7 +26,7 @@ func (s *FirewallService) Inventory(ctx context.Context, datacenter string) (*In
 // parallelDatacenters is how many data centers are read at once.
 const parallelDatacenters = 4
 
-// readInventory runs the steps on each data center, each of which fills in a part of it.
+// readInventory is [FirewallService.readDatacenter] for one data center, or for all if the name or id is empty.
 func (s *FirewallService) readInventory(ctx context.Context, datacenter string, steps ...func(context.Context, *Datacenter) error) (*Inventory, error) {
 	datacenters, err := s.ListDatacenters(ctx)
 	if err != nil {
@@ -39,27 +39,13 @@ func (s *FirewallService) readInventory(ctx context.Context, datacenter string, 
 	readers, ctx := errgroup.WithContext(ctx)
 	readers.SetLimit(parallelDatacenters)
 	for i, d := range inventory.Datacenters {
-		read := func(ctx context.Context) error {
-			for _, step := range steps {
-				if err := step(ctx, d); err != nil {
-					return err
-				}
-			}
-			return nil
-		}
 		readers.Go(func() error {
-			err := ionos.ReadCurrent(ctx, s.api, read, func(ctx context.Context) (string, error) { return s.whyStale(ctx, d) })
-			if errors.Is(err, ErrNotFound) && !s.isDeleted(ctx, d) {
-				err = resilient.HideNotFound(err)
-			}
+			err := s.readDatacenter(ctx, d, steps...)
 			if errors.Is(err, ErrNotFound) && datacenter == "" {
 				inventory.Datacenters[i] = nil
 				return nil
 			}
-			if err != nil {
-				return fmt.Errorf("reading data center %s: %w", rest.Printable(cmp.Or(d.Name, d.ID)), err)
-			}
-			return nil
+			return err
 		})
 	}
 	if err := readers.Wait(); err != nil {
@@ -67,6 +53,26 @@ func (s *FirewallService) readInventory(ctx context.Context, datacenter string, 
 	}
 	inventory.Datacenters = slices.DeleteFunc(inventory.Datacenters, func(d *Datacenter) bool { return d == nil })
 	return inventory, nil
+}
+
+// readDatacenter runs the steps, each of which fills in a part of d. [ErrNotFound] means that d has been deleted.
+func (s *FirewallService) readDatacenter(ctx context.Context, d *Datacenter, steps ...func(context.Context, *Datacenter) error) error {
+	read := func(ctx context.Context) error {
+		for _, step := range steps {
+			if err := step(ctx, d); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	err := ionos.ReadCurrent(ctx, s.api, read, func(ctx context.Context) (string, error) { return s.whyStale(ctx, d) })
+	if errors.Is(err, ErrNotFound) && !s.isDeleted(ctx, d) {
+		err = resilient.HideNotFound(err)
+	}
+	if err != nil {
+		return fmt.Errorf("reading data center %s: %w", rest.Printable(cmp.Or(d.Name, d.ID)), err)
+	}
+	return nil
 }
 
 // isDeleted reports whether the account no longer lists a data center. A 404 for its

@@ -19,7 +19,9 @@ import (
 type NICPatch struct {
 	Name Optional[string] `json:"name,omitzero"`
 	// IPs replaces the NIC's IPv4 addresses. The first is the primary one. An empty list lets the API assign one.
-	IPs               Optional[[]string]  `json:"ips,omitzero"`
+	IPs Optional[[]string] `json:"ips,omitzero"`
+	// IPv6IPs replaces the NIC's IPv6 addresses: 1 to 50 of them, within the block that its LAN has given it.
+	IPv6IPs           Optional[[]string]  `json:"ipv6Ips,omitzero"`
 	DHCP              Optional[bool]      `json:"dhcp,omitzero"`
 	FirewallActive    Optional[bool]      `json:"firewallActive,omitzero"`
 	FirewallDirection Optional[Direction] `json:"firewallType,omitzero"`
@@ -35,6 +37,7 @@ func (p NICPatch) Validate() error {
 	}
 	refuseNull("name", p.Name.IsNull())
 	refuseNull("ips", p.IPs.IsNull())
+	refuseNull("ipv6Ips", p.IPv6IPs.IsNull())
 	refuseNull("dhcp", p.DHCP.IsNull())
 	refuseNull("firewallActive", p.FirewallActive.IsNull())
 	refuseNull("firewallType", p.FirewallDirection.IsNull())
@@ -42,16 +45,30 @@ func (p NICPatch) Validate() error {
 	if direction := p.FirewallDirection.Or(DirectionIngress); !slices.Contains(directions, direction) {
 		problems.Add("firewallType", "%.64q is not one of %v", direction, directions)
 	}
-	isListed := map[string]bool{}
-	for i, ip := range p.IPs.Or(nil) {
-		if address, err := netip.ParseAddr(ip); err != nil || !address.Is4() {
-			problems.Add(fmt.Sprintf("ips[%d]", i), "%.64q is not an IPv4 address", ip)
-		} else if isListed[ip] {
-			problems.Add(fmt.Sprintf("ips[%d]", i), "%s is listed twice", ip)
-		}
-		isListed[ip] = true
+	checkAddresses(&problems, "ips", p.IPs.Or(nil), IPVersion4)
+	checkAddresses(&problems, "ipv6Ips", p.IPv6IPs.Or(nil), IPVersion6)
+	if ips, isSet := p.IPv6IPs.Get(); isSet && (len(ips) == 0 || len(ips) > maxIPv6Addresses) {
+		problems.Add("ipv6Ips", "there are %d, and a NIC takes 1 to %d", len(ips), maxIPv6Addresses)
 	}
 	return problems.Err()
+}
+
+// maxIPv6Addresses is the vendor's limit for one NIC.
+const maxIPv6Addresses = 50
+
+func checkAddresses(problems *ruleset.Problems, field string, ips []string, version IPVersion) {
+	isListed := map[netip.Addr]bool{}
+	for i, ip := range ips {
+		address, err := netip.ParseAddr(ip)
+		isPlain := err == nil && address.Zone() == "" && !address.Is4In6()
+		switch {
+		case !isPlain || address.Is6() != (version == IPVersion6):
+			problems.Add(fmt.Sprintf("%s[%d]", field, i), "%.64q is not an %s address", ip, version)
+		case isListed[address]:
+			problems.Add(fmt.Sprintf("%s[%d]", field, i), "%s is listed twice", ip)
+		}
+		isListed[address] = true
+	}
 }
 
 // changes returns what the patch would change. Addresses are compared in any order,
@@ -65,13 +82,25 @@ func (p NICPatch) changes(nic *NIC) []NICChange {
 	}
 	add("name", nic.Name, p.Name.Or(nic.Name))
 	if ips := p.IPs.Or(nil); len(ips) > 0 {
-		add("ips", joinSorted(nic.IPs), joinSorted(ips))
+		add("ips", joinAddresses(nic.IPs), joinAddresses(ips))
 	}
+	add("ipv6Ips", joinAddresses(nic.IPv6IPs), joinAddresses(p.IPv6IPs.Or(nic.IPv6IPs)))
 	add("dhcp", strconv.FormatBool(nic.DHCP), strconv.FormatBool(p.DHCP.Or(nic.DHCP)))
 	add("firewallActive", strconv.FormatBool(nic.FirewallActive), strconv.FormatBool(p.FirewallActive.Or(nic.FirewallActive)))
-	direction := cmp.Or(nic.FirewallDirection, DirectionIngress)
+	direction := nic.filter().direction
 	add("firewallType", string(direction), string(p.FirewallDirection.Or(direction)))
 	return changes
+}
+
+// joinAddresses gives one text for all the orders and spellings of some addresses.
+func joinAddresses(ips []string) string {
+	respelled := slices.Clone(ips)
+	for i, ip := range ips {
+		if address, err := netip.ParseAddr(ip); err == nil {
+			respelled[i] = address.String()
+		}
+	}
+	return joinSorted(respelled)
 }
 
 func joinSorted(items []string) string {
@@ -127,4 +156,20 @@ type NICChange struct {
 // String returns the change on one line, safe for a terminal.
 func (c NICChange) String() string {
 	return fmt.Sprintf("~ set %s: %s -> %s", c.Field, rest.Printable(cmp.Or(c.Old, "none")), rest.Printable(cmp.Or(c.New, "none")))
+}
+
+// describe says what the change does, as a step of a plan. It is safe for a terminal.
+func (c NICChange) describe() string {
+	state := map[string]string{"true": "on", "false": "off"}[c.New]
+	switch c.Field {
+	case "name":
+		return fmt.Sprintf("rename it to %q", c.New)
+	case "dhcp":
+		return "turn DHCP " + state
+	case "firewallActive":
+		return "turn the firewall " + state
+	case "firewallType":
+		return fmt.Sprintf("filter %s traffic instead of %s", strings.ToLower(c.New), rest.Printable(strings.ToLower(c.Old)))
+	}
+	return fmt.Sprintf("change its addresses from [%s] to [%s]", rest.Escape(c.Old), c.New)
 }

@@ -1,11 +1,11 @@
 package steady
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/netip"
-	"slices"
 
 	"github.com/steady-sdk/steady/internal/ionos"
 	"github.com/steady-sdk/steady/internal/rest"
@@ -78,6 +78,13 @@ type NIC struct {
 	// The names are set by listings and look-ups, and not by a read of one NIC.
 	DatacenterName string `json:"datacenterName,omitempty"`
 	ServerName     string `json:"serverName,omitempty"`
+}
+
+// Path returns the names from the data center down, such as "frankfurt/web-1/public". An id stands in for a name that is not known.
+func (n *NIC) Path() string { return n.serverPath() + "/" + cmp.Or(n.Name, n.NICID) }
+
+func (n *NIC) serverPath() string {
+	return cmp.Or(n.DatacenterName, n.DatacenterID) + "/" + cmp.Or(n.ServerName, n.ServerID)
 }
 
 // CreateNIC adds a NIC to a server, with its rules inline, and waits until all of
@@ -206,7 +213,7 @@ func (s *FirewallService) nicKind() ionos.Kind[NIC] {
 		ID:    func(n *NIC) string { return n.NICID },
 		State: func(n *NIC) string { return n.State },
 		Summary: func(n *NIC) string {
-			return fmt.Sprintf("%q %d %q %t %t %q", n.Name, n.LAN, slices.Sorted(slices.Values(n.IPs)), n.DHCP, n.FirewallActive, n.FirewallDirection)
+			return fmt.Sprintf("%q %d %q %q %t %t %q", n.Name, n.LAN, joinAddresses(n.IPs), joinAddresses(n.IPv6IPs), n.DHCP, n.FirewallActive, n.FirewallDirection)
 		},
 	}
 }

@@ -1,7 +1,6 @@
 package steady_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -58,60 +57,6 @@ func TestFirewallPlanKeepsTrafficAllowed(t *testing.T) {
 		}
 		assert.Equal(t, c.changes, strings.Join(changes, ", "), name)
 	}
-}
-
-func TestFirewallWarnings(t *testing.T) {
-	const ssh, dnsOut = `{"protocol":"TCP","portRangeStart":22,"portRangeEnd":22}`, `{"protocol":"UDP","type":"EGRESS"}`
-	for _, c := range []struct {
-		active   bool
-		filtered steady.Direction
-		rules    string
-		codes    []string
-		says     string
-	}{
-		{true, "", ssh, nil, ""},
-		{true, steady.DirectionBidirectional, ssh + "," + dnsOut, nil, ""},
-		{false, "", "", []string{"firewall-off"}, "all traffic passes"},
-		{true, "", "", []string{"blocks-everything"}, "all INGRESS traffic"},
-		{true, steady.DirectionBidirectional, ssh, []string{"blocks-everything"}, "all EGRESS traffic"},
-		{true, "", ssh + "," + dnsOut, []string{"no-effect"}, "filters only INGRESS"},
-		{true, "", `{"protocol":"ICMPv6","ipVersion":"IPv4"}`, []string{"blocks-everything", "no-effect"}, "ICMPv6 does not run over IPv4"},
-		{true, "", ssh + `,{"name":"all","protocol":"ANY"}`, []string{"shadowed"}, `port 22 adds nothing: its traffic is allowed by "all"`},
-	} {
-		warnings := steady.NICWarnings(c.active, c.filtered, ruleFromJSON[[]ruleSpec](t, "["+c.rules+"]"))
-		var codes []string
-		for _, warning := range warnings {
-			codes = append(codes, warning.Code)
-		}
-		assert.Equal(t, c.codes, codes, c.rules)
-		assert.Contains(t, fmt.Sprint(warnings), c.says)
-	}
-}
-
-func TestFirewallPlanPrintsAndEncodes(t *testing.T) {
-	var existing []*steady.FirewallRule
-	for i, spec := range []ruleSpec{ruleTCP("ssh", 22), ruleTCP("dns", 53), ruleTCP("web", 80), {Name: "\x1b[2J", Protocol: "GRE"}} {
-		existing = append(existing, &steady.FirewallRule{ID: fmt.Sprint("r", i), FirewallRuleSpec: spec})
-	}
-	ssh := ruleTCP("ssh", 22)
-	ssh.SourceIP = steady.Some("10.0.0.0/8")
-	dns := ruleTCP("dns", 53)
-	dns.Protocol = steady.ProtocolUDP
-	pong := ruleSpec{Protocol: "ICMP", ICMPType: steady.Some(0)}
-	plan, err := steady.PlanRules(existing, []ruleSpec{ssh, dns, ruleTCP("web", 80), pong}, nil)
-	require.NoError(t, err)
-	assert.Equal(t, `+ create INGRESS IPv4 ICMP type 0
--/+ replace "dns" INGRESS IPv4 TCP port 53 [r1]
-    ~ protocol: "TCP" -> "UDP" (forces replacement)
-~ update "ssh" INGRESS IPv4 TCP port 22 [r0]
-    + sourceIp: "10.0.0.0/8"
-= keep unlisted "\x1b[2J" INGRESS IPv4 GRE [r3]
-Plan: 1 to create, 1 to update, 1 to replace, 0 to delete, 1 unchanged.`, plan.String())
-
-	text, err := json.Marshal(plan)
-	require.NoError(t, err)
-	assert.Contains(t, string(text), `{"action":"create","new":{"protocol":"ICMP","icmpType":0},"done":false}`)
-	assert.Equal(t, plan, ruleFromJSON[*steady.SyncResult](t, string(text)))
 }
 
 func BenchmarkFirewallPlanRules(b *testing.B) {

@@ -59,7 +59,7 @@ const (
 
 // FirewallRuleSpec is a whole rule. An Optional that is absent or null allows
 // anything, and zero is a value: ICMPType Some(0) allows echo replies only.
-// Its JSON form is the API's.
+// Its JSON form is the API's, and decoding refuses any other key. Package rulefile reads the files that people write.
 type FirewallRuleSpec struct {
 	Name      string    `json:"name,omitempty"`
 	Protocol  Protocol  `json:"protocol,omitempty"`  // required

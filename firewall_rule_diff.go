@@ -62,5 +62,5 @@ func (s FirewallRuleSpec) Widens(old FirewallRuleSpec) bool {
 // WidenedRules returns the indexes of the rules in after that allow traffic which
 // the rules in before, taken together, do not.
 func WidenedRules(before, after []FirewallRuleSpec) []int {
-	return traffic.Widened(ruleset.TrafficOf(fieldsOf(before)), ruleset.TrafficOf(fieldsOf(after)))
+	return traffic.Widened(trafficOf(before), trafficOf(after))
 }

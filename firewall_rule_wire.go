@@ -17,7 +17,7 @@ const ruleType = "firewall-rule"
 
 // ruleReply is a rule on the wire, standalone or inline.
 type ruleReply struct {
-	ionos.Envelope[FirewallRuleSpec]
+	ionos.Envelope[plainRuleSpec]
 }
 
 func (r ruleReply) CheckReply() error {
@@ -32,7 +32,7 @@ func (r ruleReply) CheckReply() error {
 
 func (r ruleReply) rule() *FirewallRule {
 	return &FirewallRule{
-		ID: r.ID, FirewallRuleSpec: *r.Properties, State: r.Metadata.State,
+		ID: r.ID, FirewallRuleSpec: FirewallRuleSpec(*r.Properties), State: r.Metadata.State,
 		CreatedAt: ionos.ParseTime(r.Metadata.CreatedDate), ModifiedAt: ionos.ParseTime(r.Metadata.LastModifiedDate),
 	}
 }

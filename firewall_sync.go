@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/steady-sdk/steady/internal/approval"
 	"github.com/steady-sdk/steady/internal/ionos"
 	"github.com/steady-sdk/steady/internal/rest"
-	"github.com/steady-sdk/steady/resilient"
 )
 
 // SyncOptions adjust [FirewallService.Sync].
@@ -20,7 +20,7 @@ type SyncOptions struct {
 	DryRun bool
 	// Approve, if set, sees a plan that has changes before its first write. An
 	// error ends the sync, and is returned. It must not write to the same owner.
-	// The rules are read again afterwards, and a plan that has changed is [ErrConflict].
+	// The rules are read again afterwards, and a plan that has grown is [ErrConflict].
 	Approve func(plan *SyncResult) error
 	// OnChange, if set, is called after each change is confirmed, on the caller's goroutine.
 	OnChange func(RuleChange)
@@ -54,9 +54,10 @@ func (s *FirewallService) Sync(ctx context.Context, owner RuleOwner, wanted []Fi
 		}
 		defer unlock()
 	}
-	run := &ruleSync{SyncOptions: *cmp.Or(opts, &SyncOptions{}), service: s, owner: owner, rules: rules, wanted: wanted}
+	opts = cmp.Or(opts, &SyncOptions{})
+	run := &ruleSync{SyncOptions: *opts, service: s, owner: owner, rules: rules, goal: ruleGoal{wanted: wanted, prune: opts.Prune}}
 	ctx, lag := s.api.REST().WatchLag(ctx)
-	plan, err := run.readAndPlan(ctx)
+	plan, err := run.planAndWarn(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -72,31 +73,28 @@ func (s *FirewallService) Sync(ctx context.Context, owner RuleOwner, wanted []Fi
 			return plan.SyncResult, err
 		}
 	}
-	err = run.apply(ctx, plan)
-	if err == nil {
-		err = run.verify(ctx, plan)
-	}
-	if err != nil {
+	if err := run.write(ctx, plan); err != nil {
 		return plan.SyncResult, fmt.Errorf("syncing the rules of %s: %w", owner, err)
 	}
 	return plan.SyncResult, nil
 }
 
-// ruleSync is one call of Sync.
+// ruleSync is one call of Sync, or one step of SyncAll.
 type ruleSync struct {
 	SyncOptions
 	service *FirewallService
-	owner   RuleOwner
+	owner   fmt.Stringer
 	rules   ionos.Path
-	wanted  []FirewallRuleSpec
-	nic     *NIC // It is the owner as last read, if that is a NIC.
-	updates []ruleUpdate
+	goal    ruleGoal
+	// replaced has the ids of rules that are known to be superseded, without the request log.
+	replaced []string
+	nic      *NIC // It is the owner as last read, if that is a NIC.
+	updates  []ruleUpdate
 }
 
-// readAndPlan plans from the rules as they are once no write to them is pending.
-func (s *ruleSync) readAndPlan(ctx context.Context) (*rulePlan, error) {
+// read returns the rules as they are once no write to them is pending.
+func (s *ruleSync) read(ctx context.Context) ([]*FirewallRule, error) {
 	var existing []*FirewallRule
-	var superseded map[string]bool
 	err := s.service.api.AwaitDoubtIn(ctx, s.rules)
 	if err == nil {
 		err = s.service.api.WaitPending(ctx, s.rules)
@@ -104,31 +102,43 @@ func (s *ruleSync) readAndPlan(ctx context.Context) (*rulePlan, error) {
 	if err == nil {
 		existing, err = s.service.ruleKind().ListConsistent(ctx, s.rules, findBusyRule, s.compareWithOwner)
 	}
-	if err == nil && !s.Prune {
-		superseded, err = s.findSuperseded(ctx, existing)
-	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the rules of %s: %w", s.owner, err)
 	}
+	return oldestFirst(existing), nil
+}
 
-	plan := newRulePlan(oldestFirst(existing), superseded, s.wanted, s.Prune)
-	plan.DryRun = s.DryRun
-	if s.nic != nil {
-		plan.Warnings = NICWarnings(s.nic.FirewallActive, s.nic.FirewallDirection, plan.final)
-	} else {
-		plan.Warnings = RuleWarnings(plan.final)
+// readAndPlan also returns the rules that the plan starts from.
+func (s *ruleSync) readAndPlan(ctx context.Context) (*rulePlan, []*FirewallRule, error) {
+	existing, err := s.read(ctx)
+	if err != nil {
+		return nil, nil, err
 	}
+	var superseded []string
+	if !s.goal.prune {
+		superseded, err = s.service.findSuperseded(ctx, s.rules, existing, s.goal.wanted)
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("reading the rules of %s: %w", s.owner, err)
+	}
+	return s.goal.plan(existing, setOf(slices.Concat(superseded, s.replaced))), existing, nil
+}
+
+// planAndWarn returns the plan as Sync reports it.
+func (s *ruleSync) planAndWarn(ctx context.Context) (*rulePlan, error) {
+	plan, existing, err := s.readAndPlan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	plan.DryRun = s.DryRun
+	plan.addWarnings(existing, s.nic)
 	return plan, nil
 }
 
 // shows lists the rules once, and reports whether they are as wanted.
 func (s *ruleSync) shows(ctx context.Context) (bool, error) {
 	existing, err := s.service.listRules(ctx, s.rules)
-	return err == nil && s.isMetBy(existing), err
-}
-
-func (s *ruleSync) isMetBy(existing []*FirewallRule) bool {
-	return len(newRulePlan(existing, nil, s.wanted, s.Prune).Changes) == 0
+	return err == nil && len(s.goal.plan(existing, nil).Changes) == 0, err
 }
 
 // findBusyRule catches a pending write that the request log does not show.
@@ -164,86 +174,49 @@ func (s *ruleSync) compareWithOwner(ctx context.Context, listing []*FirewallRule
 	return "", nil
 }
 
-// findSuperseded finds what a sync that was stopped has left of its replacements. Such
-// a rule looks like any other that shares a wanted name, so the request log must tell.
-func (s *ruleSync) findSuperseded(ctx context.Context, existing []*FirewallRule) (map[string]bool, error) {
-	isWanted, existingCount := map[string]bool{}, map[string]int{}
-	for _, spec := range s.wanted {
-		isWanted[spec.Name] = true
-	}
-	byID := map[string]*FirewallRule{}
+// findSuperseded returns the ids of what a sync that was stopped has left of its replacements.
+// Such a rule looks like any other that shares a wanted name, so the request log must tell.
+func (s *FirewallService) findSuperseded(ctx context.Context, rules ionos.Path, existing []*FirewallRule, wanted []FirewallRuleSpec) ([]string, error) {
+	isWanted := namesOf(wanted)
+	isCandidate, seenNames := map[string]bool{}, map[string]bool{}
 	hasNamesakes := false
 	for _, rule := range existing {
-		if rule.Name == "" || !isWanted[rule.Name] || !rule.InEffect() {
-			continue
+		if isWanted[rule.Name] && rule.InEffect() {
+			hasNamesakes = hasNamesakes || seenNames[rule.Name]
+			isCandidate[rule.ID], seenNames[rule.Name] = true, true
 		}
-		byID[rule.ID] = rule
-		existingCount[rule.Name]++
-		hasNamesakes = hasNamesakes || existingCount[rule.Name] > 1
 	}
 	if !hasNamesakes {
 		return nil, nil
 	}
-	replacements, err := s.service.ruleKind().Replacements(ctx, s.rules)
-	superseded := map[string]bool{}
+	replacements, err := s.ruleKind().Replacements(ctx, rules)
+	var superseded []string
 	for newID, oldID := range replacements {
-		if byID[newID] != nil && byID[oldID] != nil {
-			superseded[oldID] = true
+		if isCandidate[newID] && isCandidate[oldID] {
+			superseded = append(superseded, oldID)
 		}
 	}
 	return superseded, err
 }
 
-// approve asks the caller, who may take long to answer, and then checks that the plan still holds.
+// namesOf returns the names that the rules have, but for the empty one.
+func namesOf(rules []FirewallRuleSpec) map[string]bool {
+	names := map[string]bool{}
+	for _, rule := range rules {
+		names[rule.Name] = rule.Name != ""
+	}
+	return names
+}
+
+// approve asks the caller, who may take long to answer, and then plans again.
 func (s *ruleSync) approve(ctx context.Context, plan *rulePlan) (*rulePlan, error) {
 	approved := plan.effects()
 	if err := s.Approve(plan.SyncResult); err != nil {
 		return plan, err
 	}
-	current, err := s.readAndPlan(ctx)
+	current, err := s.planAndWarn(ctx)
 	if err != nil {
 		return plan, err
 	}
-	if !slices.Equal(current.effects(), approved) {
-		return current, fmt.Errorf("%w: the rules of %s changed while the plan was waiting for approval, so nothing was written", ErrConflict, s.owner)
-	}
-	return current, nil
-}
-
-// effects returns a key for each change, in an order that does not depend on the listing's.
-func (p *rulePlan) effects() []string {
-	keys := make([]string, len(p.Changes))
-	for i, c := range p.Changes {
-		keys[i] = string(c.Action)
-		if c.Old != nil {
-			keys[i] += " old " + c.Old.ID + " " + c.Old.fields().Key()
-		}
-		if c.New != nil {
-			keys[i] += " new " + c.New.fields().Key()
-		}
-	}
-	slices.Sort(keys)
-	return keys
-}
-
-// verify lists the rules once more. Every write has been confirmed and the listing
-// is no older than they are, so anything that is left to do is another writer's work.
-func (s *ruleSync) verify(ctx context.Context, plan *rulePlan) error {
-	existing, err := s.service.ruleKind().ListConsistent(ctx, s.rules)
-	if err != nil {
-		return fmt.Errorf("every write was confirmed, but not the whole set: %w", err)
-	}
-	existing, err = s.settleTwins(ctx, plan, existing)
-	if err != nil {
-		return resilient.HideNotFound(err)
-	}
-	if err := s.checkUpdates(ctx); err != nil {
-		return err
-	}
-	left := newRulePlan(oldestFirst(existing), nil, s.wanted, s.Prune)
-	if len(left.Changes) > 0 {
-		return fmt.Errorf("%w: every write was confirmed, so another writer is at work; still to do: %s", ErrConflict, left.Changes[0])
-	}
-	plan.Rules, plan.Unlisted = left.Rules, left.Unlisted
-	return nil
+	return current, approval.Check(approved, current.effects())
 }

@@ -13,8 +13,8 @@ import (
 // maxQueuedWrites bounds the writes that a sync has pending at once, since none can be taken back.
 const maxQueuedWrites = 100
 
-// apply carries out each stage in turn, and then the deletes.
-func (s *ruleSync) apply(ctx context.Context, plan *rulePlan) error {
+// write carries out each stage in turn, then the deletes, and then checks the whole set.
+func (s *ruleSync) write(ctx context.Context, plan *rulePlan) error {
 	for _, stage := range plan.stages {
 		if err := s.runStage(ctx, plan, stage); err != nil {
 			return err
@@ -26,7 +26,10 @@ func (s *ruleSync) apply(ctx context.Context, plan *rulePlan) error {
 			deletes = append(deletes, i)
 		}
 	}
-	return s.runStage(ctx, plan, deletes)
+	if err := s.runStage(ctx, plan, deletes); err != nil {
+		return err
+	}
+	return s.verify(ctx, plan)
 }
 
 // runStage makes the next write of each of these changes. After a failure it sends
@@ -36,7 +39,7 @@ func (s *ruleSync) runStage(ctx context.Context, plan *rulePlan, todo []int) err
 		writes := make([]*ruleWrite, min(len(todo), maxQueuedWrites))
 		for i := range writes {
 			var err error
-			writes[i], err = s.nextWrite(&plan.Changes[todo[i]])
+			writes[i], err = s.nextWrite(plan, &plan.Changes[todo[i]])
 			if err != nil {
 				return err
 			}
@@ -88,7 +91,7 @@ func (c *RuleChange) deletesNext() bool {
 	return c.Action == RuleDelete || (c.Action == RuleReplace && c.Rule != nil)
 }
 
-func (s *ruleSync) nextWrite(c *RuleChange) (*ruleWrite, error) {
+func (s *ruleSync) nextWrite(plan *rulePlan, c *RuleChange) (*ruleWrite, error) {
 	kind := s.service.ruleKind()
 	switch {
 	case c.deletesNext():
@@ -97,6 +100,7 @@ func (s *ruleSync) nextWrite(c *RuleChange) (*ruleWrite, error) {
 		return c.New.write(kind, s.rules.Child(c.Old.ID), c.Old.FirewallRuleSpec)
 	}
 	w := s.service.createRule(s.rules, *c.New)
+	w.Replaces = plan.replaces[c.New]
 	if c.Action == RuleReplace {
 		w.Replaces = c.Old.ID
 	}
@@ -145,4 +149,26 @@ func (s *ruleSync) explain(ctx context.Context, c *RuleChange, err error) error 
 		subject = &c.Old.FirewallRuleSpec
 	}
 	return fmt.Errorf("%s %s: %w", c.Action, subject, err)
+}
+
+// verify lists the rules once more. Every write has been confirmed and the listing
+// is no older than they are, so anything that is left to do is another writer's work.
+func (s *ruleSync) verify(ctx context.Context, plan *rulePlan) error {
+	existing, err := s.service.ruleKind().ListConsistent(ctx, s.rules)
+	if err != nil {
+		return fmt.Errorf("every write was confirmed, but not the whole set: %w", err)
+	}
+	existing, err = s.settleTwins(ctx, plan, existing)
+	if err != nil {
+		return resilient.HideNotFound(err)
+	}
+	if err := s.checkUpdates(ctx); err != nil {
+		return err
+	}
+	left := s.goal.plan(oldestFirst(existing), nil)
+	if len(left.Changes) > 0 {
+		return fmt.Errorf("%w: every write was confirmed, so another writer is at work; still to do: %s", ErrConflict, left.Changes[0])
+	}
+	plan.Rules, plan.Unlisted = left.Rules, left.Unlisted
+	return nil
 }

@@ -1,8 +1,6 @@
 package steady_test
 
 import (
-	"encoding/json"
-	"errors"
 	"net/http"
 	"testing"
 
@@ -14,24 +12,6 @@ import (
 )
 
 // The firewall's tests under faults, caches and lag are in internal/scenarios/firewall.
-
-type ruleSpec = steady.FirewallRuleSpec
-
-func ruleTCP(name string, port int) ruleSpec {
-	return ruleSpec{Name: name, Protocol: steady.ProtocolTCP, PortRangeStart: steady.Some(port), PortRangeEnd: steady.Some(port)}
-}
-
-func ruleFromJSON[T any](t *testing.T, text string) (v T) {
-	require.NoError(t, json.Unmarshal([]byte(text), &v), text)
-	return v
-}
-
-func ruleFaultyField(err error) string {
-	if invalid, ok := errors.AsType[*steady.ValidationError](err); ok {
-		return invalid.Field
-	}
-	return ""
-}
 
 func TestFirewallRuleLifecycle(t *testing.T) {
 	ctx, s := t.Context(), sim.New(sim.Options{})

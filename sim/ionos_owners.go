@@ -46,13 +46,17 @@ func ionosNICProblem(p ionosDoc) string {
 			return ionosFieldError(name, "Attribute must be true or false.")
 		}
 	}
-	ips, isList := p["ips"].([]any)
-	if !isList && p["ips"] != nil {
-		return ionosFieldError("ips", "Attribute must be a list.")
+	return cmp.Or(ionosAddressProblem(p, "ips", "IPv4"), ionosAddressProblem(p, "ipv6Ips", "IPv6"))
+}
+
+func ionosAddressProblem(p ionosDoc, field, family string) string {
+	ips, isList := p[field].([]any)
+	if !isList && p[field] != nil {
+		return ionosFieldError(field, "Attribute must be a list.")
 	}
 	for _, ip := range ips {
-		if address, err := netip.ParseAddr(fmt.Sprint(ip)); err != nil || !address.Is4() {
-			return ionosFieldError("ips", "Attribute value '%v' is not an IPv4 address.", ip)
+		if address, err := netip.ParseAddr(fmt.Sprint(ip)); err != nil || address.Is4() != (family == "IPv4") {
+			return ionosFieldError(field, "Attribute value '%v' is not an %s address.", ip, family)
 		}
 	}
 	return ""

@@ -57,6 +57,7 @@ type IONOSNICState struct {
 	Name           string
 	LAN            int      // The default is 1. A LAN that does not exist is made, and is private.
 	IPs            []string // By default the NIC is assigned one.
+	IPv6IPs        []string // Any are accepted, since the simulator gives a NIC no IPv6 block.
 	FirewallActive bool
 	FirewallType   string // The default is INGRESS.
 }
@@ -68,11 +69,11 @@ func (n IONOSNICState) over(properties ionosDoc) ionosDoc {
 	if n.Name != "" {
 		properties["name"] = n.Name
 	}
-	var ips []any
-	for _, ip := range n.IPs {
-		ips = append(ips, ip)
+	properties["ips"] = ionosList(n.IPs)
+	delete(properties, "ipv6Ips")
+	if n.IPv6IPs != nil {
+		properties["ipv6Ips"] = ionosList(n.IPv6IPs)
 	}
-	properties["ips"] = ips
 	properties["lan"] = float64(cmp.Or(n.LAN, 1))
 	properties["firewallActive"] = n.FirewallActive
 	properties["firewallType"] = cmp.Or(n.FirewallType, "INGRESS")
@@ -95,10 +96,26 @@ func (a *IONOS) NIC(id string) (IONOSNICState, bool) {
 		FirewallActive: o.properties["firewallActive"].(bool),
 		FirewallType:   o.properties["firewallType"].(string),
 	}
-	for _, ip := range o.properties["ips"].([]any) {
-		state.IPs = append(state.IPs, ip.(string))
-	}
+	state.IPs, state.IPv6IPs = ionosTexts(o.properties["ips"]), ionosTexts(o.properties["ipv6Ips"])
 	return state, true
+}
+
+// ionosList and ionosTexts convert a list of strings to its form in a document, and back.
+func ionosList(texts []string) []any {
+	var list []any
+	for _, text := range texts {
+		list = append(list, text)
+	}
+	return list
+}
+
+func ionosTexts(value any) []string {
+	list, _ := value.([]any)
+	var texts []string
+	for _, item := range list {
+		texts = append(texts, item.(string))
+	}
+	return texts
 }
 
 // GroupName returns the name in effect on a security group, whatever reads show, and whether it exists.

@@ -18,7 +18,7 @@ import (
 )
 
 // readOnly matches the methods that write nothing. Any other that takes a context needs a row.
-var readOnly = regexp.MustCompile(`^(Get|List|Find|Wait)([A-Z]|$)|^(All|Diff|Resolve|Canonical|Equivalent|Satisfies|Inventory|Audit|AttachedSecurityGroups)$`)
+var readOnly = regexp.MustCompile(`^(Get|List|Find|Wait)([A-Z]|$)|^(All|Diff|Resolve|Canonical|Equivalent|Satisfies|Inventory|Audit|Export|AttachedSecurityGroups)$`)
 
 func TestEveryMethodHasARow(t *testing.T) {
 	covered := map[string]bool{}

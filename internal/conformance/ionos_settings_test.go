@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/stretchr/testify/require"
 
@@ -80,6 +81,29 @@ func settingsRows() []row {
 				return errOf(w.steady.Firewall.SyncNIC(ctx, n.ref, want, &steady.NICSyncOptions{Prune: true}))
 			}}
 			return scenario{state: state, invariant: eachOnce(rules, "admin:22"), steps: []step{sync, sync}}
+		}},
+		{"account-sync", "steady.Firewall.SyncAll", func(w *world) scenario {
+			n := w.seedGuardedNIC()
+			n.ionos.SetNIC(n.ref.NICID, sim.IONOSNICState{FirewallActive: true})
+			n.ionos.SetAttachedGroups(n.ref.NICID, n.group["a"])
+			rules := func() []string { return slices.Concat(w.rulesOf(n.ref.NICID), w.rulesOf(n.group["a"])) }
+			state := func() string { return fmt.Sprint(w.rulesOf(n.ref.NICID), " ", w.rulesOf(n.group["a"])) }
+			// The rule moves from the NIC to its group, and back.
+			sync := func(want string, onNIC, inGroup []steady.FirewallRuleSpec) step {
+				wanted := []steady.WantedDatacenter{{
+					ID:      n.ref.DatacenterID,
+					Groups:  []steady.WantedGroup{{Name: "a", Rules: inGroup}},
+					Servers: []steady.WantedServer{{ID: n.ref.ServerID, NICs: []steady.WantedNIC{{ID: n.ref.NICID, Rules: onNIC}}}},
+				}}
+				return step{want: want, call: func(ctx context.Context) error {
+					return errOf(w.steady.Firewall.SyncAll(ctx, wanted, &steady.SyncAllOptions{Prune: true, AllowEmpty: true}))
+				}}
+			}
+			admin, none := []steady.FirewallRuleSpec{tcpRule("admin", 22)}, []steady.FirewallRuleSpec{}
+			somewhere := func() []string { return slices.Compact(rules()) }
+			return scenario{state: state, invariant: eachOnce(somewhere, "admin:22"), steps: []step{
+				sync("[] [admin:22]", none, admin), sync("[admin:22] []", admin, none),
+			}}
 		}},
 		{"raw-ionos", "steady.DoIONOS", func(w *world) scenario {
 			o := w.seedOwner("nic")

@@ -22,11 +22,14 @@ func (k Kind[T]) AwaitDoubt(ctx context.Context, path Path) error {
 	return k.history(path).AwaitDoubt(ctx, k.Client.api.Poll, k.reader(path))
 }
 
+// Every object is within a data center, whose path is datacenters/{id}.
+const datacenterPathLength = 2
+
 func (c *Client) collectionHistory(collection Path) resilient.History[struct{}] {
 	return resilient.History[struct{}]{Memory: c.api.Memory, Key: "items of " + collection.key()}
 }
 
-// AwaitDoubtIn is [Kind.AwaitDoubt] for a call that plans from a whole collection.
+// AwaitDoubtIn is [Kind.AwaitDoubt] for a call that plans from a whole collection, or a whole data center.
 func (c *Client) AwaitDoubtIn(ctx context.Context, collection Path) error {
 	return c.collectionHistory(collection).AwaitDoubt(ctx, c.api.Poll, nil)
 }
@@ -53,12 +56,13 @@ func (w *Write[T]) onlyPending(err error) error {
 	return err
 }
 
-// noteDoubt tells later plans for the collection of an attempt that may still land, if the call ends with err.
+// noteDoubt tells later plans for the collection or its data center of an attempt that may still land, if the call ends with err.
 func (w *Write[T]) noteDoubt(err error) {
 	c := w.kind.Client
 	isOpen := errors.Is(err, resilient.ErrOutcomeUnknown) || (w.inDoubt && !w.isDelete())
 	if isOpen && time.Now().Before(c.api.Poll.DoubtEnds(w.failedAt)) {
 		c.collectionHistory(w.collection).NoteDoubt()
+		c.collectionHistory(w.collection[:datacenterPathLength]).NoteDoubt()
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/steady-sdk/steady/internal/rest"
@@ -49,6 +50,13 @@ func (e logEntry) below(path Path) (string, bool) {
 	withoutQuery, _, _ := strings.Cut(e.Properties.URL, "?")
 	_, tail, found := strings.Cut(strings.ToLower(withoutQuery)+"/", strings.ToLower(path.String())+"/")
 	return tail, found
+}
+
+// isWithin reports whether the entry's URL has one of the collections below path. With none, every entry is.
+func (e logEntry) isWithin(path Path, collections []string) bool {
+	tail, _ := e.below(path)
+	segments := strings.Split(tail, "/")
+	return len(collections) == 0 || slices.ContainsFunc(collections, func(name string) bool { return slices.Contains(segments, name) })
 }
 
 // readLog lists the writes at or below path. Filters only narrow the listing,
@@ -98,8 +106,8 @@ func (c *Client) isLogUnavailable(err error) bool {
 
 // WaitPending waits for the writes at or below path that are still queued or
 // running, such as those of a call that was cancelled. An account that cannot
-// read the request log has none to wait for.
-func (c *Client) WaitPending(ctx context.Context, path Path) error {
+// read the request log has none to wait for. If collections are named, only the writes within one of them count.
+func (c *Client) WaitPending(ctx context.Context, path Path, collections ...string) error {
 	p := c.api.Poll
 	p.Confirmations = 1
 	// In this order, no request can slip between the two listings.
@@ -115,7 +123,7 @@ func (c *Client) WaitPending(ctx context.Context, path Path) error {
 			return err
 		}
 		for _, entry := range entries {
-			if entry.Metadata.RequestStatus.finished() {
+			if entry.Metadata.RequestStatus.finished() || !entry.isWithin(path, collections) {
 				continue
 			}
 			if _, err := c.waitEarlier(ctx, entry.ID); err != nil {

@@ -51,10 +51,26 @@ type Plan struct {
 func NewPlan(existing []Existing, wanted []Spec, prune bool) *Plan {
 	p := Match(existing, wanted, prune)
 	p.schedule(existing, wanted)
+	p.sortChanges()
+	return p
+}
+
+// NewWideningPlan is [NewPlan] with no update that takes traffic away. So nothing is lost until its first delete.
+func NewWideningPlan(existing []Existing, wanted []Spec, prune bool) *Plan {
+	p := Match(existing, wanted, prune)
+	for i, c := range p.Changes {
+		if c.isUpdate() && !wanted[c.New].Traffic().Covers(existing[c.Old].Traffic()) {
+			p.Changes[i].Replace = true
+		}
+	}
+	p.sortChanges()
+	return p
+}
+
+func (p *Plan) sortChanges() {
 	slices.SortStableFunc(p.Changes, func(a, b Change) int {
 		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.Stage, b.Stage))
 	})
-	return p
 }
 
 // rank lists creates first, then replacements, updates and deletes.
@@ -75,9 +91,12 @@ func Match(existing []Existing, wanted []Spec, prune bool) *Plan {
 	p := &Plan{First: make([]int, len(wanted))}
 	m := &matcher{existing: existing, wanted: wanted, partner: map[int]int{}}
 	firstByKey := make(map[string]int, len(wanted))
+	var repeats []int
 	for i, spec := range wanted {
 		key := spec.Key()
-		if _, repeated := firstByKey[key]; !repeated {
+		if _, repeated := firstByKey[key]; repeated {
+			repeats = append(repeats, i)
+		} else {
 			firstByKey[key] = i
 			m.unpaired = append(m.unpaired, i)
 		}
@@ -90,6 +109,12 @@ func Match(existing []Existing, wanted []Spec, prune bool) *Plan {
 	m.pairBy(Spec.Key)
 	p.Kept, m.partner = m.partner, map[int]int{}
 	toWrite := slices.Clone(m.unpaired)
+
+	// A rule that is listed twice is made once. If it exists twice, as in an export, both stay.
+	twins := &matcher{existing: existing, wanted: wanted, partner: map[int]int{}, unpaired: repeats, free: m.free}
+	twins.pairBy(Spec.Key)
+	m.free = twins.free
+
 	if prune {
 		m.pairWithAny()
 	} else {

@@ -14,9 +14,8 @@ import (
 
 // Values as the API spells them.
 const (
-	ingress       = "INGRESS"
-	egress        = "EGRESS"
-	bidirectional = "BIDIRECTIONAL"
+	ingress = "INGRESS"
+	egress  = "EGRESS"
 
 	ipv4 = "IPv4"
 	ipv6 = "IPv6"
@@ -132,11 +131,7 @@ func (s Spec) Traffic() traffic.Rule {
 	return r
 }
 
-// TrafficOf returns what each rule allows.
-func TrafficOf(specs []Spec) []traffic.Rule {
-	rules := make([]traffic.Rule, len(specs))
-	for i, s := range specs {
-		rules[i] = s.Traffic()
-	}
-	return rules
+// MatchesNothing reports whether the rule pairs one family's ICMP with the other family.
+func (s Spec) MatchesNothing() bool {
+	return (s.Protocol == icmpv6 && s.Version() == ipv4) || (s.Protocol == icmp && s.Version() == ipv6)
 }

@@ -129,9 +129,9 @@ type numberField struct {
 	belongsTo string
 }
 
-func (s Spec) numberFields() []numberField {
+func (s Spec) numberFields() [4]numberField {
 	const icmpProtocols, portProtocols = "ICMP and ICMPv6", "TCP and UDP"
-	return []numberField{
+	return [4]numberField{
 		{"icmpType", s.ICMPType, 0, 254, s.isICMP(), icmpProtocols},
 		{"icmpCode", s.ICMPCode, 0, 254, s.isICMP(), icmpProtocols},
 		{"portRangeStart", s.PortRangeStart, 1, 65535, s.HasPorts(), portProtocols},

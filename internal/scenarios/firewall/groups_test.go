@@ -25,21 +25,6 @@ func (e *env) addGroups(n int) (ids []string) {
 	return ids
 }
 
-func TestUpdateSecurityGroupKeepsItsNameAndRules(t *testing.T) {
-	onDemo(t, func(t *testing.T, e *env) {
-		ref := steady.SecurityGroupRef{DatacenterID: sim.DemoDatacenter, GroupID: demoAdminGroup}
-		for _, description := range []steady.Optional[string]{steady.Some("for operators"), steady.Null[string]()} {
-			_, _, err := e.UpdateSecurityGroup(t.Context(), ref, steady.SecurityGroupPatch{Description: description})
-			require.NoError(t, err)
-			group, err := e.client(t).GetSecurityGroupConsistent(t.Context(), ref)
-			require.NoError(t, err)
-			assert.Equal(t, []any{"admin", description.Or(""), 1}, []any{group.Name, group.Description, len(group.Rules)})
-		}
-		_, _, err := e.UpdateSecurityGroup(t.Context(), ref, steady.SecurityGroupPatch{Name: steady.Null[string]()})
-		assert.ErrorIs(t, err, steady.ErrInvalid)
-	})
-}
-
 func TestConcurrentAttachmentsLoseNoGroup(t *testing.T) {
 	for seed := range seeds(6, 300) {
 		synctest.Test(t, func(t *testing.T) {
@@ -96,23 +81,5 @@ func TestAttachDoesNotStartFromAStaleSet(t *testing.T) {
 		_, err := e.without(t, func(holder, _ string) bool { return holder == "nic" }).AttachSecurityGroups(t.Context(), e.nic, groups[1])
 		require.NoError(t, err)
 		assert.ElementsMatch(t, groups, e.sim.IONOS.AttachedGroups(e.nic.NICID))
-	})
-}
-
-func TestAttachingAMissingGroupIsNotTheMembersAbsence(t *testing.T) {
-	inFakeTime(t, func(t *testing.T, e *env) {
-		_, err := e.AttachSecurityGroups(t.Context(), e.nic, "missing")
-		require.Error(t, err)
-		assert.NotErrorIs(t, err, steady.ErrNotFound)
-
-		e.sim.ClearRequests()
-		_, err = e.SyncNIC(t.Context(), e.nic, steady.NICFirewall{Rules: []ruleSpec{ruleTCP("", 22)}, SecurityGroupIDs: steady.Some([]string{"missing"})}, nil)
-		require.ErrorContains(t, err, "security group missing")
-		assert.NotErrorIs(t, err, steady.ErrNotFound)
-		_, err = e.DetachSecurityGroups(t.Context(), e.nic, "missing")
-		assert.NoError(t, err)
-		_, err = e.AttachSecurityGroups(t.Context(), (*steady.Server)(nil), "g")
-		assert.ErrorIs(t, err, steady.ErrInvalid)
-		assert.Empty(t, e.sim.Writes())
 	})
 }

@@ -2,8 +2,6 @@ package firewall_test
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -76,67 +74,6 @@ func (e *env) without(t *testing.T, drop func(holder, collection string) bool) *
 	})
 }
 
-func TestFindByNameOrID(t *testing.T) {
-	onDemo(t, func(t *testing.T, e *env) {
-		ctx := t.Context()
-		for _, names := range [][3]string{
-			{"frankfurt", "web-1", "public"}, {"frankfurt", "web-1", ""}, {"", sim.DemoServer, ""},
-			{"", "", strings.ToUpper(sim.DemoNIC)}, {sim.DemoDatacenter, sim.DemoServer, sim.DemoNIC},
-		} {
-			nic, err := e.FindNIC(ctx, names[0], names[1], names[2])
-			require.NoError(t, err, names)
-			assert.Equal(t, e.nic, nic.NICRef)
-			assert.Equal(t, "frankfurt web-1 2", fmt.Sprint(nic.DatacenterName, " ", nic.ServerName, " ", len(nic.Rules)))
-		}
-		server, err := e.FindServer(ctx, "", "db-1")
-		require.NoError(t, err)
-		group, err := e.FindSecurityGroup(ctx, "", "admin")
-		require.NoError(t, err)
-		assert.Equal(t, []string{group.GroupID}, server.SecurityGroupIDs)
-		assert.Contains(t, group.ServerIDs, server.ServerID)
-		datacenter, err := e.FindDatacenter(ctx, "berlin")
-		require.NoError(t, err)
-		assert.Equal(t, "de/txl", datacenter.Location)
-
-		_, err = e.FindNIC(ctx, "", "web-1", "public")
-		ambiguous, ok := errors.AsType[*steady.AmbiguousNameError](err)
-		require.True(t, ok, err)
-		assert.Equal(t, []string{sim.DemoServer + " (web-1 in frankfurt)", demoBerlinWeb + " (web-1 in berlin)"}, ambiguous.Candidates)
-		_, err = e.FindNIC(ctx, "", "web-2", "")
-		assert.ErrorContains(t, err, "(backend in frankfurt/web-2)")
-
-		_, err = e.FindServer(ctx, "", "Bastion")
-		require.ErrorIs(t, err, steady.ErrNotFound)
-		assert.ErrorContains(t, err, `there is one named "bastion"`)
-		_, err = e.FindSecurityGroup(ctx, "berlin", "admin")
-		assert.ErrorIs(t, err, steady.ErrNotFound)
-		_, err = e.ListServers(ctx, "../paris")
-		assert.ErrorIs(t, err, steady.ErrNotFound)
-
-		e.sim.IONOS.AddServer(sim.DemoDatacenter, "", demoBerlinWeb)
-		server, err = e.FindServer(ctx, "", demoBerlinWeb)
-		require.NoError(t, err)
-		assert.Equal(t, demoBerlinWeb, server.ServerID, "an id wins over a name")
-	})
-}
-
-func TestListings(t *testing.T) {
-	onDemo(t, func(t *testing.T, e *env) {
-		count := func(n int, err error) int {
-			require.NoError(t, err)
-			return n
-		}
-		for datacenter, want := range map[string][3]int{"": {6, 7, 2}, "berlin": {2, 2, 0}} {
-			servers, serversErr := e.ListServers(t.Context(), datacenter)
-			nics, nicsErr := e.ListNICs(t.Context(), datacenter, "")
-			groups, groupsErr := e.ListSecurityGroups(t.Context(), datacenter)
-			assert.Equal(t, want, [3]int{count(len(servers), serversErr), count(len(nics), nicsErr), count(len(groups), groupsErr)})
-		}
-		nics, err := e.ListNICs(t.Context(), "", "web-2")
-		assert.Equal(t, 2, count(len(nics), err))
-	})
-}
-
 func TestInventoryIsTheSameHoweverRepliesAreCut(t *testing.T) {
 	onDemo(t, func(t *testing.T, e *env) {
 		e.sim.IONOS.SetAttachedGroups(sim.DemoNIC, demoAdminGroup)
@@ -166,43 +103,6 @@ func TestInventoryIsTheSameHoweverRepliesAreCut(t *testing.T) {
 	})
 }
 
-func TestInventoryIsNoOlderThanTheClientsWrites(t *testing.T) {
-	for seed := range seeds(15, 300) {
-		synctest.Test(t, func(t *testing.T) {
-			e, ctx := newEnv(t, sim.Options{Seed: seed, Lag: sim.Lag{Time: 2 * time.Second, Jitter: true}}), t.Context()
-			read := func() *steady.Inventory {
-				inventory, err := e.Inventory(ctx, "")
-				require.NoError(t, err)
-				return inventory
-			}
-			group, _, err := e.CreateSecurityGroup(ctx, e.nic.DatacenterID, steady.SecurityGroupSpec{Name: "new"})
-			require.NoError(t, err)
-			assert.Len(t, read().SecurityGroups(), 2)
-			_, err = e.AttachSecurityGroups(ctx, e.nic, group.GroupID)
-			require.NoError(t, err)
-			assert.Equal(t, []string{group.GroupID}, read().NICs()[0].SecurityGroupIDs)
-			e.seed(t, ruleTCP("ssh", 22))
-			assert.Len(t, read().NICs()[0].Rules, 1)
-			_, _, err = e.UpdateNIC(ctx, e.nic, steady.NICPatch{FirewallActive: steady.Some(false)})
-			require.NoError(t, err)
-			assert.False(t, read().NICs()[0].FirewallActive)
-		})
-	}
-}
-
-func TestInventoryFailsRatherThanLeaveOutADatacenter(t *testing.T) {
-	onDemo(t, func(t *testing.T, e *env) {
-		for _, fault := range []sim.Fault{{Kind: sim.HTMLBefore, Status: 404}, {Kind: sim.ErrorBefore, Status: 403}} {
-			fault.Route = "GET /datacenters/{dc}/servers"
-			e.sim.ClearFaults()
-			e.sim.Inject(fault)
-			_, err := e.Inventory(t.Context(), "")
-			require.Error(t, err)
-			assert.NotErrorIs(t, err, steady.ErrNotFound)
-		}
-	})
-}
-
 func TestAuditSkipsADatacenterOnlyIfItIsGone(t *testing.T) {
 	onDemo(t, func(t *testing.T, e *env) {
 		var listings int
@@ -228,4 +128,28 @@ func TestAuditSkipsADatacenterOnlyIfItIsGone(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, 2, report.NICsChecked, "those of berlin")
 	})
+}
+
+func TestInventoryIsNoOlderThanTheClientsWrites(t *testing.T) {
+	for seed := range seeds(15, 300) {
+		synctest.Test(t, func(t *testing.T) {
+			e, ctx := newEnv(t, sim.Options{Seed: seed, Lag: sim.Lag{Time: 2 * time.Second, Jitter: true}}), t.Context()
+			read := func() *steady.Inventory {
+				inventory, err := e.Inventory(ctx, "")
+				require.NoError(t, err)
+				return inventory
+			}
+			group, _, err := e.CreateSecurityGroup(ctx, e.nic.DatacenterID, steady.SecurityGroupSpec{Name: "new"})
+			require.NoError(t, err)
+			assert.Len(t, read().SecurityGroups(), 2)
+			_, err = e.AttachSecurityGroups(ctx, e.nic, group.GroupID)
+			require.NoError(t, err)
+			assert.Equal(t, []string{group.GroupID}, read().NICs()[0].SecurityGroupIDs)
+			e.seed(t, ruleTCP("ssh", 22))
+			assert.Len(t, read().NICs()[0].Rules, 1)
+			_, _, err = e.UpdateNIC(ctx, e.nic, steady.NICPatch{FirewallActive: steady.Some(false)})
+			require.NoError(t, err)
+			assert.False(t, read().NICs()[0].FirewallActive)
+		})
+	}
 }

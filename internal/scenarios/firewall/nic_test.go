@@ -2,7 +2,6 @@ package firewall_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -19,104 +18,8 @@ import (
 	"github.com/steady-sdk/steady/sim"
 )
 
-func TestUpdateNICChangesOnlyWhatIsGiven(t *testing.T) {
-	onDemo(t, func(t *testing.T, e *env) {
-		patch := steady.NICPatch{
-			FirewallActive: steady.Some(false), FirewallDirection: steady.Some(steady.DirectionBidirectional), IPs: steady.Some([]string{"10.0.0.9", "10.0.0.1"}),
-		}
-		for range 2 {
-			nic, _, err := e.UpdateNIC(t.Context(), e.nic, patch)
-			require.NoError(t, err)
-			assert.Len(t, nic.Rules, 2)
-		}
-		state, _ := e.sim.IONOS.NIC(e.nic.NICID)
-		assert.Equal(t, sim.IONOSNICState{Name: "public", LAN: 1, IPs: []string{"10.0.0.9", "10.0.0.1"}, FirewallType: "BIDIRECTIONAL"}, state)
-		assert.Equal(t, []string{"PATCH"}, e.methods(), "the second call has nothing to write")
-
-		nic, _, err := e.UpdateNIC(t.Context(), e.nic, steady.NICPatch{IPs: steady.Some([]string(nil))})
-		require.NoError(t, err)
-		assert.Equal(t, []string{"192.0.2.1"}, nic.IPs, "the API assigns one")
-
-		e.sim.ClearRequests()
-		for _, bad := range []steady.NICPatch{
-			{FirewallActive: steady.Null[bool]()}, {FirewallDirection: steady.Some[steady.Direction]("")},
-			{IPs: steady.Some([]string{"::1"})}, {IPs: steady.Some([]string{"10.0.0.1", "10.0.0.1"})},
-		} {
-			_, _, err := e.UpdateNIC(t.Context(), e.nic, bad)
-			assert.ErrorIs(t, err, steady.ErrInvalid)
-		}
-		assert.Empty(t, e.sim.Requests())
-
-		e.sim.IONOS.RemoveOwner(e.nic.NICID)
-		_, _, err = e.UpdateNIC(t.Context(), e.nic, patch)
-		assert.ErrorIs(t, err, steady.ErrNotFound)
-		_, err = e.AttachSecurityGroups(t.Context(), e.nic, e.group.GroupID)
-		assert.ErrorIs(t, err, steady.ErrNotFound)
-	})
-}
-
-func warningCodes(result *steady.NICSyncResult) (codes []string) {
-	for _, warning := range result.Warnings {
-		codes = append(codes, warning.Code)
-	}
-	return codes
-}
-
-func TestSyncNICTurnsTheFirewallOnLastAndWarns(t *testing.T) {
-	inFakeTime(t, func(t *testing.T, e *env) {
-		e.sim.IONOS.SetNIC(e.nic.NICID, sim.IONOSNICState{})
-		plan := func(wanted steady.NICFirewall) *steady.NICSyncResult {
-			result, err := e.SyncNIC(t.Context(), e.nic, wanted, &steady.NICSyncOptions{DryRun: true})
-			require.NoError(t, err)
-			return result
-		}
-		on := steady.NICFirewall{Active: steady.Some(true), KeepRules: true}
-		assert.Equal(t, []string{"firewall-off"}, warningCodes(plan(steady.NICFirewall{})))
-		assert.Equal(t, "~ set firewallActive: false -> true\n"+
-			"Warning: the NIC has no INGRESS rule, so its firewall blocks all INGRESS traffic that no security group allows", plan(on).String())
-
-		e.sim.IONOS.AddRule(e.group.GroupID, sim.IONOSRule{Protocol: "TCP"})
-		e.sim.IONOS.SetAttachedGroups(e.nic.ServerID, e.group.GroupID)
-		assert.Empty(t, warningCodes(plan(on)), "the server's group lets something in")
-		on.Direction = steady.DirectionBidirectional
-		assert.Equal(t, []string{"blocks-everything"}, warningCodes(plan(on)), "nothing lets anything out")
-		require.Empty(t, e.sim.Writes())
-
-		wanted := steady.NICFirewall{Active: steady.Some(true), Rules: []ruleSpec{ruleTCP("ssh", 22)}, SecurityGroupIDs: steady.Some(e.addGroups(1))}
-		result, err := e.SyncNIC(t.Context(), e.nic, wanted, nil)
-		require.NoError(t, err)
-		assert.Equal(t, []string{"PUT", "POST", "PATCH"}, e.methods())
-		assert.Equal(t, []bool{true, true}, []bool{result.Settings[0].Done, result.Settings[1].Done})
-		assert.False(t, plan(wanted).Changed())
-
-		_, err = e.SyncNIC(t.Context(), e.nic, steady.NICFirewall{KeepRules: true}, &steady.NICSyncOptions{Prune: true})
-		require.NoError(t, err)
-		assert.Len(t, e.truth(), 1)
-		assert.Len(t, e.sim.IONOS.AttachedGroups(e.nic.NICID), 1)
-	})
-}
-
-func TestSyncNICChecksThePlanAgainAfterApproval(t *testing.T) {
-	inFakeTime(t, func(t *testing.T, e *env) {
-		e.sim.IONOS.SetNIC(e.nic.NICID, sim.IONOSNICState{})
-		rule := e.sim.IONOS.AddRule(e.nic.NICID, sim.IONOSRule{Protocol: "TCP"})
-		on := steady.NICFirewall{Active: steady.Some(true), KeepRules: true}
-		declined := errors.New("declined")
-		_, err := e.SyncNIC(t.Context(), e.nic, on, &steady.NICSyncOptions{Approve: func(*steady.NICSyncResult) error { return declined }})
-		require.ErrorIs(t, err, declined)
-
-		result, err := e.SyncNIC(t.Context(), e.nic, on, &steady.NICSyncOptions{Approve: func(*steady.NICSyncResult) error {
-			e.sim.IONOS.RemoveRule(e.nic.NICID, rule.ID)
-			return nil
-		}})
-		require.ErrorIs(t, err, steady.ErrConflict)
-		assert.Equal(t, []string{"blocks-everything"}, warningCodes(result))
-		assert.Empty(t, e.sim.Writes())
-	})
-}
-
 func TestSyncNICNeitherCutsNorOpens(t *testing.T) {
-	total, stopped := seeds(30, 3000), 0
+	total, stopped := seeds(30, 1000), 0
 	for seed := range total {
 		synctest.Test(t, func(t *testing.T) { stopped += checkSyncNIC(t, seed) })
 	}

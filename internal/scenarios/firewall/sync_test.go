@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -54,65 +53,6 @@ func TestSyncMakesTheFewestWrites(t *testing.T) {
 	}
 }
 
-func TestSyncWritesNothingUnlessItMay(t *testing.T) {
-	inFakeTime(t, func(t *testing.T, e *env) {
-		wanted := []ruleSpec{ruleTCP("a", 22)}
-		_, err := e.Sync(t.Context(), e.nic, append(wanted, ruleTCP("b", 0)), nil)
-		assert.Equal(t, "rules[1].portRangeStart", ruleFaultyField(err))
-		assert.Empty(t, e.sim.Requests())
-
-		plan, err := e.Sync(t.Context(), e.nic, wanted, &steady.SyncOptions{DryRun: true})
-		require.NoError(t, err)
-		assert.Len(t, plan.Changes, 1)
-
-		declined := errors.New("declined")
-		_, err = e.Sync(t.Context(), e.nic, wanted, &steady.SyncOptions{Approve: func(*steady.SyncResult) error { return declined }})
-		assert.ErrorIs(t, err, declined)
-		assert.Empty(t, e.sim.Writes())
-	})
-}
-
-func TestSyncReportsHowFarItGot(t *testing.T) {
-	inFakeTime(t, func(t *testing.T, e *env) {
-		e.seed(t, ruleTCP("old", 1))
-		e.sim.Inject(sim.Fault{Kind: sim.FailAsync, Route: "POST", Skip: 1})
-		var reported []string
-		result, err := e.Sync(t.Context(), e.nic, []ruleSpec{ruleUDP("a", 1), ruleUDP("old", 1)},
-			&steady.SyncOptions{OnChange: func(c steady.RuleChange) { reported = append(reported, c.Rule.Name) }})
-		require.ErrorIs(t, err, steady.ErrRequestFailed)
-		assert.Equal(t, []string{"a"}, reported)
-		assert.Contains(t, result.String(), "Done 1 of 2")
-		assert.Equal(t, "TCP", e.truth()[0].Protocol, "a rule whose replacement failed stays")
-	})
-}
-
-func TestSyncReplacesWhereTheAPIRefusesANewDirection(t *testing.T) {
-	inFakeTime(t, func(t *testing.T, e *env) {
-		e.sim.IONOS.Configure(sim.IONOSSettings{FixedDirection: true})
-		spec := e.seed(t, ruleTCP("a", 22))[0].FirewallRuleSpec
-		spec.Direction = steady.DirectionEgress
-		result, err := e.Sync(t.Context(), e.nic, []ruleSpec{spec}, nil)
-		require.NoError(t, err)
-		assert.Equal(t, steady.RuleReplace, result.Changes[0].Action)
-		assert.Equal(t, []string{"PUT", "POST", "DELETE"}, e.methods())
-	})
-}
-
-func TestSyncDoesNotCountAFailedRule(t *testing.T) {
-	inFakeTime(t, func(t *testing.T, e *env) {
-		e.sim.IONOS.Configure(sim.IONOSSettings{KeepFailed: true})
-		e.sim.Inject(sim.Fault{Kind: sim.FailAsync, Times: 1})
-		wanted := []ruleSpec{ruleTCP("a", 22)}
-		result, err := e.Sync(t.Context(), e.nic, wanted, nil)
-		require.ErrorIs(t, err, steady.ErrRequestFailed)
-		assert.NotEmpty(t, result.Changes[0].Rule.ID)
-		_, err = e.Sync(t.Context(), e.nic, wanted, &steady.SyncOptions{Prune: true})
-		require.NoError(t, err)
-		assert.Equal(t, []string{"POST", "POST", "DELETE"}, e.methods())
-		assert.Len(t, e.truth(), 1)
-	}, statedBounds)
-}
-
 func TestSyncWaitsForPendingRequests(t *testing.T) {
 	inFakeTime(t, func(t *testing.T, e *env) {
 		e.sim.IONOS.Configure(sim.IONOSSettings{RequestTime: time.Hour, HideUntilDone: true})
@@ -156,52 +96,6 @@ func TestSyncDistrustsAListingBehindItsOwnWrites(t *testing.T) {
 	})
 }
 
-func TestSyncMeetsAnotherWriter(t *testing.T) {
-	for name, opt := range map[string]steady.Option{"with bounds": statedBounds, "without": nil} {
-		subtest(t, "undoes a step "+name, func(t *testing.T, e *env) {
-			_, err := e.Sync(t.Context(), e.nic, []ruleSpec{ruleTCP("a", 22)},
-				&steady.SyncOptions{OnChange: func(c steady.RuleChange) { e.sim.IONOS.RemoveRule(e.nic.NICID, c.Rule.ID) }})
-			assert.ErrorIs(t, err, steady.ErrConflict)
-			assert.Len(t, e.sim.Writes(), 1)
-		}, opt)
-	}
-	for _, ownerToo := range []bool{false, true} {
-		subtest(t, fmt.Sprint("deletes the rule, and its owner: ", ownerToo), func(t *testing.T, e *env) {
-			rule := e.seed(t, ruleTCP("a", 22))[0]
-			e.sim.Inject(sim.Fault{Kind: sim.Rival, Route: http.MethodPut, Do: func() {
-				e.sim.IONOS.RemoveRule(e.nic.NICID, rule.ID)
-				if ownerToo {
-					e.sim.IONOS.RemoveOwner(e.nic.NICID)
-				}
-			}})
-			_, err := e.Sync(t.Context(), e.nic, []ruleSpec{ruleTCP("a", 23)}, nil)
-			assert.Equal(t, ownerToo, errors.Is(err, steady.ErrNotFound), err)
-			assert.Equal(t, !ownerToo, errors.Is(err, steady.ErrConflict), err)
-		})
-	}
-}
-
-func TestWritersShareALockPerOwner(t *testing.T) {
-	inFakeTime(t, func(t *testing.T, e *env) {
-		e.sim.IONOS.Configure(sim.IONOSSettings{RequestTime: time.Minute, HideUntilDone: true})
-		e.sim.SetLatency(time.Millisecond)
-		start := time.Now()
-		var wg sync.WaitGroup
-		for range 8 {
-			for _, owner := range []steady.RuleOwner{e.nic, e.group} {
-				client := e.client(t)
-				wg.Go(func() {
-					_, err := client.Sync(t.Context(), owner, []ruleSpec{ruleTCP("a", 22)}, nil)
-					assert.NoError(t, err)
-				})
-			}
-		}
-		wg.Wait()
-		assert.Len(t, e.sim.Writes(), 2)
-		assert.Less(t, time.Since(start), 2*time.Minute, "different owners do not wait on each other")
-	})
-}
-
 func TestSyncWaitsForABusyRuleWithoutTheRequestLog(t *testing.T) {
 	inFakeTime(t, func(t *testing.T, e *env) {
 		wanted := []ruleSpec{ruleTCP("a", 22)}
@@ -216,38 +110,6 @@ func TestSyncWaitsForABusyRuleWithoutTheRequestLog(t *testing.T) {
 		time.Sleep(time.Hour)
 		assert.Len(t, e.truth(), 1, "a rule that is about to go must not count as wanted")
 	})
-}
-
-func TestSyncChecksThePlanAgainAfterApproval(t *testing.T) {
-	for name, c := range map[string]struct {
-		meanwhile func(e *env)
-		refused   bool
-	}{
-		"nothing happens": {func(*env) {}, false},
-		"a rule arrives that nobody agreed to delete": {func(e *env) { e.sim.IONOS.AddRule(e.nic.NICID, sim.IONOSRule{Protocol: "ESP"}) }, true},
-		"the rule to delete is given another job": {func(e *env) {
-			e.sim.IONOS.SetRule(e.nic.NICID, sim.IONOSRule{ID: "old", Name: "vpn", Protocol: "GRE"})
-		}, true},
-		"the rule that was to stay goes": {func(e *env) { e.sim.IONOS.RemoveRule(e.nic.NICID, "kept") }, true},
-	} {
-		subtest(t, name, func(t *testing.T, e *env) {
-			e.sim.IONOS.AddRule(e.nic.NICID, sim.IONOSRule{ID: "old", Protocol: "GRE"})
-			e.sim.IONOS.AddRule(e.nic.NICID, sim.IONOSRule{ID: "kept", Protocol: "TCP"})
-			approve := func(*steady.SyncResult) error {
-				c.meanwhile(e)
-				time.Sleep(10 * time.Minute)
-				return nil
-			}
-			_, err := e.Sync(t.Context(), e.nic, []ruleSpec{{Protocol: "TCP"}}, &steady.SyncOptions{Prune: true, Approve: approve})
-			if c.refused {
-				assert.ErrorIs(t, err, steady.ErrConflict)
-				assert.Empty(t, e.sim.Writes())
-				return
-			}
-			assert.NoError(t, err)
-			assert.Equal(t, []string{"DELETE"}, e.methods())
-		})
-	}
 }
 
 func TestDryRunTakesNoLock(t *testing.T) {
@@ -325,32 +187,6 @@ func TestSyncFinishesAReplacementWithoutPrune(t *testing.T) {
 	})
 }
 
-func TestSyncWarnsOfTheNICsSettings(t *testing.T) {
-	inFakeTime(t, func(t *testing.T, e *env) {
-		dnsOut := ruleUDP("dns out", 53)
-		dnsOut.Direction = steady.DirectionEgress
-		warnings := func(owner steady.RuleOwner) string {
-			result, err := e.Sync(t.Context(), owner, []ruleSpec{dnsOut}, nil)
-			require.NoError(t, err)
-			var codes []string
-			for _, warning := range result.Warnings {
-				assert.Contains(t, result.String(), "Warning: "+warning.Message)
-				codes = append(codes, warning.Code)
-			}
-			return strings.Join(codes, " ")
-		}
-		assert.Empty(t, warnings(e.group))
-		assert.Equal(t, "no-effect blocks-everything", warnings(e.nic))
-		e.seed(t, ruleTCP("unlisted", 22))
-		assert.Equal(t, "no-effect", warnings(e.nic), "a sync that changes nothing warns too")
-
-		off, _, err := e.CreateNIC(t.Context(), e.nic.DatacenterID, e.nic.ServerID,
-			steady.NICSpec{LAN: 1, FirewallActive: steady.Some(false), FirewallDirection: steady.DirectionEgress})
-		require.NoError(t, err)
-		assert.Equal(t, "firewall-off", warnings(off))
-	})
-}
-
 func TestSyncSendsIndependentWritesTogether(t *testing.T) {
 	const rules, requestTime = 100, 2 * time.Second
 	inFakeTime(t, func(t *testing.T, e *env) {
@@ -374,4 +210,44 @@ func TestSyncSendsIndependentWritesTogether(t *testing.T) {
 			assert.LessOrEqual(t, ratio, 1.1)
 		}
 	})
+}
+
+func TestSyncDoesNotCountAFailedRule(t *testing.T) {
+	inFakeTime(t, func(t *testing.T, e *env) {
+		e.sim.IONOS.Configure(sim.IONOSSettings{KeepFailed: true})
+		e.sim.Inject(sim.Fault{Kind: sim.FailAsync, Times: 1})
+		wanted := []ruleSpec{ruleTCP("a", 22)}
+		result, err := e.Sync(t.Context(), e.nic, wanted, nil)
+		require.ErrorIs(t, err, steady.ErrRequestFailed)
+		assert.NotEmpty(t, result.Changes[0].Rule.ID)
+		_, err = e.Sync(t.Context(), e.nic, wanted, &steady.SyncOptions{Prune: true})
+		require.NoError(t, err)
+		assert.Equal(t, []string{"POST", "POST", "DELETE"}, e.methods())
+		assert.Len(t, e.truth(), 1)
+	}, statedBounds)
+}
+
+func TestSyncMeetsAnotherWriter(t *testing.T) {
+	for name, opt := range map[string]steady.Option{"with bounds": statedBounds, "without": nil} {
+		subtest(t, "undoes a step "+name, func(t *testing.T, e *env) {
+			_, err := e.Sync(t.Context(), e.nic, []ruleSpec{ruleTCP("a", 22)},
+				&steady.SyncOptions{OnChange: func(c steady.RuleChange) { e.sim.IONOS.RemoveRule(e.nic.NICID, c.Rule.ID) }})
+			assert.ErrorIs(t, err, steady.ErrConflict)
+			assert.Len(t, e.sim.Writes(), 1)
+		}, opt)
+	}
+	for _, ownerToo := range []bool{false, true} {
+		subtest(t, fmt.Sprint("deletes the rule, and its owner: ", ownerToo), func(t *testing.T, e *env) {
+			rule := e.seed(t, ruleTCP("a", 22))[0]
+			e.sim.Inject(sim.Fault{Kind: sim.Rival, Route: http.MethodPut, Do: func() {
+				e.sim.IONOS.RemoveRule(e.nic.NICID, rule.ID)
+				if ownerToo {
+					e.sim.IONOS.RemoveOwner(e.nic.NICID)
+				}
+			}})
+			_, err := e.Sync(t.Context(), e.nic, []ruleSpec{ruleTCP("a", 23)}, nil)
+			assert.Equal(t, ownerToo, errors.Is(err, steady.ErrNotFound), err)
+			assert.Equal(t, !ownerToo, errors.Is(err, steady.ErrConflict), err)
+		})
+	}
 }

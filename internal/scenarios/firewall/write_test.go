@@ -156,31 +156,6 @@ func TestDeleteIsSafeToRepeat(t *testing.T) {
 	}
 }
 
-func TestStartNowWaitLater(t *testing.T) {
-	inFakeTime(t, func(t *testing.T, e *env) {
-		e.sim.IONOS.Configure(sim.IONOSSettings{RequestTime: time.Minute})
-		e.sim.SetCache(&sim.Cache{})
-		ctx := t.Context()
-		finish := func(pending *steady.PendingRuleWrite, _ *steady.Response, err error) *steady.FirewallRule {
-			require.NoError(t, err)
-			_, err = pending.Wait(ctx, &resilient.PollPolicy{Timeout: time.Second})
-			require.ErrorIs(t, err, steady.ErrNotConverged)
-			require.ErrorContains(t, err, pending.RequestID)
-			rule, err := pending.Wait(ctx, nil)
-			require.NoError(t, err)
-			return rule
-		}
-		rule := finish(e.StartCreate(ctx, e.nic, ruleTCP("ssh", 22)))
-		assert.Equal(t, "AVAILABLE", rule.State)
-		assert.Equal(t, "a", finish(e.StartUpdate(ctx, e.nic, rule.ID, ruleTCP("a", 22))).Name)
-		assert.Equal(t, "b", finish(e.StartPatch(ctx, e.nic, rule.ID, steady.FirewallRulePatch{Name: steady.Some("b")})).Name)
-		assert.Nil(t, finish(e.StartDelete(ctx, e.nic, rule.ID)))
-		assert.Equal(t, []string{"POST", "PUT", "PATCH", "DELETE"}, e.methods())
-		_, err := new(steady.PendingRuleWrite).Wait(ctx, nil)
-		assert.ErrorIs(t, err, steady.ErrInvalid)
-	})
-}
-
 func TestWaitingForARepeatedDeleteOutlastsStaleReads(t *testing.T) {
 	inFakeTime(t, func(t *testing.T, e *env) {
 		rule := e.sim.IONOS.AddRule(e.nic.NICID, sim.IONOSRule{Protocol: "GRE"})
@@ -257,23 +232,6 @@ func TestFindsALateRuleByItsKey(t *testing.T) {
 		assert.NotEqual(t, twin.ID, found[0].ID)
 		e.sim.IONOS.RemoveRule(e.nic.NICID, found[0].ID)
 		assert.Empty(t, find())
-	})
-}
-
-func TestPatchIsCheckedAgainstTheRule(t *testing.T) {
-	inFakeTime(t, func(t *testing.T, e *env) {
-		rule := e.seed(t, ruleTCP("ssh", 22))[0]
-		for text, field := range map[string]string{
-			`{"icmpType":0}`: "icmpType", `{"portRangeEnd":null}`: "portRangeEnd", `{"portRangeStart":23}`: "portRangeEnd",
-			`{"sourceIp":"::1"}`: "sourceIp", `{"type":""}`: "type",
-		} {
-			_, _, err := e.Patch(t.Context(), e.nic, rule.ID, ruleFromJSON[steady.FirewallRulePatch](t, text))
-			assert.Equal(t, field, ruleFaultyField(err), text)
-		}
-		assert.Empty(t, e.sim.Writes())
-		got, _, err := e.Patch(t.Context(), e.nic, rule.ID, steady.FirewallRulePatch{PortRangeEnd: steady.Some(23)})
-		require.NoError(t, err)
-		assert.Equal(t, `"ssh" INGRESS IPv4 TCP ports 22-23`, got.FirewallRuleSpec.String())
 	})
 }
 

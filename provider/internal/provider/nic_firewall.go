@@ -79,24 +79,45 @@ func planNICFirewall(ctx context.Context, c *steadytf.Call[*clients]) error {
 	if c.Prior == nil {
 		before = liveFirewall(ctx, c)
 	}
-	wasActive := before["firewall_active"]
-	switch active := c.Attributes["firewall_active"]; {
-	case wasActive == false && active == true:
-		detail := "The NIC's firewall is off, so all traffic passes now. This plan turns it on, and then only its rules and security groups let traffic through."
-		if c.Attributes["rule"] != drift.Unknown && len(objects(c.Attributes["rule"])) == 0 {
-			detail += " It has no rules, so without a security group it shuts everything out."
-		}
-		c.Diagnostics.AddWarning("The firewall is off", detail+" To leave it off, set firewall_active = false.")
-	case wasActive == true && active == false:
-		c.Diagnostics.AddWarning("The firewall will be turned off", "All traffic will pass, whatever the rules say.")
-	case wasActive == true && active == drift.Unknown:
-		c.Diagnostics.AddWarning("The firewall may be turned off", "firewall_active is not known until apply.")
-	}
-	was, now := before.Text("firewall_direction"), c.Config["firewall_direction"]
-	if was != "" && now != nil && now != was && now != string(steady.DirectionBidirectional) {
-		c.Diagnostics.AddWarning("The firewall may stop filtering a direction", "firewall_direction is "+was+" now. All traffic passes in a direction that is not filtered.")
+	if wasActive, isKnown := before["firewall_active"].(bool); isKnown {
+		warnOfSettings(c, &steady.NIC{FirewallActive: wasActive, FirewallDirection: steady.Direction(before.Text("firewall_direction"))})
 	}
 	return nil
+}
+
+// warnOfSettings compares the planned settings with the NIC's. An unknown one counts as that which filters least.
+func warnOfSettings(c *steadytf.Call[*clients], nic *steady.NIC) {
+	active := c.Attributes["firewall_active"]
+	planned := steady.NICFirewall{Active: steady.Some(active == true), Direction: steady.Direction(c.Config.Text("firewall_direction"))}
+	rules, err := desiredRules(c)
+	knowsRules := err == nil && steadytf.Known(c.Attributes["rule"])
+	planned.Rules = rules
+	if c.Config["firewall_direction"] == drift.Unknown {
+		planned.Direction = steady.DirectionIngress
+		if nic.FirewallDirection != steady.DirectionEgress {
+			planned.Direction = steady.DirectionEgress
+		}
+	}
+	var opened, blocked []string
+	for _, warning := range planned.Warnings(nic) {
+		if warning.Code == "opens-everything" {
+			opened = append(opened, warning.Message)
+		} else if knowsRules {
+			blocked = append(blocked, warning.Message)
+		}
+	}
+
+	switch {
+	case !nic.FirewallActive && active == true:
+		advice := "This plan turns it on, and then only its rules and security groups let traffic through. To leave it off, set firewall_active = false."
+		warn(c, "The firewall is off", advice, append([]string{"all traffic passes now"}, blocked...))
+	case active == false:
+		warn(c, "The firewall will be turned off", "The rules then have no effect.", opened)
+	case active == drift.Unknown:
+		warn(c, "The firewall may be turned off", "firewall_active is not known until apply.", opened)
+	default:
+		warn(c, "The firewall may stop filtering a direction", "firewall_direction is "+string(nic.FirewallDirection)+" now.", opened)
+	}
 }
 
 // liveFirewall returns the NIC's firewall_active and firewall_direction, or nil if it cannot
@@ -166,7 +187,9 @@ func syncNIC(ctx context.Context, c *steadytf.Call[*clients]) (*steadytf.Object,
 	}
 	var findings []string
 	for _, warning := range result.Warnings {
-		findings = append(findings, warning.Message)
+		if warning.Code != "widens" && warning.Code != "opens-everything" { // The plan has shown those.
+			findings = append(findings, warning.Message)
+		}
 	}
 	warn(c, "Check the NIC's firewall", "", findings)
 

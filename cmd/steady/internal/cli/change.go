@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/steady-sdk/steady/cmd/steady/internal/console"
-	"github.com/steady-sdk/steady/cmd/steady/internal/rollout"
 )
 
 // status is how far a change got, as a whole or on one device. The names are released for good.
@@ -34,8 +33,6 @@ type change struct {
 	resumeWith []string
 	// failedAt is when the last write failed that this run leaves in doubt.
 	failedAt time.Time
-	// planWarnings are shown below the plan, where they are seen before it is confirmed.
-	planWarnings []rollout.Warning
 	// piped is the command's file, if a second run could not read it again.
 	piped *pipedInput
 	// unfinishedIDs are the devices or nodes that a conversion has not finished.
@@ -69,18 +66,37 @@ func (a *app) nothingToDo(format string, args ...any) error {
 	return nil
 }
 
+const applyQuestion = "Apply this plan?"
+
 // confirm shows a plan, and calls apply if it is wanted.
 func (a *app) confirm(ctx context.Context, plan []string, question string, apply func() error) error {
+	a.show(plan)
+	if a.check || a.dryRun {
+		a.endDryRun()
+		return nil
+	}
+	if err := a.approve(ctx, plan, question); err != nil {
+		return err
+	}
+	a.status = incomplete
+	err := apply()
+	a.endApply(err)
+	return err
+}
+
+func (a *app) show(plan []string) {
 	a.status = planned
 	a.report().Lines(plan...)
-	a.warnAll(a.planWarnings)
-	if a.check {
-		return nil
-	}
-	if a.dryRun {
+}
+
+func (a *app) endDryRun() {
+	if !a.check {
 		a.report().Lines("Dry run: nothing was changed.")
-		return nil
 	}
+}
+
+// approve returns nil if the plan that was shown is wanted.
+func (a *app) approve(ctx context.Context, plan []string, question string) error {
 	if err := a.report().Err(); err != nil {
 		return fmt.Errorf("writing the plan: %w", err)
 	}
@@ -89,15 +105,15 @@ func (a *app) confirm(ctx context.Context, plan []string, question string, apply
 			return err
 		}
 	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	a.status = incomplete
-	err := apply()
-	if err == nil {
-		a.status = applied
-	}
-	return err
+	return ctx.Err()
+}
+
+// endApply takes the error of a change that has begun to write.
+func (a *app) endApply(err error) { a.status = either(err == nil, applied, incomplete) }
+
+// stateAfterFailure is that of the step at which a change has ended with err.
+func stateAfterFailure(ctx context.Context, err error) string {
+	return either(exitOf(err) == exitUnfinished || ctx.Err() != nil, stepInDoubt, stepToDo)
 }
 
 func (a *app) ask(ctx context.Context, plan []string, question string) error {
@@ -156,12 +172,10 @@ func (a *app) applySteps(ctx context.Context, subject string, steps []action) er
 	docs := mapped(steps, func(s action) actionJSON { return actionJSON{s.text, stepToDo} })
 	a.doc["steps"] = docs
 	plan := append([]string{subject + ":"}, numbered(mapped(steps, func(s action) string { return s.text }))...)
-	return a.confirm(ctx, plan, "Apply this plan?", func() error {
+	return a.confirm(ctx, plan, applyQuestion, func() error {
 		for i, s := range steps {
 			if err := a.busy("Applying", s.do); err != nil {
-				if exitOf(err) == exitUnfinished || ctx.Err() != nil {
-					docs[i].State = stepInDoubt
-				}
+				docs[i].State = stateAfterFailure(ctx, err)
 				a.report().Linef("not confirmed: %s", s.text)
 				return err
 			}

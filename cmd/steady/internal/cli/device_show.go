@@ -129,7 +129,7 @@ func when(condition bool, text string) string {
 }
 
 // either returns yes if the condition holds, and no otherwise.
-func either(condition bool, yes, no string) string {
+func either[T any](condition bool, yes, no T) T {
 	if condition {
 		return yes
 	}

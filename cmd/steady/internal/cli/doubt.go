@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -61,5 +63,7 @@ func (a *app) resumeAfterDoubt(err error) {
 	}
 	a.failedAt = failedAt
 	roundedUp := failedAt.Add(time.Second - 1)
-	a.resumeWith = []string{"--" + doubtFlag + "=" + roundedUp.UTC().Format(time.RFC3339)}
+	const prefix = "--" + doubtFlag + "="
+	others := slices.DeleteFunc(a.resumeWith, func(word string) bool { return strings.HasPrefix(word, prefix) })
+	a.resumeWith = append(others, prefix+roundedUp.UTC().Format(time.RFC3339))
 }

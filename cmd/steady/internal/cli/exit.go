@@ -28,7 +28,7 @@ var (
 	exitDeclined     = exit{5, "declined", "the plan was not confirmed, and nothing was changed"}
 	exitUnfinished   = exit{6, "unfinished", "out of time, or a write is unconfirmed: run it again"}
 	exitConflict     = exit{7, "conflict", "another writer is in the way, or the plan no longer holds"}
-	exitDrift        = exit{8, "drift", "the firewall or a node differs from the file"}
+	exitDrift        = exit{8, "drift", "under --check, something differs from the file, or the audit lists a NIC"}
 	exitInterrupted  = exit{130, "interrupted", "stopped by a signal: run it again"}
 
 	exits = []exit{exitOK, exitFailed, exitInvalid, exitNotFound, exitUnauthorized, exitDeclined, exitUnfinished, exitConflict, exitDrift, exitInterrupted}
@@ -93,6 +93,7 @@ var optionsToFlags = strings.NewReplacer(
 	"invalid ChangeBonds: ", "", "set ChangeBonds", "pass --change-bonds", "invalid DetachVLANs: ", "",
 	"invalid DropLinks: ", "", "set DropLinks", "pass --drop-links", "set Rebind", "pass --rebind", "set Verify", "pass --verify",
 	"invalid TrustDriver: ", "", "set TrustDriver", "pass --trust-driver", "invalid TrunkNovaPort: ", "", "set TrunkNovaPort", "pass --trunk-nova-port",
+	"invalid AllowEmpty: ", "", "set AllowEmpty", "pass --allow-empty",
 	"invalid VLANs", "invalid --vlan", "invalid ManagementNetwork", "invalid --management-network", "invalid BondMode", "invalid --bond-mode",
 )
 

@@ -9,13 +9,13 @@ import (
 	"os"
 	"strings"
 
-	"github.com/steady-sdk/steady/cmd/steady/internal/input"
+	"github.com/steady-sdk/steady/rulefile"
 )
 
 // fileError is a file that could not be used, with all its faults.
 type fileError struct {
 	label  string
-	faults input.Faults
+	faults rulefile.Faults
 	// notFound says that the only faults are names which nothing has.
 	notFound bool
 }
@@ -24,16 +24,16 @@ func (e fileError) Error() string { return e.label + ": " + e.faults.Error() }
 
 // lines has one line for each fault.
 func (e fileError) lines() []string {
-	return mapped(e.faults, func(f input.Fault) string { return e.label + ": " + f.Error() })
+	return mapped(e.faults, func(f rulefile.Fault) string { return e.label + ": " + f.Error() })
 }
 
 type faultJSON struct {
 	File string `json:"file"`
-	input.Fault
+	rulefile.Fault
 }
 
 func (e fileError) docs() []faultJSON {
-	return mapped(e.faults, func(f input.Fault) faultJSON { return faultJSON{e.label, f} })
+	return mapped(e.faults, func(f rulefile.Fault) faultJSON { return faultJSON{e.label, f} })
 }
 
 func fileLabel(name string) string {
@@ -44,11 +44,11 @@ func fileLabel(name string) string {
 }
 
 func newFileError(name string, err error) fileError {
-	faults, ok := errors.AsType[input.Faults](err)
-	if fault, single := errors.AsType[input.Fault](err); single {
-		faults = input.Faults{fault}
+	faults, ok := errors.AsType[rulefile.Faults](err)
+	if fault, single := errors.AsType[rulefile.Fault](err); single {
+		faults = rulefile.Faults{fault}
 	} else if !ok {
-		faults = input.Faults{{Message: err.Error()}}
+		faults = rulefile.Faults{{Message: err.Error()}}
 	}
 	return fileError{label: fileLabel(name), faults: faults}
 }

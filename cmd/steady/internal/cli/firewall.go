@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/steady-sdk/steady"
-	"github.com/steady-sdk/steady/cmd/steady/internal/input"
-	"github.com/steady-sdk/steady/cmd/steady/internal/rollout"
+	"github.com/steady-sdk/steady/drift"
+	"github.com/steady-sdk/steady/rulefile"
 )
 
 func (a *app) firewallCommand() *cobra.Command {
@@ -23,8 +24,17 @@ type ruleJSON struct {
 	steady.FirewallRuleSpec
 }
 
+// ruleDoc leaves out the fields that allow anything, whether the API sent null or nothing.
 func ruleDoc(id string, s steady.FirewallRuleSpec) *ruleJSON {
-	return &ruleJSON{id, input.WithoutNulls(s)}
+	dropNulls(&s.SourceMAC, &s.SourceIP, &s.TargetIP)
+	dropNulls(&s.ICMPType, &s.ICMPCode, &s.PortRangeStart, &s.PortRangeEnd)
+	return &ruleJSON{id, s}
+}
+
+func dropNulls[T any](fields ...*steady.Optional[T]) {
+	for _, field := range fields {
+		*field = drift.FromPtr(field.Ptr())
+	}
 }
 
 func existingRuleDoc(r *steady.FirewallRule) *ruleJSON { return ruleDoc(r.ID, r.FirewallRuleSpec) }
@@ -58,12 +68,18 @@ func (a *app) listRules(ctx context.Context, export bool, format string) error {
 	if err != nil {
 		return fmt.Errorf("reading the rules of %s: %w", owner.label, err)
 	}
+	inEffect := steady.RulesInEffect(rules)
+	if len(inEffect) < len(rules) {
+		a.warn("no-effect", "the creation of %s has failed, which leaves them without effect and out of an export", count(len(rules)-len(inEffect), "rule"))
+	}
 	if owner.nic != nil {
-		a.warnAll(rollout.SettingsOf(owner.nic).RuleWarnings("", rollout.SpecsOf(rules)))
+		warnings := steady.NICWarnings(owner.nic.FirewallActive, owner.nic.FirewallDirection, inEffect)
+		// Whether it blocks everything also depends on its groups.
+		a.warnAll(slices.DeleteFunc(warnings, func(w steady.FirewallWarning) bool { return w.Code == "blocks-everything" }))
 	}
 	switch {
 	case export:
-		return a.printFile(input.Firewall{Rules: input.ExportRules(rules)}, asJSON)
+		return a.printFile(rulefile.File{Rules: inEffect}, asJSON)
 	case a.json:
 		a.doc["rules"] = mapped(rules, existingRuleDoc)
 	default:

@@ -15,11 +15,14 @@ func (a *app) auditCommand() *cobra.Command {
 	var query steady.AuditQuery
 	var protocol string
 	cmd := &cobra.Command{
-		Use: "audit --port N [--protocol P] [--from ADDRESS]", Short: "List every NIC that lets some traffic in", Args: cobra.NoArgs,
+		Use: "audit --port N [--protocol P] [--from ADDRESS | --world] [--check]", Short: "List every NIC that lets some traffic in", Args: cobra.NoArgs,
 		Long: `List every NIC that lets some traffic in, and the rule or group that allows it.
 A NIC whose firewall is off is open. Rules that are shadowed by others, or have
-no effect, are listed too.`,
-		Example: "  steady firewall audit --port 22\n  steady firewall audit --port 53 --protocol udp --from 203.0.113.0/24\n  steady firewall audit --protocol icmp",
+no effect, are listed too.
+
+With --world, a NIC is listed only if it is on a public LAN, and lets the traffic in
+from the whole internet. With --check, the exit code is 8 if any NIC is listed.`,
+		Example: "  steady firewall audit --port 22\n  steady firewall audit --port 53 --protocol udp --from 203.0.113.0/24\n  steady firewall audit --port 3389 --world --check",
 		RunE:    a.call(a.ionos, func(ctx context.Context, _ []string) error { return a.audit(ctx, query, protocol) }),
 	}
 	a.datacenterFlag(cmd)
@@ -27,6 +30,9 @@ no effect, are listed too.`,
 	flags.Var(nonNegative(&query.Port), "port", "the port that the traffic goes to; required for TCP and UDP")
 	flags.StringVar(&protocol, "protocol", "tcp", "the traffic's `protocol`")
 	flags.StringVar(&query.From, "from", "", "the `address` or CIDR block that it comes from (default: any)")
+	flags.BoolVar(&query.World, "world", false, "list only what is open to the whole internet")
+	flags.BoolVar(&a.check, "check", false, "exit with 8 if a NIC is listed")
+	cmd.MarkFlagsMutuallyExclusive("from", "world")
 	complete(cmd, "protocol", []string{"tcp", "udp", "icmp", "icmpv6", "gre", "vrrp", "esp", "ah"})
 	return cmd
 }
@@ -71,16 +77,23 @@ func (a *app) audit(ctx context.Context, query steady.AuditQuery, protocol strin
 	if err != nil {
 		return err
 	}
-	if !a.json {
+	if a.json {
+		a.recordAudit(report)
+	} else {
 		a.printAudit(query, report)
-		return nil
 	}
+	if a.check && len(report.Open) > 0 {
+		return exitDrift.errorf("the traffic is let in by %s", count(len(report.Open), "NIC"))
+	}
+	return nil
+}
+
+func (a *app) recordAudit(report *steady.AuditReport) {
 	a.doc["nics_checked"] = report.NICsChecked
 	a.doc["open"] = mapped(report.Open, openNICDoc)
 	a.doc["findings"] = mapped(report.Findings, func(f steady.RuleFinding) findingJSON {
 		return findingJSON{f.Kind, f.Owner, f.OwnerID, existingRuleDoc(f.Rule), f.Detail}
 	})
-	return nil
 }
 
 func openNICDoc(n steady.OpenNIC) openNICJSON {
@@ -114,7 +127,7 @@ func (a *app) printAudit(query steady.AuditQuery, report *steady.AuditReport) {
 	if len(rows) > 0 {
 		a.Stdout.Table([]string{"ID", "DATACENTER", "SERVER", "NIC", "LAN", "ALLOWED BY"}, rows)
 	}
-	traffic := string(query.Protocol) + when(query.Port != 0, fmt.Sprint(" port ", query.Port)) + " from " + cmp.Or(query.From, "some address")
+	traffic := string(query.Protocol) + when(query.Port != 0, fmt.Sprint(" port ", query.Port)) + " from " + cmp.Or(query.From, either(query.World, "the whole internet", "some address"))
 	a.Stdout.Linef("%s is let in by %d of %s, %d of them on a public LAN.", traffic, len(report.Open), count(report.NICsChecked, "NIC"), public)
 	if len(report.Findings) > 0 {
 		a.Stdout.Lines("", "Rules that change nothing:")

@@ -3,14 +3,12 @@ package cli
 import (
 	"cmp"
 	"context"
-	"reflect"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/steady-sdk/steady/cmd/steady/internal/input"
-	"github.com/steady-sdk/steady/cmd/steady/internal/rollout"
-	"github.com/steady-sdk/steady/resilient"
+	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/rulefile"
 )
 
 func (a *app) exportCommand() *cobra.Command {
@@ -49,33 +47,20 @@ func (a *app) export(ctx context.Context, format string) error {
 	if err != nil {
 		return err
 	}
-	file, err := whileBusy(a, "Reading", func() (input.Firewall, error) {
-		all, err := a.client.Firewall.ListDatacenters(ctx)
-		if err != nil {
-			return input.Firewall{}, err
-		}
-		read := func(ctx context.Context) (input.Firewall, error) {
-			inventory, err := a.client.Firewall.Inventory(ctx, a.pick.datacenter)
-			if err != nil {
-				return input.Firewall{}, err
-			}
-			return rollout.Export(inventory, all), nil
-		}
-		return resilient.ReadConsistent(ctx, a.poll, read, func(x, y input.Firewall) bool { return reflect.DeepEqual(x, y) })
-	})
+	datacenters, err := whileBusy(a, "Reading", func() ([]steady.WantedDatacenter, error) { return a.client.Firewall.Export(ctx, a.pick.datacenter) })
 	if err != nil {
 		return err
 	}
-	return a.printFile(file, asJSON)
+	return a.printFile(rulefile.File{Datacenters: datacenters}, asJSON)
 }
 
 // printFile writes a file as all of standard output.
-func (a *app) printFile(file input.Firewall, asJSON bool) error {
+func (a *app) printFile(file rulefile.File, asJSON bool) error {
 	clear(a.doc)
 	if asJSON {
 		return a.Stdout.JSON(file)
 	}
-	lines, err := input.YAML(file)
-	a.Stdout.Lines(lines...)
+	text, err := file.YAML()
+	a.Stdout.Lines(strings.Split(strings.TrimSuffix(string(text), "\n"), "\n")...)
 	return err
 }

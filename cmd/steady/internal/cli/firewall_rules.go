@@ -2,11 +2,12 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/steady-sdk/steady"
-	"github.com/steady-sdk/steady/cmd/steady/internal/rollout"
 )
 
 // syncRules syncs a file of rules to the one owner that the flags name.
@@ -15,61 +16,80 @@ func (a *app) syncRules(ctx context.Context, f syncFlags, wanted []steady.Firewa
 	if err != nil {
 		return err
 	}
-	plan, err := whileBusy(a, "Planning", func() (*steady.SyncResult, error) {
-		return a.client.Firewall.Sync(ctx, owner.ref, wanted, &steady.SyncOptions{Prune: f.prune, DryRun: true})
-	})
-	if err != nil {
+	// show refuses a plan that would empty the firewall unasked.
+	show := func(plan *steady.SyncResult) ([]string, error) {
+		if len(wanted) == 0 && !f.allowEmpty && !a.check {
+			return nil, invalidf("%s lists no rules: to delete them all, pass --allow-empty with --prune", fileLabel(f.file))
+		}
+		return a.showRulePlan(owner, *plan), nil
+	}
+	progress := a.report().Progress("Planning", 0)
+	isApproved := false
+	options := &steady.SyncOptions{Prune: f.prune, DryRun: a.dryRun || a.check}
+	options.Approve = func(plan *steady.SyncResult) error {
+		progress.Stop()
+		lines, err := show(plan)
+		if err == nil {
+			err = a.approve(ctx, lines, applyQuestion)
+		}
+		isApproved = err == nil
+		progress = a.report().Progress("Applying", len(plan.Changes))
 		return err
 	}
-	ownerHasRules := len(plan.Changes)+len(plan.Unlisted) > 0
-	if len(wanted) == 0 && ownerHasRules && !f.allowEmpty && !a.check {
-		return invalidf("%s lists no rules: to delete them all, pass --allow-empty with --prune", fileLabel(f.file))
+	options.OnChange = func(c steady.RuleChange) {
+		progress.Add(false)
+		a.report().Linef("done: %s", changeHeading(c))
 	}
-	warnings := rollout.Warnings("", plan.Warnings)
-	plan.Warnings = nil // They are shown as all our warnings are, and not as part of the plan.
-	if _, isNIC := owner.ref.(steady.NICRef); isNIC {
-		a.doc["firewall_active"] = !hasDrift(warnings)
+	result, err := a.client.Firewall.Sync(ctx, owner.ref, wanted, options)
+	progress.Stop()
+	if result == nil {
+		return err
 	}
-	a.recordSync(plan)
-	if len(plan.Changes) == 0 {
-		a.warnAll(warnings)
-		unlisted := when(len(plan.Unlisted) > 0, fmt.Sprintf(", and %d not in the file, which --prune would delete", len(plan.Unlisted)))
-		return a.concludeCheck(warnings, a.nothingToDo("%s as wanted%s", count(plan.Unchanged, "rule"), unlisted))
+
+	a.recordSync(owner, result)
+	switch {
+	case err == nil && len(result.Changes) == 0:
+		a.warnAll(result.Warnings)
+		unlisted := when(len(result.Unlisted) > 0, fmt.Sprintf(", and %d not in the file, which --prune would delete", len(result.Unlisted)))
+		err = a.nothingToDo("%s as wanted%s", count(result.Unchanged, "rule"), unlisted)
+	case options.DryRun:
+		if _, err := show(result); err != nil {
+			return err
+		}
+		a.endDryRun()
+	case isApproved && !stoppedBeforeWriting(result, err):
+		a.reportRuleChanges(result.Changes)
+		a.endApply(err)
 	}
-	a.planWarnings = warnings
-	lines := append([]string{owner.label + ":"}, strings.Split(plan.String(), "\n")...)
-	err = a.confirm(ctx, lines, "Apply this plan?", func() error { return a.applyRules(ctx, owner.ref, wanted, f.prune, plan) })
-	return a.concludeCheck(warnings, err)
+	return a.concludeCheck(err)
 }
 
-func (a *app) applyRules(ctx context.Context, owner steady.RuleOwner, wanted []steady.FirewallRuleSpec, prune bool, shown *steady.SyncResult) error {
-	progress := a.report().Progress("Applying", len(shown.Changes))
-	result, err := a.client.Firewall.Sync(ctx, owner, wanted, &steady.SyncOptions{
-		Prune: prune,
-		Approve: func(now *steady.SyncResult) error {
-			return checkShown(rollout.RuleEffects(shown), rollout.RuleEffects(now))
-		},
-		OnChange: func(c steady.RuleChange) {
-			progress.Add(false)
-			a.report().Linef("done: %s", changeHeading(c))
-		},
-	})
-	progress.Stop()
-	if result == nil || isUnshown(err) { // No write was made.
-		a.status = planned
-		return err
-	}
-	a.recordSync(result)
+// showRulePlan returns the lines that it has shown.
+func (a *app) showRulePlan(owner owner, plan steady.SyncResult) []string {
+	warnings := plan.Warnings
+	plan.Warnings = nil // They are shown as all our warnings are, and not as part of the plan.
+	lines := append([]string{owner.label + ":"}, strings.Split(plan.String(), "\n")...)
+	a.show(lines)
+	a.warnAll(warnings)
+	return lines
+}
+
+// stoppedBeforeWriting is true of a sync that has met another writer, and has made no change itself.
+func stoppedBeforeWriting(result *steady.SyncResult, err error) bool {
+	isBegun := func(c steady.RuleChange) bool { return c.Done || c.Rule != nil }
+	return errors.Is(err, steady.ErrConflict) && !errors.Is(err, steady.ErrOutcomeUnknown) && !slices.ContainsFunc(result.Changes, isBegun)
+}
+
+func (a *app) reportRuleChanges(changes []steady.RuleChange) {
 	done := 0
-	for _, c := range result.Changes {
+	for _, c := range changes {
 		if c.Done {
 			done++
 		} else {
 			a.report().Linef("not confirmed: %s", changeHeading(c))
 		}
 	}
-	a.report().Linef("Applied %d of %s.", done, count(len(result.Changes), "change"))
-	return err
+	a.report().Linef("Applied %d of %s.", done, count(len(changes), "change"))
 }
 
 func changeHeading(c steady.RuleChange) string {
@@ -81,11 +101,12 @@ type ruleChangeJSON struct {
 	Action steady.RuleAction `json:"action"`
 	Old    *ruleJSON         `json:"old,omitempty"`
 	New    *ruleJSON         `json:"new,omitempty"`
+	Widens bool              `json:"widens,omitempty"`
 	Done   bool              `json:"done"`
 }
 
 func ruleChangeDoc(c steady.RuleChange) ruleChangeJSON {
-	doc := ruleChangeJSON{Action: c.Action, Done: c.Done}
+	doc := ruleChangeJSON{Action: c.Action, Widens: c.Widens, Done: c.Done}
 	if c.Old != nil {
 		doc.Old = existingRuleDoc(c.Old)
 	}
@@ -98,7 +119,10 @@ func ruleChangeDoc(c steady.RuleChange) ruleChangeJSON {
 	return doc
 }
 
-func (a *app) recordSync(r *steady.SyncResult) {
+func (a *app) recordSync(owner owner, r *steady.SyncResult) {
+	if _, isNIC := owner.ref.(steady.NICRef); isNIC {
+		a.doc["firewall_active"] = !slices.ContainsFunc(r.Warnings, func(w steady.FirewallWarning) bool { return w.Code == "firewall-off" })
+	}
 	a.doc["unchanged"] = r.Unchanged
 	a.doc["unlisted"] = mapped(r.Unlisted, existingRuleDoc)
 	a.doc["changes"] = mapped(r.Changes, ruleChangeDoc)

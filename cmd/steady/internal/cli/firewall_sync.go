@@ -2,14 +2,12 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/steady-sdk/steady"
-	"github.com/steady-sdk/steady/cmd/steady/internal/input"
-	"github.com/steady-sdk/steady/cmd/steady/internal/rollout"
+	"github.com/steady-sdk/steady/rulefile"
 )
 
 type syncFlags struct {
@@ -44,7 +42,7 @@ too. "steady firewall export" writes one.`,
 	a.ownerFlags(cmd)
 	cmd.Flags().BoolVar(&f.prune, "prune", false, "remove the rules and attached groups that the file does not list")
 	cmd.Flags().BoolVar(&f.allowEmpty, "allow-empty", false, `let "rules: []" delete every rule`)
-	cmd.Flags().BoolVar(&a.check, "check", false, "change nothing, and exit with 8 if there is drift")
+	cmd.Flags().BoolVar(&a.check, "check", false, "change nothing, and exit with 8 if a sync would change something")
 	return cmd
 }
 
@@ -61,37 +59,60 @@ func (a *app) sync(ctx context.Context, f syncFlags) error {
 	return a.syncDatacenters(ctx, f, file)
 }
 
-func (a *app) syncDatacenters(ctx context.Context, f syncFlags, file *input.Firewall) error {
+func (a *app) syncDatacenters(ctx context.Context, f syncFlags, file *rulefile.File) error {
 	summary := summarize(f.file, file)
 	asWanted := fmt.Sprintf("%s and %s as wanted", count(summary.NICs, "NIC"), count(summary.Groups, "group"))
-	return a.rollOut(ctx, file.Datacenters, asWanted, func(inventory *steady.Inventory) (*rollout.Plan, error) {
-		plan, err := rollout.New(inventory, file.Datacenters, f.prune)
-		if lookup, ok := errors.AsType[*rollout.LookupError](err); ok {
-			return nil, fileError{label: fileLabel(f.file), faults: lookup.Faults, notFound: lookup.NotFound}
+	options := steady.SyncAllOptions{Prune: f.prune, AllowEmpty: f.allowEmpty || a.check, ListOmitted: a.check}
+	result, err := a.syncAccount(ctx, file.Datacenters, options, asWanted)
+	if faults := file.Faults(err); faults != nil {
+		return fileError{label: fileLabel(f.file), faults: faults, notFound: exitOf(err) == exitNotFound}
+	}
+	if result == nil {
+		return err
+	}
+	a.doc["unlisted_count"] = result.Unlisted
+	if result.Unlisted > 0 {
+		a.report().Linef("The file lacks %d of the rules and attachments, which --prune would remove.", result.Unlisted)
+	}
+	if a.check {
+		a.reportOmitted(result.Omitted)
+	}
+	return a.concludeCheck(err)
+}
+
+type omittedNICJSON struct {
+	ID             string `json:"id"`
+	Path           string `json:"path"`
+	FirewallActive bool   `json:"firewall_active"`
+}
+
+// reportOmitted names the NICs that a check says nothing about.
+func (a *app) reportOmitted(nics []*steady.NIC) {
+	a.doc["omitted_nics"] = mapped(nics, func(n *steady.NIC) omittedNICJSON { return omittedNICJSON{n.NICID, n.Path(), n.FirewallActive} })
+	var on, off []string
+	for _, nic := range nics {
+		if nic.FirewallActive {
+			on = append(on, nic.Path())
+		} else {
+			off = append(off, nic.Path())
 		}
-		if err != nil {
-			return nil, err
-		}
-		if len(plan.Emptied) > 0 && !f.allowEmpty && !a.check {
-			return nil, invalidf("%s would lose every rule: pass --allow-empty if that is meant", someOf(mapped(plan.Emptied, (*rollout.Object).String)))
-		}
-		a.doc["unlisted_count"] = plan.Unlisted
-		return plan, nil
-	})
+	}
+	if len(off) > 0 {
+		a.report().Linef("The file omits %s whose firewall is off: %s", count(len(off), "NIC"), someOf(off))
+	}
+	if len(on) > 0 {
+		a.report().Linef("The file omits %s whose firewall is on: %s", count(len(on), "NIC"), someOf(on))
+	}
 }
 
 // concludeCheck turns the result of a plan that was not applied into that of --check.
-func (a *app) concludeCheck(warnings []rollout.Warning, err error) error {
+func (a *app) concludeCheck(err error) error {
 	if !a.check || err != nil {
 		return err
 	}
-	firewallOff := hasDrift(warnings)
-	a.doc["drift"] = firewallOff || a.status == planned
-	switch {
-	case a.status == planned:
+	a.doc["drift"] = a.status == planned
+	if a.status == planned {
 		return exitDrift.errorf("drift: the firewall differs from the file")
-	case firewallOff:
-		return exitDrift.errorf(`drift: a firewall is off; "steady nics update --firewall on" turns it on`)
 	}
 	return nil
 }

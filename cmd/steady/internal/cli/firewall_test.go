@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -91,7 +92,7 @@ func TestAnInterruptedSyncResumes(t *testing.T) {
 	assert.ElementsMatch(t, []string{"ssh", "pong"}, r.ruleNames(sim.DemoSecurityGroup))
 }
 
-const files = "../input/testdata/"
+const files = "../../../../rulefile/testdata/"
 
 func TestOurOwnListingSyncsBackAsNoChange(t *testing.T) {
 	r := newRig(t)
@@ -134,7 +135,7 @@ func TestCheck(t *testing.T) {
 	r.run(8, line+" --check --prune")
 
 	r.IONOS.SetNIC(sim.DemoNIC, sim.IONOSNICState{FirewallActive: false})
-	out := r.run(8, line+" --check")
+	out := r.run(0, line+" --check") // A sync would not turn the firewall on.
 	assert.Contains(t, out.stdout, `"firewall_active": false`)
 	assert.Equal(t, []string{"firewall-off"}, out.doc().warningCodes())
 	r.run(0, line)
@@ -180,4 +181,25 @@ func TestAudit(t *testing.T) {
 			assert.Equal(t, "{{admin} true}", fmt.Sprint(open.AllowedBy[0]))
 		}
 	}
+}
+
+func TestAPlanSaysWhichRulesWiden(t *testing.T) {
+	r := newRig(t)
+	r.piped = "rules: [{name: ssh, port: 22/tcp}, {name: old-admin, port: 8443/tcp, source: 192.0.2.1}]"
+	out := r.run(0, "firewall sync - --dry-run --json"+nic)
+	assert.Equal(t, []string{"widens"}, out.doc().warningCodes())
+	assert.Regexp(t, `update "ssh" .* \(widens\)\n`, out.stderr)
+	assert.Equal(t, 1, strings.Count(out.stdout, `"widens": true`), "the other rule narrows")
+}
+
+func TestAuditAsAGate(t *testing.T) {
+	r := newRig(t)
+	const line = "firewall audit --world --check --datacenter frankfurt --port "
+	out := r.run(8, line+"22")
+	assert.Contains(t, out.stdout, "TCP port 22 from the whole internet is let in by 1 of 5 NICs")
+	assert.NotContains(t, out.stdout, "postgres-web")
+	assert.Equal(t, "drift", r.run(8, line+"22 --json").doc().Error.Code)
+	r.run(0, line+"5432")
+	r.run(8, "firewall audit --check --datacenter frankfurt --port 5432")
+	r.run(2, line+"22 --from 192.0.2.1")
 }

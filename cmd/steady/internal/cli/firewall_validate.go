@@ -7,14 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/steady-sdk/steady/cmd/steady/internal/input"
-	"github.com/steady-sdk/steady/cmd/steady/internal/rollout"
+	"github.com/steady-sdk/steady/rulefile"
 )
 
 var completeRuleFiles = cobra.FixedCompletions([]string{"json", "yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt)
 
-func (a *app) readFirewall(ctx context.Context, name string) (*input.Firewall, error) {
-	return readFile(ctx, a, name, func(r io.Reader) (*input.Firewall, error) { return input.ReadFirewall(name, r) })
+func (a *app) readFirewall(ctx context.Context, name string) (*rulefile.File, error) {
+	return readFile(ctx, a, name, func(r io.Reader) (*rulefile.File, error) { return rulefile.Read(name, r) })
 }
 
 type validFileJSON struct {
@@ -52,7 +51,7 @@ func (a *app) validate(ctx context.Context, names []string) error {
 		valid = append(valid, summary)
 		owners := when(file.Datacenters != nil, " for "+count(summary.NICs, "NIC")+" and "+count(summary.Groups, "group"))
 		a.report().Linef("%s is valid: %s%s.", summary.File, count(summary.Rules, "rule"), owners)
-		a.warnAll(rollout.FileWarnings(file))
+		a.warnAll(file.Warnings())
 	}
 	a.doc["valid"], a.doc["faults"] = valid, faults
 	if len(faults) > 0 {
@@ -61,7 +60,7 @@ func (a *app) validate(ctx context.Context, names []string) error {
 	return nil
 }
 
-func summarize(label string, file *input.Firewall) validFileJSON {
+func summarize(label string, file *rulefile.File) validFileJSON {
 	summary := validFileJSON{File: label, Rules: len(file.Rules)}
 	for _, dc := range file.Datacenters {
 		summary.Groups += len(dc.Groups)

@@ -7,15 +7,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/steady-sdk/steady"
-	"github.com/steady-sdk/steady/cmd/steady/internal/input"
-	"github.com/steady-sdk/steady/cmd/steady/internal/rollout"
 )
 
 func (a *app) groupsCommand() *cobra.Command {
-	return group("groups", "List, attach and detach IONOS security groups",
+	return group("groups", "List, attach, detach and delete IONOS security groups",
 		a.listGroupsCommand(),
 		a.membershipCommand("attach", "Attach groups to a NIC, or to a server and so to all its NICs", true),
-		a.membershipCommand("detach", "Detach groups from a NIC or a server", false))
+		a.membershipCommand("detach", "Detach groups from a NIC or a server", false),
+		a.deleteGroupCommand())
 }
 
 func (a *app) membershipCommand(verb, short string, attach bool) *cobra.Command {
@@ -52,59 +51,60 @@ func (a *app) changeGroups(ctx context.Context, groups []string, attach bool) er
 	if err != nil {
 		return err
 	}
+	attached, detached := either(attach, groups, nil), either(attach, nil, groups)
+	server := steady.WantedServer{ID: member.ServerID, Groups: attached, Detach: detached}
+	if member.NICID != "" {
+		server = steady.WantedServer{ID: member.ServerID, NICs: []steady.WantedNIC{{ID: member.NICID, Groups: attached, Detach: detached}}}
+	}
 	asWanted := either(attach, "the groups are attached", "the groups are not attached there")
-	scope := oneServer(member.DatacenterID, input.Server{})
-	return a.rollOut(ctx, scope, asWanted, func(inventory *steady.Inventory) (*rollout.Plan, error) {
-		server, err := inventory.FindServer(member.DatacenterID, member.ServerID)
-		if err != nil {
-			return nil, err
-		}
-		ids := slices.Clone(server.SecurityGroupIDs)
-		if member.NICID != "" {
-			nic, err := inventory.FindNIC(member.DatacenterID, member.ServerID, member.NICID)
-			if err != nil {
-				return nil, err
-			}
-			ids = slices.Clone(nic.SecurityGroupIDs)
-		}
-		var warnings []rollout.Warning
-		for _, name := range groups {
-			g, err := inventory.FindSecurityGroup(member.DatacenterID, name)
-			if err != nil {
-				return nil, err
-			}
-			if attach {
-				ids = append(ids, g.GroupID)
-				continue
-			}
-			ids = slices.DeleteFunc(ids, func(id string) bool { return id == g.GroupID })
-			if where := otherAttachment(server, member, g.GroupID); where != "" {
-				warnings = append(warnings, rollout.Warning{Code: "still-attached", Message: "group " + g.Name + " still applies, through " + where})
-			}
-		}
-		refs := mapped(ids, func(id string) input.GroupRef { return input.GroupRef{NameOrID: id} })
-		wanted := input.Server{Ref: input.Ref{ID: member.ServerID}, Groups: refs}
-		if member.NICID != "" {
-			wanted.Groups, wanted.NICs = nil, []input.NIC{{Ref: input.Ref{ID: member.NICID}, Groups: refs}}
-		}
-		plan, err := rollout.New(inventory, oneServer(member.DatacenterID, wanted), true)
-		if err != nil {
-			return nil, err
-		}
-		plan.Warnings = append(plan.Warnings, warnings...)
-		return plan, nil
-	})
+	return a.changeAccount(ctx, oneServer(member.DatacenterID, server), asWanted)
 }
 
-// otherAttachment says where else a group reaches a member: at a NIC's server, or at one of a server's NICs.
-func otherAttachment(server *steady.Server, member steady.NICRef, groupID string) string {
-	if member.NICID != "" {
-		return when(slices.Contains(server.SecurityGroupIDs, groupID), "the server")
+func (a *app) deleteGroupCommand() *cobra.Command {
+	var detach bool
+	cmd := a.changing(&cobra.Command{
+		Use: "delete GROUP", Short: "Delete a group, with its rules", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeGroups,
+		RunE: a.call(a.ionos, func(ctx context.Context, args []string) error { return a.deleteGroup(ctx, args[0], detach) }),
+	})
+	a.datacenterFlag(cmd)
+	cmd.Flags().BoolVar(&detach, "detach", false, "first take it off its NICs and servers, which lose the traffic that it allows")
+	return cmd
+}
+
+func (a *app) deleteGroup(ctx context.Context, name string, detach bool) error {
+	inventory, err := whileBusy(a, "Reading", func() (*steady.Inventory, error) { return a.client.Firewall.Inventory(ctx, a.pick.datacenter) })
+	if err != nil {
+		return err
 	}
-	for _, nic := range server.NICs {
-		if slices.Contains(nic.SecurityGroupIDs, groupID) {
-			return "NIC " + rollout.NICPath(nic)
+	group, err := inventory.FindSecurityGroup("", name)
+	if err != nil {
+		return err
+	}
+	dc, err := inventory.FindDatacenter(group.DatacenterID)
+	if err != nil {
+		return err
+	}
+	members := detaching(dc, group.GroupID)
+	if len(members) > 0 && !detach {
+		return invalidf("group %s is attached on %s: pass --detach to take it off first", group.Name, count(len(members), "server"))
+	}
+	wanted := steady.WantedDatacenter{ID: dc.ID, Groups: []steady.WantedGroup{{ID: group.GroupID, Delete: true}}, Servers: members}
+	return a.changeAccount(ctx, []steady.WantedDatacenter{wanted}, "the group is gone")
+}
+
+// detaching returns the entries that take a group off all its members.
+func detaching(dc *steady.Datacenter, groupID string) []steady.WantedServer {
+	var servers []steady.WantedServer
+	for _, server := range dc.Servers {
+		wanted := steady.WantedServer{ID: server.ServerID, Detach: []string{groupID}}
+		for _, nic := range server.NICs {
+			if slices.Contains(nic.SecurityGroupIDs, groupID) {
+				wanted.NICs = append(wanted.NICs, steady.WantedNIC{ID: nic.NICID, Detach: wanted.Detach})
+			}
+		}
+		if wanted.NICs != nil || slices.Contains(server.SecurityGroupIDs, groupID) {
+			servers = append(servers, wanted)
 		}
 	}
-	return ""
+	return servers
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/steady-sdk/steady"
-	"github.com/steady-sdk/steady/cmd/steady/internal/rollout"
 )
 
 // listing is a command that prints IONOS objects, as a table or as JSON.
@@ -172,7 +171,7 @@ func (a *app) readNICs(ctx context.Context) ([]nicJSON, error) {
 				nics = append(nics, nicJSON{
 					ID: n.NICID, Name: n.Name, Datacenter: namedJSON{dc.ID, dc.Name}, Server: namedJSON{s.ServerID, s.Name},
 					MAC: n.MAC, IPs: texts(slices.Concat(n.IPs, n.IPv6IPs)), LAN: n.LAN, PublicLAN: public,
-					FirewallActive: n.FirewallActive, FirewallType: rollout.SettingsOf(n).Direction, Rules: len(n.Rules),
+					FirewallActive: n.FirewallActive, FirewallType: cmp.Or(n.FirewallDirection, steady.DirectionIngress), Rules: len(n.Rules),
 					Groups: groups(n.SecurityGroupIDs), ServerGroups: groups(s.SecurityGroupIDs),
 				})
 			}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/steady-sdk/steady"
 	"github.com/steady-sdk/steady/cmd/steady/internal/input"
-	"github.com/steady-sdk/steady/cmd/steady/internal/rollout"
 )
 
 // selection holds the flags that pick an IONOS object. Each is a name or an id, and empty to search everywhere.
@@ -76,5 +75,5 @@ func (a *app) findOwner(ctx context.Context) (owner, error) {
 	if err != nil {
 		return owner{}, err
 	}
-	return owner{nic.NICRef, "NIC " + rollout.NICPath(nic), nic}, nil
+	return owner{nic.NICRef, "NIC " + nic.Path(), nic}, nil
 }

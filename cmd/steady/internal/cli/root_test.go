@@ -46,7 +46,7 @@ func TestBadCommandLinesAreRefusedBeforeAnyRequest(t *testing.T) {
 		"firewall audit --port 22 --protocol tpc":   "tpc",
 		"nics update --server web-2":                "at least one of the flags",
 		"nics update --server web-2 --firewall of":  "want on or off",
-		"nics update --server web-2 --ip 10.0.0":    "not an IPv4 address",
+		"nics update --server web-2 --ip 10.0.0":    "not an IP address",
 		"groups attach web":                         "at least one of the flags",
 		convert + "--project p " + web1:             "not both",
 		"firewall list --security-group g" + nic:    "none of the others",
@@ -139,12 +139,16 @@ func TestCompletion(t *testing.T) {
 
 func TestTheManualHasEveryFlagAndExitCode(t *testing.T) {
 	r := newRig(t)
-	manual, err := os.ReadFile("../../../../docs/cli.md")
-	require.NoError(t, err)
-	documented := func(pattern string) bool { return regexp.MustCompile(pattern).Match(manual) }
+	var manual string
+	for _, page := range []string{"cli", "cli-ionos", "cli-metal", "simulator"} {
+		text, err := os.ReadFile("../../../../docs/" + page + ".md")
+		require.NoError(t, err)
+		manual += string(text)
+	}
+	documented := func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(manual) }
 	for _, command := range []string{
 		"sim", "devices list", "devices convert", "vlans create", "vlans delete", "vlans attach", "firewall list", "firewall sync",
-		"firewall audit", "firewall export", "firewall validate", "nics list", "nics update", "groups attach", "servers list",
+		"firewall audit", "firewall export", "firewall validate", "nics list", "nics update", "groups attach", "groups delete", "servers list",
 	} {
 		for _, flag := range regexp.MustCompile(`--[a-z-]+`).FindAllString(r.run(0, command+" --help").stdout, -1) {
 			assert.True(t, documented(flag+`[^a-z-]`), "%s %s", command, flag)
@@ -153,6 +157,6 @@ func TestTheManualHasEveryFlagAndExitCode(t *testing.T) {
 	codes := regexp.MustCompile(`(?m)^  (\d+) +(.*)`).FindAllStringSubmatch(r.run(0, "--help").stdout, -1)
 	require.Len(t, codes, 10)
 	for _, code := range codes {
-		assert.True(t, documented(fmt.Sprintf(`\| %s \| \S+ \| %s`, code[1], code[2])), code[0])
+		assert.True(t, documented(fmt.Sprintf(`\| %s \| \S+ \| %s`, code[1], strings.Replace(code[2], "--check", "`--check`", 1))), code[0])
 	}
 }

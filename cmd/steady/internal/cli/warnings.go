@@ -2,9 +2,8 @@ package cli
 
 import (
 	"fmt"
-	"slices"
 
-	"github.com/steady-sdk/steady/cmd/steady/internal/rollout"
+	"github.com/steady-sdk/steady"
 )
 
 type warningJSON struct {
@@ -15,18 +14,11 @@ type warningJSON struct {
 
 // warn reports something that does not stop the command, on standard error and in the JSON.
 func (a *app) warn(code, format string, args ...any) {
-	a.warnAll([]rollout.Warning{{Code: code, Message: fmt.Sprintf(format, args...)}})
+	a.warnAll([]steady.FirewallWarning{{Code: code, Message: fmt.Sprintf(format, args...)}})
 }
-
-// hasDrift reports whether a firewall is off although nobody asked for that.
-func hasDrift(warnings []rollout.Warning) bool {
-	return slices.ContainsFunc(warnings, func(w rollout.Warning) bool { return w.Drift })
-}
-
-func warningText(w rollout.Warning) string { return when(w.Subject != "", w.Subject+": ") + w.Message }
 
 // warnAll is [app.warn] for several. In the text, a message about many objects is given once.
-func (a *app) warnAll(warnings []rollout.Warning) {
+func (a *app) warnAll(warnings []steady.FirewallWarning) {
 	subjects := map[string][]string{}
 	for _, w := range warnings {
 		subjects[w.Message] = append(subjects[w.Message], w.Subject)
@@ -37,7 +29,7 @@ func (a *app) warnAll(warnings []rollout.Warning) {
 	for _, w := range warnings {
 		switch all := subjects[w.Message]; {
 		case len(all) < minGroup:
-			a.Stderr.Linef("steady: warning: %s", warningText(w))
+			a.Stderr.Linef("steady: warning: %s", w)
 		case !printed[w.Message]:
 			printed[w.Message] = true
 			a.Stderr.Linef("steady: warning: %s: %s", someOf(all), w.Message)

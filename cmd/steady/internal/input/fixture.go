@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+
+	"github.com/steady-sdk/steady/internal/document"
 )
 
 const maxFixtureMiB = 64
@@ -29,7 +31,7 @@ type Exchange struct {
 
 // ReadFixture reads a file that steadytest.Fixture wrote.
 func ReadFixture(r io.Reader) ([]Exchange, error) {
-	text, err := readUTF8(r, maxFixtureMiB)
+	text, err := document.ReadUTF8(r, maxFixtureMiB)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +43,7 @@ func ReadFixture(r io.Reader) ([]Exchange, error) {
 		return nil, fmt.Errorf("it is not a fixture that steadytest.Fixture wrote: %w", err)
 	}
 	if strings.TrimSpace(text[decoder.InputOffset():]) != "" {
-		return nil, errorAt(lineOf(text, int(decoder.InputOffset())), "more text follows the fixture")
+		return nil, document.ErrorAt(document.LineOf(text, int(decoder.InputOffset())), "more text follows the fixture")
 	}
 	if len(file.Exchanges) == 0 {
 		return nil, errors.New("it has no exchanges: record a fixture with steadytest.Fixture")

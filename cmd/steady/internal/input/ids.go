@@ -1,26 +1,27 @@
+// Package input reads the command's own files: lists of ids, racks and fixtures.
 package input
 
 import (
-	"encoding/csv"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
+
+	"github.com/steady-sdk/steady/internal/document"
 )
 
 const (
-	maxIDsMiB = 8
-	maxIDs    = 100_000
-	// maxTitleLines is how many lines of text may come above a header.
-	maxTitleLines = 20
+	maxIDsMiB  = 8
+	maxIDs     = 100_000
+	maxLines   = 1_100_000 // A spreadsheet has fewer rows.
+	maxLineKiB = 64
 )
 
 var (
 	uuidForm = regexp.MustCompile(`[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
-	// totalRow starts the row that a spreadsheet has below its data.
-	totalRow = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum|count)(:|\s|$)`)
 	// separatorLine is how Excel is told the delimiter.
 	separatorLine = regexp.MustCompile(`^sep=.\n`)
 )
@@ -48,26 +49,32 @@ var (
 	}
 )
 
-// IDs reads device ids or hostnames: one a line, or the column of a CSV or TSV
-// file whose header is "id", or else "hostname". It skips blank lines, # comments,
-// quotes, a title above the header and a total below the rows.
+// IDs reads device ids or hostnames: one a line, with # comments, or the column of a CSV or TSV
+// file whose header is "id", or else "hostname". It skips blank lines, quotes, and a title above the header.
 func IDs(r io.Reader) ([]string, error) { return deviceList.read(r) }
 
 // NodeIDs is [IDs] for Ironic's nodes, whose column is "id" or "uuid", or else "name".
 func NodeIDs(r io.Reader) ([]string, error) { return nodeList.read(r) }
 
 func (k listKind) read(r io.Reader) ([]string, error) {
-	text, err := readText(r, maxIDsMiB)
+	text, err := document.ReadText(r, maxIDsMiB)
 	if err != nil {
 		return nil, err
 	}
-	list := idList{kind: k}
-	if table, found := k.findTable(text); found {
-		list.readColumn(table)
-	} else {
-		list.readLines(text)
+	if err := checkLines(text); err != nil {
+		return nil, err
 	}
-	if err := list.faults.err(); err != nil {
+	list := idList{kind: k}
+	table, isTable := k.findTable(text)
+	switch {
+	case !isTable:
+		list.readLines(text, 0)
+	case len(table.header) == 1:
+		list.readLines(table.body, table.headerLine())
+	default:
+		list.readColumn(table)
+	}
+	if err := list.faults.Err(); err != nil {
 		return nil, err
 	}
 	if len(list.ids) == 0 {
@@ -76,32 +83,55 @@ func (k listKind) read(r io.Reader) ([]string, error) {
 	return list.ids, nil
 }
 
+func checkLines(text string) error {
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		if number > maxLines {
+			return fmt.Errorf("it has more than %d lines", maxLines)
+		}
+		if len(line) > maxLineKiB<<10 {
+			return document.ErrorAt(number, "it is longer than %d KiB", maxLineKiB)
+		}
+	}
+	return nil
+}
+
 type idList struct {
 	kind   listKind
 	ids    []string
-	faults Faults
+	faults document.Faults
 }
 
-func (l *idList) stopped() bool { return l.faults.full() || len(l.ids) > maxIDs }
+func (l *idList) stopped() bool { return l.faults.Full() || len(l.ids) > maxIDs }
 
 // bare takes the spaces, quotes and delimiters off the ends of a cell.
 func bare(cell string) string {
 	return strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"',;\u200b", r) })
 }
 
+func withoutComment(line string) string {
+	content, _, _ := strings.Cut(line, "#")
+	return content
+}
+
 func (l *idList) add(line int, id string) {
-	if !l.kind.form.MatchString(id) {
-		l.faults.add(line, `%.80q is not a %s: want one a line, or a CSV file with a header that has one column "id"`, id, l.kind.entry)
-		return
+	switch {
+	case strings.ContainsRune(id, utf8.RuneError):
+		l.faults.Add(line, "%s", document.SaveAsUTF8)
+	case !l.kind.form.MatchString(id):
+		l.faults.Add(line, `%.80q is not a %s: want one a line, or a CSV file with a header that has one column "id"`, id, l.kind.entry)
+	default:
+		l.ids = append(l.ids, id)
 	}
-	l.ids = append(l.ids, id)
 	if len(l.ids) > maxIDs {
-		l.faults.add(line, "there are more than %d ids", maxIDs)
+		l.faults.Add(line, "there are more than %d ids", maxIDs)
 	}
 }
 
-func (l *idList) readLines(text string) {
-	number := 0
+// readLines reads one id a line.
+func (l *idList) readLines(text string, linesAbove int) {
+	number := linesAbove
 	for line := range strings.Lines(text) {
 		number++
 		if l.stopped() {
@@ -111,105 +141,4 @@ func (l *idList) readLines(text string) {
 			l.add(number, id)
 		}
 	}
-}
-
-// table is the rows below a header.
-type table struct {
-	rows   *csv.Reader
-	header []string
-	column int
-	// linesAbove is the number of lines before the header.
-	linesAbove int
-}
-
-// findTable looks for a header. It never passes over a line that could be naming a device.
-func (k listKind) findTable(text string) (table, bool) {
-	linesAbove, titles, singleWords := 0, 0, false
-	for line := range strings.Lines(text) {
-		content := withoutComment(line)
-		if bare(content) != "" && !separatorLine.MatchString(line) {
-			t, isHeader := k.tableAt(text)
-			if isHeader && (len(t.header) > 1 || !singleWords) {
-				t.linesAbove = linesAbove
-				return t, true
-			}
-			titles++
-			if titles > maxTitleLines || uuidForm.MatchString(content) {
-				break
-			}
-			singleWords = singleWords || k.form.MatchString(bare(content))
-		}
-		text = text[len(line):]
-		linesAbove++
-	}
-	return table{}, false
-}
-
-// tableAt reads the first line of text as a header, which must have exactly one column for the devices.
-func (k listKind) tableAt(text string) (table, bool) {
-	for _, wanted := range k.headers {
-		matches := func(cell string) bool { return wanted.MatchString(bare(withoutComment(cell))) }
-		for _, delimiter := range ",;\t|" {
-			rows := csv.NewReader(strings.NewReader(text))
-			rows.Comma = delimiter
-			rows.Comment = '#'
-			rows.FieldsPerRecord = -1
-			rows.TrimLeadingSpace = delimiter != '\t'
-			header, err := rows.Read()
-			column := slices.IndexFunc(header, matches)
-			if err != nil || column < 0 {
-				continue
-			}
-			if slices.ContainsFunc(header[column+1:], matches) {
-				return table{}, false
-			}
-			// With a single cell, a later delimiter may still be the right one.
-			firstLine, _, _ := strings.Cut(text, "\n")
-			if len(header) > 1 || !strings.ContainsAny(withoutComment(firstLine), ";\t|") {
-				return table{rows: rows, header: header, column: column}, true
-			}
-		}
-	}
-	return table{}, false
-}
-
-func withoutComment(text string) string {
-	content, _, _ := strings.Cut(text, "#")
-	return content
-}
-
-func (l *idList) readColumn(t table) {
-	// Below a single header, the lines are not CSV: a comment after an id may hold quotes and commas.
-	single := len(t.header) == 1
-	t.rows.LazyQuotes = single
-	for !l.stopped() {
-		row, err := t.rows.Read()
-		if errors.Is(err, io.EOF) {
-			return
-		}
-		if syntax, ok := errors.AsType[*csv.ParseError](err); ok {
-			l.faults.add(t.linesAbove+syntax.Line, "%v", syntax.Err)
-			return
-		}
-		line, _ := t.rows.FieldPos(0)
-		if single {
-			row = []string{withoutComment(strings.Join(row, ","))}
-		}
-		switch {
-		case t.holdsNoDevice(row):
-		case t.column >= len(row) || bare(row[t.column]) == "":
-			l.faults.add(t.linesAbove+line, "it has no id in column %d", t.column+1)
-		default:
-			l.add(t.linesAbove+line, bare(row[t.column]))
-		}
-	}
-}
-
-// holdsNoDevice is true of a blank row, a total, and the header again, as in files that were joined.
-func (t table) holdsNoDevice(row []string) bool {
-	text := bare(strings.Join(row, " "))
-	if text == "" || slices.Equal(row, t.header) {
-		return true
-	}
-	return totalRow.MatchString(text) && !uuidForm.MatchString(text)
 }

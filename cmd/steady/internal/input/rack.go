@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/internal/document"
 	"github.com/steady-sdk/steady/ironic"
 )
 
@@ -18,25 +19,32 @@ const maxRackMiB = 16
 const noNative = "none"
 
 var (
-	rackKeys = keySet{known: []string{"nodes"}, extensions: true}
-	nodeKeys = keySet{
-		known:    []string{"name", "id", "type", "management", "links"},
-		synonyms: map[string]string{"node": "name", "uuid": "id", "networktype": "type", "managementnetwork": "management"},
+	rackKeys = document.KeySet{Known: []string{"nodes"}, Extensions: true}
+	nodeKeys = document.KeySet{
+		Known:    []string{"name", "id", "type", "management", "links"},
+		Synonyms: map[string]string{"node": "name", "uuid": "id", "networktype": "type", "managementnetwork": "management"},
 	}
-	linkKeys = keySet{
-		known:    []string{"name", "members", "mode", "native", "tagged"},
-		synonyms: map[string]string{"bondmode": "mode", "untagged": "native", "nativevlan": "native", "taggedvlans": "tagged"},
+	linkKeys = document.KeySet{
+		Known:    []string{"name", "members", "mode", "native", "tagged"},
+		Synonyms: map[string]string{"bondmode": "mode", "untagged": "native", "nativevlan": "native", "taggedvlans": "tagged"},
 	}
-	vlanKeys = keySet{
-		known:    []string{"network", "tag", "address", "neutronPort"},
-		synonyms: map[string]string{"vlan": "network", "addresses": "address"},
+	vlanKeys = document.KeySet{
+		Known:    []string{"network", "tag", "address", "neutronPort"},
+		Synonyms: map[string]string{"vlan": "network", "addresses": "address"},
 	}
 )
 
+// reader walks a rack's file.
+type reader struct{ document.Reader }
+
 // ReadRack reads JSON or YAML: a list of nodes, alone or under the key "nodes".
-// The rack that it returns is valid. Faults in the content come as [Faults].
+// The rack that it returns is valid. Faults in the content come as [document.Faults].
 func ReadRack(name string, in io.Reader) (*ironic.Rack, error) {
-	root, err := readDocument(name, in, maxRackMiB)
+	text, err := document.ReadText(in, maxRackMiB)
+	if err != nil {
+		return nil, err
+	}
+	root, err := document.Parse(name, text)
 	if err != nil {
 		return nil, err
 	}
@@ -45,57 +53,57 @@ func ReadRack(name string, in io.Reader) (*ironic.Rack, error) {
 	}
 	r := &reader{}
 	rack := r.rack(root)
-	if err := r.faults.err(); err != nil {
+	if err := r.Faults.Err(); err != nil {
 		return nil, err
 	}
 	return rack, rack.Validate()
 }
 
 func (r *reader) rack(root *yaml.Node) *ironic.Rack {
-	nodes, hasNodes := field{"nodes", root.Line, root}, root.Kind == yaml.SequenceNode
+	nodes, hasNodes := document.Field{Key: "nodes", Line: root.Line, Value: root}, root.Kind == yaml.SequenceNode
 	if root.Kind == yaml.MappingNode {
-		nodes, hasNodes = r.fields(root, rackKeys).get("nodes")
+		nodes, hasNodes = r.Fields(root, rackKeys).Get("nodes")
 	}
 	if hasNodes {
-		return &ironic.Rack{Nodes: readObjects(r, nodes, nodeKeys, r.node)}
+		return &ironic.Rack{Nodes: document.Objects(&r.Reader, nodes, nodeKeys, r.node)}
 	}
-	if len(r.faults) == 0 {
-		r.faults.add(root.Line, `want a list of nodes, alone or under the key "nodes"`)
+	if len(r.Faults) == 0 {
+		r.Faults.Add(root.Line, `want a list of nodes, alone or under the key "nodes"`)
 	}
 	return nil
 }
 
-func (r *reader) node(ref Ref, own fields) ironic.NodeLayout {
+func (r *reader) node(ref document.Ref, own document.Fields) ironic.NodeLayout {
 	node := ironic.NodeLayout{Name: strings.TrimSpace(ref.Name), ID: strings.ToLower(ref.ID)}
-	faultsBefore := len(r.faults)
+	faultsBefore := len(r.Faults)
 	for _, f := range own {
-		switch f.key {
+		switch f.Key {
 		case "type":
 			node.Type = steady.NetworkType(strings.ToLower(r.word(f)))
 			if node.Type != "" {
-				r.check(f.line, node.Type.Validate())
+				r.check(f.Line, node.Type.Validate())
 			}
 		case "management":
 			node.ManagementNetwork = r.networkRef(f)
 		case "links":
-			node.Links = readObjects(r, f, linkKeys, r.link)
+			node.Links = document.Objects(&r.Reader, f, linkKeys, r.link)
 		}
 	}
 	switch {
-	case len(r.faults) > faultsBefore || ref == Ref{Line: ref.Line}:
+	case len(r.Faults) > faultsBefore || ref == document.Ref{Line: ref.Line}:
 	case node.Type == "" && len(node.Links) == 0:
-		r.faults.add(ref.Line, "the node needs a type or links: to leave a node alone, leave it out")
+		r.Faults.Add(ref.Line, "the node needs a type or links: to leave a node alone, leave it out")
 	default:
 		r.check(ref.Line, node.Validate())
 	}
 	return node
 }
 
-func (r *reader) link(ref Ref, own fields) ironic.LinkLayout {
+func (r *reader) link(ref document.Ref, own document.Fields) ironic.LinkLayout {
 	link := ironic.LinkLayout{Name: strings.TrimSpace(ref.Name)}
-	faultsBefore := len(r.faults)
+	faultsBefore := len(r.Faults)
 	for _, f := range own {
-		switch f.key {
+		switch f.Key {
 		case "members":
 			link.Members = []string{}
 			for _, member := range r.entries(f) {
@@ -104,7 +112,7 @@ func (r *reader) link(ref Ref, own fields) ironic.LinkLayout {
 		case "mode":
 			link.Mode = r.word(f)
 		case "native":
-			link.NoNative = f.value.Kind == yaml.ScalarNode && strings.EqualFold(strings.TrimSpace(f.value.Value), noNative)
+			link.NoNative = f.Value.Kind == yaml.ScalarNode && strings.EqualFold(strings.TrimSpace(f.Value.Value), noNative)
 			if !link.NoNative {
 				link.Native = new(r.vlan(f))
 			}
@@ -115,22 +123,22 @@ func (r *reader) link(ref Ref, own fields) ironic.LinkLayout {
 			}
 		}
 	}
-	if len(r.faults) == faultsBefore {
+	if len(r.Faults) == faultsBefore {
 		r.check(ref.Line, link.Validate())
 	}
 	return link
 }
 
 // vlan reads a network, or a mapping that says more about it.
-func (r *reader) vlan(f field) ironic.VLANSpec {
-	if f.value.Kind != yaml.MappingNode {
+func (r *reader) vlan(f document.Field) ironic.VLANSpec {
+	if f.Value.Kind != yaml.MappingNode {
 		return ironic.VLANSpec{Network: r.networkRef(f)}
 	}
 	var vlan ironic.VLANSpec
-	faultsBefore := len(r.faults)
-	own := r.fields(f.value, vlanKeys)
+	faultsBefore := len(r.Faults)
+	own := r.Fields(f.Value, vlanKeys)
 	for _, f := range own {
-		switch f.key {
+		switch f.Key {
 		case "network":
 			vlan.Network = r.networkRef(f)
 		case "tag":
@@ -142,61 +150,61 @@ func (r *reader) vlan(f field) ironic.VLANSpec {
 				vlan.Addresses = append(vlan.Addresses, r.word(address))
 			}
 			if vlan.Addresses == nil {
-				r.faults.add(f.line, "address: the list is empty: give it a value, or leave the key out")
+				r.Faults.Add(f.Line, "address: the list is empty: give it a value, or leave the key out")
 			}
 		}
 	}
 	switch {
-	case len(r.faults) > faultsBefore:
-	case !own.has("network"):
-		r.faults.add(f.line, "%s: it needs a network", f.key)
+	case len(r.Faults) > faultsBefore:
+	case !own.Has("network"):
+		r.Faults.Add(f.Line, "%s: it needs a network", f.Key)
 	default:
-		r.check(f.line, vlan.Validate())
+		r.check(f.Line, vlan.Validate())
 	}
 	return vlan
 }
 
 // entries returns the values of a list, or a single value as a list of one.
-func (r *reader) entries(f field) []field {
-	if f.value.Kind == yaml.ScalarNode && (f.value.Tag == "!!null" || strings.Contains(f.value.Value, ",")) {
-		r.faults.add(f.line, "%s: want a list in brackets, or [] for none", f.key)
+func (r *reader) entries(f document.Field) []document.Field {
+	if f.Value.Kind == yaml.ScalarNode && (f.Value.Tag == "!!null" || strings.Contains(f.Value.Value, ",")) {
+		r.Faults.Add(f.Line, "%s: want a list in brackets, or [] for none", f.Key)
 		return nil
 	}
-	var entries []field
-	for _, item := range r.items(f.value) {
-		entries = append(entries, field{f.key, item.Line, item})
+	var entries []document.Field
+	for _, item := range r.Items(f.Value) {
+		entries = append(entries, document.Field{Key: f.Key, Line: item.Line, Value: item})
 	}
 	return entries
 }
 
-// word is [reader.text] for a field that means nothing as null.
-func (r *reader) word(f field) string {
-	if f.value.Tag == "!!null" || (f.value.Kind == yaml.ScalarNode && strings.TrimSpace(f.value.Value) == "") {
-		r.faults.add(f.line, "%s: it is blank or null: give it a value, or leave the key out", f.key)
+// word is [document.Reader.Text] for a field that means nothing as null.
+func (r *reader) word(f document.Field) string {
+	if f.Value.Tag == "!!null" || (f.Value.Kind == yaml.ScalarNode && strings.TrimSpace(f.Value.Value) == "") {
+		r.Faults.Add(f.Line, "%s: it is blank or null: give it a value, or leave the key out", f.Key)
 		return ""
 	}
-	text, _ := r.text(f)
+	text, _ := r.Text(f)
 	return text
 }
 
 // networkRef takes a number as another program may have written it, such as 100.0.
-func (r *reader) networkRef(f field) string {
+func (r *reader) networkRef(f document.Field) string {
 	text := r.word(f)
-	number, err := wholeNumber(text)
-	if err == nil && f.value.Tag != "!!str" {
+	number, err := document.WholeNumber(text)
+	if err == nil && f.Value.Tag != "!!str" {
 		return strconv.Itoa(number)
 	}
 	return text
 }
 
-func (r *reader) tag(f field) int {
+func (r *reader) tag(f document.Field) int {
 	text := r.word(f)
 	if text == "" {
 		return 0
 	}
-	tag, err := wholeNumber(text)
+	tag, err := document.WholeNumber(text)
 	if err != nil || tag == 0 {
-		r.faults.add(f.line, "tag: %.64q is not a VLAN tag", text)
+		r.Faults.Add(f.Line, "tag: %.64q is not a VLAN tag", text)
 	}
 	return tag
 }
@@ -204,6 +212,6 @@ func (r *reader) tag(f field) int {
 // check records an error of the SDK's as a fault.
 func (r *reader) check(line int, err error) {
 	if err != nil {
-		r.faults.add(line, "%s", strings.TrimPrefix(err.Error(), "invalid "))
+		r.Faults.Add(line, "%s", strings.TrimPrefix(err.Error(), "invalid "))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/steady-sdk/steady"
+	"github.com/steady-sdk/steady/internal/document"
 	"github.com/steady-sdk/steady/ironic"
 )
 
@@ -50,7 +51,10 @@ func ExportRack(rack *ironic.Rack) RackFile {
 }
 
 // YAML returns the file's lines, with one for each VLAN.
-func (f RackFile) YAML() ([]string, error) { return YAML(f, "members", "network") }
+func (f RackFile) YAML() ([]string, error) {
+	text, err := document.YAML(f, "members", "network")
+	return strings.Split(strings.TrimSuffix(text, "\n"), "\n"), err
+}
 
 func exportLink(link ironic.LinkLayout) linkEntry {
 	entry := linkEntry{Name: link.Name, Members: link.Members, Mode: link.Mode}
