@@ -82,10 +82,10 @@ linters:
         rule-files:
           files: ["${base-path}/rulefile/**", "!$test"]
           list-mode: lax
-          allow: [github.com/steady-sdk/steady$, github.com/steady-sdk/steady/internal/document]
+          allow: [github.com/steady-sdk/steady$, github.com/steady-sdk/steady/internal]
           deny:
             - pkg: github.com/steady-sdk/steady/
-              desc: rulefile imports only the root and internal/document
+              desc: rulefile imports only the root and internal
         conversion-loop:
           files: ["${base-path}/internal/{converge,netplan}/**", "!$test"]
           deny:

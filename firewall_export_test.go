@@ -14,6 +14,7 @@ func TestAnExportPlansNothing(t *testing.T) {
 		for range 2 {
 			e.sim.IONOS.AddRule(e.nic.NICID, sim.IONOSRule{Name: "twin", Protocol: "GRE"})
 		}
+		e.sim.IONOS.AddRule(e.nic.NICID, sim.IONOSRule{Name: "no host", Protocol: "UDP", SourceIP: new("0.0.0.0")})
 		namesake := e.sim.IONOS.AddNamedGroup(sim.IONOSGroup{DatacenterID: sim.DemoDatacenter}, "Admin")
 		exported, err := e.Export(t.Context(), "")
 		require.NoError(t, err)

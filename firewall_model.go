@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/steady-sdk/steady/internal/rest"
+	"github.com/steady-sdk/steady/internal/ruleset"
 	"github.com/steady-sdk/steady/internal/traffic"
 )
 
@@ -67,14 +68,17 @@ func (f filter) whyNoEffect(rule FirewallRule) string {
 	return ""
 }
 
-// RulesInEffect returns what these rules allow. It leaves out each rule whose create has FAILED, which allows nothing.
-// The result is never nil.
+// RulesInEffect returns what these rules allow, in a form that a sync takes. It leaves out each rule
+// whose create has FAILED, which allows nothing. The result is never nil.
 func RulesInEffect(rules []*FirewallRule) []FirewallRuleSpec {
 	specs := []FirewallRuleSpec{}
 	for _, rule := range rules {
-		if rule != nil && rule.InEffect() {
-			specs = append(specs, rule.FirewallRuleSpec)
+		if rule == nil || !rule.InEffect() {
+			continue
 		}
+		spec := rule.FirewallRuleSpec
+		spec.SourceIP, spec.TargetIP = ruleset.SpellOutUnspecified(spec.SourceIP), ruleset.SpellOutUnspecified(spec.TargetIP)
+		specs = append(specs, spec)
 	}
 	return specs
 }

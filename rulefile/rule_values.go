@@ -12,6 +12,7 @@ import (
 
 	"github.com/steady-sdk/steady"
 	"github.com/steady-sdk/steady/internal/document"
+	"github.com/steady-sdk/steady/internal/ruleset"
 )
 
 // listKeys may have several values, and then make a rule for each.
@@ -105,9 +106,11 @@ func parseValue(key, text string, siblings document.Fields) (setter, error) {
 	case "sourceMac": // Windows prints a MAC with hyphens.
 		return func(r *rule) { r.SourceMAC = steady.Some(strings.ReplaceAll(text, "-", ":")) }, nil
 	case "sourceIp":
-		return func(r *rule) { r.SourceIP = steady.Some(text) }, checkBlock(text)
+		address := readAddress(text, siblings)
+		return func(r *rule) { r.SourceIP = address }, checkBlock(text)
 	case "targetIp":
-		return func(r *rule) { r.TargetIP = steady.Some(text) }, checkBlock(text)
+		address := readAddress(text, siblings)
+		return func(r *rule) { r.TargetIP = address }, checkBlock(text)
 	}
 	n, err := document.WholeNumber(text)
 	switch key {
@@ -170,6 +173,15 @@ func oneOf[T ~string](text string, choices ...T) T {
 		}
 	}
 	return T(text)
+}
+
+// readAddress takes a bare 0.0.0.0 or :: for that one address in a rule that states its type and IP version, as every
+// export does. In any other rule it was typed, and probably meant "any", so it is left to be refused.
+func readAddress(text string, siblings document.Fields) steady.Optional[string] {
+	if siblings.Has("type") && siblings.Has("ipVersion") {
+		return ruleset.SpellOutUnspecified(steady.Some(text))
+	}
+	return steady.Some(text)
 }
 
 // checkBlock refuses an address with bits beyond its prefix, as when /32 is mistyped /3.

@@ -158,3 +158,11 @@ func TestASlipNeverWidensARule(t *testing.T) {
 		assert.ErrorContains(t, err, want, "%.80s", text)
 	}
 }
+
+func TestAnExportedSourceOfAllZerosStaysOneAddress(t *testing.T) {
+	file := read(t, `{"rules": [{"name": "vpn", "protocol": "UDP", "type": "INGRESS", "ipVersion": "IPv4", "sourceIp": "0.0.0.0"}]}`)
+	assert.Equal(t, []string{`"vpn" INGRESS IPv4 UDP from 0.0.0.0/32`}, lines(file.Rules))
+
+	_, err := rulefile.Read("-", strings.NewReader("- {port: 51820/udp, source: 0.0.0.0}"))
+	assert.ErrorContains(t, err, "for any, write 0.0.0.0/0")
+}

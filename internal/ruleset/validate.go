@@ -121,6 +121,15 @@ func isUnspecified(text string) bool {
 	return err == nil && address.IsUnspecified()
 }
 
+// SpellOutUnspecified turns a bare 0.0.0.0 or ::, which an existing rule may have, into a valid spelling of that one address.
+func SpellOutUnspecified(address drift.Optional[string]) drift.Optional[string] {
+	if !isUnspecified(address.Or("")) {
+		return address
+	}
+	block, _ := ParseBlock(address.Or(""))
+	return drift.Some(block.String())
+}
+
 type numberField struct {
 	name      string
 	value     drift.Optional[int]

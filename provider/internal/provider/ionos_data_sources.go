@@ -224,6 +224,9 @@ func readOnlyRules(doc string) schema.Attribute {
 func describeRules(rules []*steady.FirewallRule) ([]steadytf.Attributes, error) {
 	described := []steadytf.Attributes{}
 	for _, rule := range rules {
+		if !rule.InEffect() {
+			continue
+		}
 		document, err := drift.Document(rule.FirewallRuleSpec)
 		if err != nil {
 			return nil, err

@@ -68,10 +68,13 @@ func (a *app) listRules(ctx context.Context, export bool, format string) error {
 	if err != nil {
 		return fmt.Errorf("reading the rules of %s: %w", owner.label, err)
 	}
-	inEffect := steady.RulesInEffect(rules)
-	if len(inEffect) < len(rules) {
-		a.warn("no-effect", "the creation of %s has failed, which leaves them without effect and out of an export", count(len(rules)-len(inEffect), "rule"))
+	for _, rule := range rules {
+		if !rule.InEffect() {
+			a.warn("no-effect", "rule %s is left out: its creation failed", rule)
+		}
 	}
+	rules = slices.DeleteFunc(rules, func(rule *steady.FirewallRule) bool { return !rule.InEffect() })
+	inEffect := steady.RulesInEffect(rules)
 	if owner.nic != nil {
 		warnings := steady.NICWarnings(owner.nic.FirewallActive, owner.nic.FirewallDirection, inEffect)
 		// Whether it blocks everything also depends on its groups.

@@ -203,3 +203,17 @@ func TestAuditAsAGate(t *testing.T) {
 	r.run(8, "firewall audit --check --datacenter frankfurt --port 5432")
 	r.run(2, line+"22 --from 192.0.2.1")
 }
+
+func TestAFailedRuleIsNotListedAsOneInEffect(t *testing.T) {
+	r := newRig(t)
+	r.IONOS.Configure(sim.IONOSSettings{KeepFailed: true})
+	r.Inject(sim.Fault{Kind: sim.FailAsync, Route: "POST", Times: 1})
+	r.piped = "[{name: rdp, port: 3389/tcp}]"
+	r.run(1, "firewall sync - --yes"+nic)
+	for _, flags := range []string{"", " --export"} {
+		out := r.run(0, "firewall list"+flags+nic)
+		assert.NotContains(t, out.stdout, "rdp")
+		assert.Regexp(t, `"rdp" .* its creation failed`, out.stderr)
+	}
+	assert.Contains(t, r.run(0, "nics list --json --datacenter frankfurt --server web-1").stdout, `"rule_count": 2`)
+}

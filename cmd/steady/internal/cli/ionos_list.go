@@ -171,7 +171,7 @@ func (a *app) readNICs(ctx context.Context) ([]nicJSON, error) {
 				nics = append(nics, nicJSON{
 					ID: n.NICID, Name: n.Name, Datacenter: namedJSON{dc.ID, dc.Name}, Server: namedJSON{s.ServerID, s.Name},
 					MAC: n.MAC, IPs: texts(slices.Concat(n.IPs, n.IPv6IPs)), LAN: n.LAN, PublicLAN: public,
-					FirewallActive: n.FirewallActive, FirewallType: cmp.Or(n.FirewallDirection, steady.DirectionIngress), Rules: len(n.Rules),
+					FirewallActive: n.FirewallActive, FirewallType: cmp.Or(n.FirewallDirection, steady.DirectionIngress), Rules: len(steady.RulesInEffect(n.Rules)),
 					Groups: groups(n.SecurityGroupIDs), ServerGroups: groups(s.SecurityGroupIDs),
 				})
 			}
@@ -216,7 +216,7 @@ func (a *app) listGroupsCommand() *cobra.Command {
 			all, err := a.client.Firewall.ListSecurityGroups(ctx, a.pick.datacenter)
 			return mapped(all, func(g *steady.SecurityGroup) groupJSON {
 				dc := namedJSON{g.DatacenterID, g.DatacenterName}
-				return groupJSON{g.GroupID, g.Name, g.Description, dc, len(g.Rules), texts(g.NICIDs), texts(g.ServerIDs)}
+				return groupJSON{g.GroupID, g.Name, g.Description, dc, len(steady.RulesInEffect(g.Rules)), texts(g.NICIDs), texts(g.ServerIDs)}
 			}), err
 		},
 		header: []string{"ID", "DATACENTER", "NAME", "RULES", "NICS", "SERVERS", "DESCRIPTION"},
