@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"flag"
 	"math/rand/v2"
+	"runtime/debug"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -69,3 +70,6 @@ func TestRandomSpecs(t *testing.T) {
 		})
 	}
 }
+
+// These tests have a small heap and much garbage, so collecting less often saves a third of their time.
+func init() { debug.SetGCPercent(400) }

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"net/http"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -179,3 +180,6 @@ func tryFaults(t *testing.T, seed uint64) {
 		require.Empty(t, m.mustConvert(to.Type, *to.options(), modelWires[to.Type]).Steps)
 	}
 }
+
+// These tests have a small heap and much garbage, so collecting less often saves a third of their time.
+func init() { debug.SetGCPercent(400) }

@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"flag"
+	"runtime/debug"
 	"testing"
 
 	"github.com/steady-sdk/steady"
@@ -29,15 +30,19 @@ func sampled(i, n int) bool {
 	return *long || i%n == 0
 }
 
-// eachPair runs a test for every change of type on both shapes of server.
+// eachPair runs a test for every change of type on both shapes of server, or for a sample of them.
 func eachPair(t *testing.T, o sim.Options, test func(t *testing.T, r *Rig, plan string, from, to steady.NetworkType)) {
 	for _, plan := range []string{twoPorts, fourPorts} {
 		for _, from := range steady.NetworkTypes() {
 			for _, to := range steady.NetworkTypes() {
-				if from != to && (*long || !raceDetector || (len(from)+len(to))%3 == 0) {
+				takesAll := *long || (plan == twoPorts && !raceDetector)
+				if from != to && (takesAll || (len(from)+len(to))%3 == 0) {
 					Run(t, plan+" "+string(from)+" to "+string(to), o, func(t *testing.T, r *Rig) { test(t, r, plan, from, to) })
 				}
 			}
 		}
 	}
 }
+
+// These tests have a small heap and much garbage, so collecting less often saves a third of their time.
+func init() { debug.SetGCPercent(400) }

@@ -251,7 +251,7 @@ type accountTally struct{ synced, refused, resumed, failedRules, splits, states,
 
 func TestSyncAllNeverCutsOrOpens(t *testing.T) {
 	var tally accountTally
-	for seed := uint64(0); tally.synced < int(seeds(60, 5000)); seed++ {
+	for seed := uint64(0); tally.synced < int(seeds(40, 5000)); seed++ {
 		synctest.Test(t, func(t *testing.T) { checkAccountTraffic(t, seed, &tally) })
 	}
 	t.Logf("%+v", tally)

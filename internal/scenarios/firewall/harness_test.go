@@ -8,6 +8,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -205,3 +206,6 @@ func seeds(sample, full uint64) uint64 {
 	}
 	return sample
 }
+
+// These tests have a small heap and much garbage, so collecting less often saves a third of their time.
+func init() { debug.SetGCPercent(400) }

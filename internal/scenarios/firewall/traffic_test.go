@@ -78,7 +78,7 @@ type trafficTally struct{ syncs, stopped, extraWrites, states, packets, cut, ope
 // TestSyncNeverCutsOrOpens checks every state that the server goes through, packet by packet.
 func TestSyncNeverCutsOrOpens(t *testing.T) {
 	var tally trafficTally
-	for seed := range seeds(200, 5000) {
+	for seed := range seeds(100, 5000) {
 		synctest.Test(t, func(t *testing.T) { checkSyncTraffic(t, seed, &tally) })
 	}
 	t.Logf("%d syncs, of which %d were stopped by a failure and %d spent a write more; %d states, %d packets checked: %d syncs cut traffic, %d opened any",

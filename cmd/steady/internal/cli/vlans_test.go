@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -40,22 +41,21 @@ func TestResumingACreateMakesNoSecondVLAN(t *testing.T) {
 }
 
 func TestTheResumeLineCarriesTheDoubt(t *testing.T) {
-	const delay = 2500 * time.Millisecond
-	const flags = " --yes --json --poll-timeout 100ms --timeout 300ms --max-staleness 1ms --max-write-delay 3s"
-	resumed := func(r *rig, line string) outcome {
+	resumed := func(r *rig, line string, delay time.Duration) outcome {
+		flags := fmt.Sprint(" --yes --json --poll-timeout 100ms --timeout 300ms --max-staleness 1ms --max-write-delay ", delay+500*time.Millisecond)
 		r.Inject(sim.Fault{Kind: sim.LateWrite, Delay: delay, Times: 1})
 		resume := r.run(6, line+flags).doc().Resume
 		return r.runArgs(0, append(resume[1:], "--timeout=1m", "--poll-timeout=1m", "--poll-interval=50ms")...)
 	}
 	t.Run("in the key of a create", func(t *testing.T) {
 		r := newRig(t)
-		resumed(r, "vlans create --metro da --key mine")
+		resumed(r, "vlans create --metro da --key mine", time.Second)
 		assert.Len(t, r.Writes(), 1)
 		assert.Contains(t, r.Writes()[0].Body, `"steady-create-key:mine"`)
 	})
 	t.Run("in a flag of any other change", func(t *testing.T) {
 		r := newRig(t)
-		got := resumed(r, "devices convert --to hybrid "+web1)
+		got := resumed(r, "devices convert --to hybrid "+web1, 2500*time.Millisecond) // A shorter wait gives no notice.
 		assert.Len(t, r.Writes(), 1)
 		assert.Regexp(t, `steady: waiting until \d\d:\d\d:\d\d for a write that failed`, got.stderr)
 	})
